@@ -1,0 +1,121 @@
+#include "base/file.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+FM_DEFINE_CLEANUP(FILE, fclose)
+
+fm_status fm_file_read(fm_buffer *contents, const char *path, size_t limit, fm_error *error)
+{
+    FM_OWNED(FILE) *file = fopen(path, "rbe");
+    if (!file)
+        return FM_REFUSE(error, "cannot open %s: %s", path, strerror(errno));
+
+    /* By chunks, not by its size, so that a pipe works too. */
+    FM_TRY(fm_buffer_resize(contents, 0, error));
+    while (!feof(file)) {
+        char chunk[1 << 16];
+        fm_buffer_append(contents, chunk, fread(chunk, 1, sizeof chunk, file));
+        FM_TRY(fm_buffer_check(contents, error));
+
+        if (ferror(file))
+            return FM_REFUSE(error, "cannot read %s: %s", path, strerror(errno));
+        if (contents->size > limit)
+            return FM_REFUSE(error, "%s is over the limit of %s; is it the right file?", path,
+                             fm_text_bytes(limit).text);
+    }
+    return FM_OK;
+}
+
+/* Writes to `path` as it is. `name` is what the user calls the file. */
+static fm_status write_through(const char *path, const char *name, fm_bytes contents,
+                               fm_error *error)
+{
+    FM_OWNED(FILE) *file = fopen(path, "wbe");
+    if (!file) {
+        fm_error_set(error, "cannot write %s: %s", name, strerror(errno));
+        return errno == ENOSPC || errno == EDQUOT ? FM_FAILED : FM_INVALID;
+    }
+
+    /* Pipes and terminals answer fsync with EINVAL. */
+    if (fwrite(contents.data, 1, contents.size, file) != contents.size || fflush(file) != 0 ||
+        (fsync(fileno(file)) != 0 && errno != EINVAL))
+        return FM_FAIL(error, "cannot write %s: %s", name, strerror(errno));
+    return FM_OK;
+}
+
+fm_status fm_file_write(const char *path, fm_bytes contents, fm_error *error)
+{
+    /* A rename would replace a device or a pipe, and not feed it. */
+    struct stat found;
+    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
+        return write_through(path, path, contents, error);
+
+    /* Nor should it replace a link. */
+    char resolved[PATH_MAX];
+    const char *target = realpath(path, resolved) ? resolved : path;
+
+    FM_OWNED(fm_buffer) partial = {0};
+    fm_buffer_print(&partial, "%s.%d.partial", target, getpid());
+    FM_TRY(fm_buffer_check(&partial, error));
+
+    fm_status status = write_through(partial.data, path, contents, error);
+    if (status == FM_OK && rename(partial.data, target) != 0)
+        status = FM_FAIL(error, "cannot write %s: %s", path, strerror(errno));
+    if (status != FM_OK)
+        unlink(partial.data);
+    return status;
+}
+
+const char *fm_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool fm_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool fm_file_is_folder(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
+}
+
+bool fm_file_same(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error)
+{
+    FM_OWNED(fm_buffer) copy = {0};
+    FM_TRY(fm_buffer_assign(&copy, (fm_bytes){path, strlen(path)}, error));
+
+    char resolved[PATH_MAX];
+    if (!realpath(dirname(copy.data), resolved))
+        return FM_REFUSE(error, "cannot find the folder of %s: %s", path, strerror(errno));
+    return fm_buffer_assign(folder, (fm_bytes){resolved, strlen(resolved)}, error);
+}
+
+size_t fm_file_room(const char *path)
+{
+    struct statvfs disk;
+    if (statvfs(path, &disk) != 0 || disk.f_blocks == 0)
+        return SIZE_MAX;
+    return fm_multiply(disk.f_bavail, disk.f_frsize);
+}

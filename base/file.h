@@ -1,0 +1,29 @@
+/* Whole files, in and out. */
+#ifndef FM_BASE_FILE_H
+#define FM_BASE_FILE_H
+
+#include "base/bytes.h"
+
+/* Replaces `contents` with the file's. Refuses one that is unreadable or over `limit` bytes. */
+FM_CHECKED fm_status fm_file_read(fm_buffer *contents, const char *path, size_t limit,
+                                  fm_error *error);
+
+/* Leaves either the old file or all of the new one, whatever happens in between. */
+FM_CHECKED fm_status fm_file_write(const char *path, fm_bytes contents, fm_error *error);
+
+/* The part of `path` after its last slash. */
+const char *fm_file_name(const char *path);
+
+bool fm_file_exists(const char *path);
+bool fm_file_is_folder(const char *path);
+
+/* Whether both paths lead to one existing file. */
+bool fm_file_same(const char *path, const char *other);
+
+/* Replaces `folder` with the absolute path of the folder that holds `path`. */
+FM_CHECKED fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error);
+
+/* The bytes free on the disk that holds `path`; SIZE_MAX if the system does not say. */
+size_t fm_file_room(const char *path);
+
+#endif

@@ -1,0 +1,15 @@
+/* SHA-256, by libcrypto. */
+#ifndef FM_BASE_HASH_H
+#define FM_BASE_HASH_H
+
+#include "base/bytes.h"
+
+typedef struct fm_digest {
+    char hex[65];
+} fm_digest;
+
+/* The digest of `count` pieces laid end to end. */
+FM_CHECKED fm_status fm_hash(fm_digest *digest, const fm_bytes *pieces, size_t count,
+                             fm_error *error);
+
+#endif

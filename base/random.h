@@ -1,0 +1,56 @@
+/*
+ * Random streams. Draw number n of a stream is a pure function of (seed, purpose, node, round, n),
+ * so no result depends on which thread drew first, or on whether the run was resumed.
+ *
+ * The generator is SplitMix64 (Steele, Lea and Flood, 2014). It is for experiments, not secrets.
+ */
+#ifndef FM_BASE_RANDOM_H
+#define FM_BASE_RANDOM_H
+
+#include "base/memory.h"
+
+/* The numbers decide every seeded result: add to the end, and never reuse one. */
+typedef enum fm_purpose {
+    FM_FOR_PARTITION = 1,
+    FM_FOR_WEIGHTS = 2,
+    FM_FOR_SAMPLING = 3,
+    FM_FOR_SHUFFLING = 4,
+    FM_FOR_LOCAL_DROPOUT = 5,
+    FM_FOR_MEME_DROPOUT = 6,
+    FM_FOR_AUGMENTING = 7,
+    FM_FOR_CHECKING = 8,
+} fm_purpose;
+
+typedef struct fm_random {
+    uint64_t key;
+    uint64_t drawn;
+} fm_random;
+
+fm_random fm_random_stream(uint64_t seed, fm_purpose purpose, size_t node, size_t round);
+
+/* An independent stream for part `index` of the work, whatever has been drawn from `random`. */
+fm_random fm_random_branch(fm_random random, size_t index);
+
+uint64_t fm_random_bits(fm_random *random);
+
+/* Uniform over 0 .. bound - 1, without bias. */
+size_t fm_random_below(fm_random *random, size_t bound);
+
+/* Uniform over the open interval (0, 1). */
+double fm_random_uniform(fm_random *random);
+
+/* Uniform over centre - spread .. centre + spread, two floats to a draw. */
+void fm_random_fill(float *values, fm_random *random, size_t count, float centre, float spread);
+
+double fm_random_normal(fm_random *random);
+
+/* The logarithm of a Gamma(shape, 1) draw: at small shapes the draw itself would underflow. */
+double fm_random_log_gamma(fm_random *random, double shape);
+
+void fm_random_shuffle(fm_random *random, uint32_t *items, size_t count);
+
+/* Fills `chosen` with `count` distinct numbers below `bound`, in random order. */
+FM_CHECKED fm_status fm_random_choose(uint32_t *chosen, fm_random *random, size_t count,
+                                      size_t bound, fm_error *error);
+
+#endif

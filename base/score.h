@@ -1,0 +1,87 @@
+/* How one model did on one set of rows: what nodes measure, messages carry and records keep. */
+#ifndef FM_BASE_SCORE_H
+#define FM_BASE_SCORE_H
+
+#include "base/bytes.h"
+
+#include <math.h>
+
+/* The numbers of both enums travel on the wire. */
+typedef enum fm_role {
+    FM_GLOBAL = 0,
+    FM_LOCAL = 1,
+    FM_MEME = 2,
+} fm_role;
+
+typedef enum fm_split {
+    FM_TRAIN = 0,
+    FM_HOLDOUT = 1,
+    FM_TEST = 2,
+} fm_split;
+
+enum {
+    FM_ROLES = 3,
+    FM_SPLITS = 3,
+};
+
+/* Loss and accuracy are means over the rows, and NaN where there were none. */
+typedef struct fm_score {
+    fm_role model;
+    fm_split split;
+    double loss;
+    double accuracy;
+    size_t samples;
+} fm_score;
+
+/* What a node has to say about one task: at most one score for each model and split. */
+typedef struct fm_scores {
+    size_t count;
+    fm_score items[FM_ROLES * FM_SPLITS];
+} fm_scores;
+
+/* A score on its way to the records. */
+typedef struct fm_metric {
+    size_t node;
+    double rate; /* the node's own learning rate for a training score, otherwise NaN */
+    fm_score score;
+} fm_metric;
+
+/* Why an update was left out of a merge. An empty reason means that it was not. */
+typedef struct fm_rejection {
+    size_t node;
+    char tensor[128];
+    char reason[128];
+} fm_rejection;
+
+FM_PRINTF(3) void fm_reject(fm_rejection *rejection, const char *tensor, const char *format, ...);
+
+/* All that one finished round leaves behind. The arrays are borrowed, and sorted by node. */
+typedef struct fm_round_report {
+    size_t round;
+    double rate;
+    size_t participants; /* nodes whose training counted */
+    size_t bytes_up;
+    size_t bytes_down;
+    double seconds;
+    const fm_metric *metrics;
+    size_t metric_count;
+    const fm_rejection *rejections;
+    size_t rejection_count;
+} fm_round_report;
+
+void fm_scores_add(fm_scores *scores, fm_score score);
+
+/* NULL if there is none. */
+const fm_score *fm_scores_find(const fm_scores *scores, fm_role model, fm_split split);
+
+/* u8 count, and for each: u8 model, u8 split, f64 loss, f64 accuracy, u32 samples. */
+void fm_put_scores(fm_buffer *buffer, const fm_scores *scores);
+void fm_get_scores(fm_reader *reader, fm_scores *scores);
+
+const char *fm_role_name(fm_role role);
+const char *fm_split_name(fm_split split);
+
+/* The round's scores of one model and split, pooled over nodes by their rows. */
+fm_score fm_round_pool(const fm_round_report *report, fm_role model, fm_split split);
+
+#endif

@@ -1,0 +1,55 @@
+/*
+ * What a node or the aggregator remembers from task to task: a few named runs of bytes.
+ *
+ * State machines read and edit it in memory. Whoever runs them pages it and checkpoints it, and
+ * needs to know nothing about what is inside.
+ */
+#ifndef FM_BASE_STATE_H
+#define FM_BASE_STATE_H
+
+#include "base/bytes.h"
+
+/* The two parts that `export` looks for. While "best" is empty, the best model is the current one.
+ */
+#define FM_STATE_MODEL "model"
+#define FM_STATE_BEST "best"
+
+enum {
+    FM_STATE_PARTS = 8
+};
+
+typedef struct fm_state_part {
+    char name[16];
+    fm_buffer contents;
+    bool changed; /* since it was last saved */
+} fm_state_part;
+
+/* Starts as {0}. */
+typedef struct fm_state {
+    size_t count;
+    fm_state_part parts[FM_STATE_PARTS];
+} fm_state;
+
+/* Empty if there is no such part. */
+fm_bytes fm_state_read(const fm_state *state, const char *name);
+
+/* Whether fm_state_edit could add a part of this name. */
+bool fm_state_has_room(const fm_state *state, const char *name);
+
+/* Adds the part if it is new, and marks it as changed. The pointer lasts as long as the state. */
+fm_buffer *fm_state_edit(fm_state *state, const char *name);
+
+/* Refuses a part that is not `size` bytes long: it was not written by this experiment. */
+FM_CHECKED fm_status fm_state_expect(const fm_state *state, const char *name, size_t size,
+                                     fm_error *error);
+
+/* Call when the current model is found to be the best, and before it changes while it still is. */
+void fm_state_promote_model(fm_state *state);
+FM_CHECKED fm_status fm_state_set_best_aside(fm_state *state, fm_error *error);
+
+size_t fm_state_bytes(const fm_state *state);
+size_t fm_state_unsaved_bytes(const fm_state *state);
+void fm_state_mark_saved(fm_state *state);
+void fm_state_cleanup(fm_state *state);
+
+#endif

@@ -1,0 +1,41 @@
+/* Locks that end with their scope, and a pool of threads for loops. */
+#ifndef FM_BASE_THREAD_H
+#define FM_BASE_THREAD_H
+
+#include "base/memory.h"
+
+#include <pthread.h>
+
+/* Holds `mutex` until the end of the enclosing block. */
+#define FM_LOCK(mutex)                                                              \
+    __attribute__((cleanup(fm_lock_cleanup), unused)) pthread_mutex_t *const held = \
+        fm_lock_take(mutex)
+
+pthread_mutex_t *fm_lock_take(pthread_mutex_t *mutex);
+void fm_lock_cleanup(pthread_mutex_t *const *held);
+
+/* The processors that this process may run on. */
+size_t fm_thread_processors(void);
+
+FM_CHECKED fm_status fm_thread_start(pthread_t *thread, void *(*run)(void *), void *context,
+                                     fm_error *error);
+
+/*
+ * A job is one slice of a loop. `thread` is below the pool's size, and no two jobs run with the
+ * same one at once, so it can index scratch. It must not decide a result.
+ */
+typedef void fm_job(void *context, size_t index, size_t thread);
+
+typedef struct fm_pool fm_pool;
+
+/* The thread that calls fm_pool_run counts as one of `threads`. */
+FM_CHECKED fm_status fm_pool_create(fm_pool **out, size_t threads, fm_error *error);
+void fm_pool_destroy(fm_pool *pool);
+FM_DEFINE_CLEANUP(fm_pool, fm_pool_destroy)
+
+size_t fm_pool_size(const fm_pool *pool);
+
+/* Runs `job` for every index below `count`, and returns when all are done. One caller at a time. */
+void fm_pool_run(fm_pool *pool, size_t count, fm_job *job, void *context);
+
+#endif
