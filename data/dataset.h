@@ -1,0 +1,38 @@
+/* Labelled rows in memory. Read-only once loaded, so any number of threads can share them. */
+#ifndef FM_DATA_DATASET_H
+#define FM_DATA_DATASET_H
+
+#include "base/memory.h"
+#include "base/shape.h"
+
+typedef enum fm_encoding {
+    FM_PIXELS, /* uint8_t; 255 stands for 1 */
+    FM_FLOATS,
+} fm_encoding;
+
+typedef struct fm_dataset {
+    size_t rows;
+    fm_shape shape; /* of one row */
+    fm_encoding encoding;
+    void *values;     /* [rows][channels][height][width] */
+    uint32_t *labels; /* [rows]: class numbers, from 0 */
+} fm_dataset;
+
+/* Some rows of a data set: those in `indices`, or without it, the first `count`. */
+typedef struct fm_rows {
+    const fm_dataset *dataset;
+    const uint32_t *indices;
+    size_t count;
+} fm_rows;
+
+static inline size_t fm_rows_at(fm_rows rows, size_t place)
+{
+    return rows.indices ? rows.indices[place] : place;
+}
+
+static inline size_t fm_dataset_row_bytes(const fm_dataset *dataset)
+{
+    return fm_shape_size(dataset->shape) * (dataset->encoding == FM_PIXELS ? 1 : sizeof(float));
+}
+
+#endif

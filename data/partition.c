@@ -1,0 +1,62 @@
+#include "data/partitioner.h"
+
+static const fm_kind *const kinds[] = {
+    &fm_partitioner_sequential.kind, &fm_partitioner_iid.kind,    &fm_partitioner_dirichlet.kind,
+    &fm_partitioner_shards.kind,     &fm_partitioner_sample.kind, NULL,
+};
+
+const fm_family fm_partition_family = {"partition", kinds};
+
+fm_status fm_partition_create(fm_partition **out, const fm_data *data,
+                              const fm_data_settings *settings, size_t nodes, uint64_t seed,
+                              fm_error *error)
+{
+    FM_OWNED(fm_partition) *partition = NULL;
+    FM_TRY(FM_NEW(partition, 1, error));
+    *partition = (fm_partition){
+        .partitioner = (const fm_partitioner *)settings->partition.kind,
+        .settings = settings->partition.settings,
+        .data = data,
+        .nodes = nodes,
+        .seed = seed,
+        .holdout = settings->holdout,
+    };
+
+    fm_random random = fm_random_stream(seed, FM_FOR_PARTITION, 0, 0);
+    FM_TRY_IN(partition->partitioner->prepare(partition, &random, error), error, "data.partition");
+
+    *out = FM_MOVE(partition);
+    return FM_OK;
+}
+
+void fm_partition_destroy(fm_partition *partition)
+{
+    if (!partition)
+        return;
+
+    fm_free(partition->order);
+    fm_free(partition->starts);
+    fm_free(partition);
+}
+
+fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
+{
+    FM_ASSERT(node >= 1 && node <= partition->nodes);
+
+    const size_t rows = partition->partitioner->count(partition, node);
+    const size_t holdout = (size_t)((double)rows * partition->holdout);
+    return (fm_share_size){.train = rows - holdout, .holdout = holdout};
+}
+
+fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_partition *partition,
+                             size_t node, fm_error *error)
+{
+    const fm_share_size size = fm_partition_size(partition, node);
+    FM_TRY(fm_buffer_resize(scratch, (size.train + size.holdout) * sizeof(uint32_t), error));
+
+    uint32_t *rows = scratch->data;
+    FM_TRY(partition->partitioner->list(rows, partition, node, error));
+    share->train = (fm_rows){&partition->data->train, rows, size.train};
+    share->holdout = (fm_rows){&partition->data->train, rows + size.train, size.holdout};
+    return FM_OK;
+}

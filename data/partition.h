@@ -1,0 +1,37 @@
+/* Which training rows each node holds. Read-only once made. Nodes count from 1. */
+#ifndef FM_DATA_PARTITION_H
+#define FM_DATA_PARTITION_H
+
+#include "base/options.h"
+#include "data/data.h"
+
+typedef struct fm_partition fm_partition;
+
+extern const fm_family fm_partition_family;
+
+/* Borrows `data` and `settings` for its lifetime. Ends in bounded time, or says why it cannot. */
+FM_CHECKED fm_status fm_partition_create(fm_partition **out, const fm_data *data,
+                                         const fm_data_settings *settings, size_t nodes,
+                                         uint64_t seed, fm_error *error);
+void fm_partition_destroy(fm_partition *partition);
+FM_DEFINE_CLEANUP(fm_partition, fm_partition_destroy)
+
+typedef struct fm_share_size {
+    size_t train;
+    size_t holdout;
+} fm_share_size;
+
+fm_share_size fm_partition_size(const fm_partition *partition, size_t node);
+
+/* One node's rows. */
+typedef struct fm_share {
+    fm_rows train;
+    fm_rows holdout;
+} fm_share;
+
+/* `share` points into `scratch`. */
+FM_CHECKED fm_status fm_partition_share(fm_share *share, fm_buffer *scratch,
+                                        const fm_partition *partition, size_t node,
+                                        fm_error *error);
+
+#endif
