@@ -1,0 +1,104 @@
+#include "models/loss.h"
+
+#include "models/denormals.h"
+
+#include <math.h>
+
+void fm_tally_add(fm_tally *tally, fm_tally more)
+{
+    tally->loss += more.loss;
+    tally->correct += more.correct;
+    tally->rows += more.rows;
+}
+
+fm_score fm_tally_score(fm_tally tally, fm_role model, fm_split split)
+{
+    /* A model that has diverged still has a largest logit, but no accuracy worth the name. */
+    const double rows = tally.rows > 0 && isfinite(tally.loss) ? (double)tally.rows : NAN;
+    return (fm_score){model, split, tally.loss / rows, (double)tally.correct / rows, tally.rows};
+}
+
+/* The first class with the largest logit. */
+static size_t predicted(const fm_output *output, size_t row)
+{
+    const float *logits = output->logits + row;
+    size_t best = 0;
+    for (size_t label = 1; label < output->classes; label++)
+        best = logits[label * output->rows] > logits[best * output->rows] ? label : best;
+    return best;
+}
+
+void fm_loss_observe(fm_tally *tally, const fm_output *output, const uint32_t *labels)
+{
+    FM_FLUSH_DENORMALS;
+    const size_t rows = output->rows;
+    const size_t end = output->classes * rows;
+
+    for (size_t row = 0; row < rows; row++) {
+        const size_t best = predicted(output, row);
+        const float top = output->logits[best * rows + row];
+
+        float sum = 0;
+        for (size_t at = row; at < end; at += rows) {
+            output->probabilities[at] = expf(output->logits[at] - top);
+            sum += output->probabilities[at];
+        }
+        for (size_t at = row; at < end; at += rows)
+            output->probabilities[at] /= sum;
+
+        tally->loss += logf(sum) + (top - output->logits[labels[row] * rows + row]);
+        tally->correct += best == labels[row];
+    }
+    tally->rows += rows;
+}
+
+void fm_loss_cross_entropy(const fm_output *output, const uint32_t *labels, double weight)
+{
+    FM_FLUSH_DENORMALS;
+    const float scale = (float)(weight / (double)output->rows);
+
+    for (size_t at = 0; at < output->classes * output->rows; at++)
+        output->gradient[at] = scale * output->probabilities[at];
+    for (size_t row = 0; row < output->rows; row++) {
+        const size_t at = labels[row] * output->rows + row;
+        output->gradient[at] = scale * (output->probabilities[at] - 1);
+    }
+}
+
+/* Adds scale * softmax(logits / temperature) to `gradient`. */
+static void add_softened(float *gradient, const fm_output *output, float scale, float temperature)
+{
+    const size_t rows = output->rows;
+    const size_t end = output->classes * rows;
+
+    for (size_t row = 0; row < rows; row++) {
+        const float top = output->logits[predicted(output, row) * rows + row];
+
+        float sum = 0;
+        for (size_t at = row; at < end; at += rows)
+            sum += expf((output->logits[at] - top) / temperature);
+        for (size_t at = row; at < end; at += rows)
+            gradient[at] += scale / sum * expf((output->logits[at] - top) / temperature);
+    }
+}
+
+void fm_loss_distill(const fm_output *student, const fm_output *teacher, double weight,
+                     double temperature)
+{
+    FM_ASSERT(student->classes == teacher->classes && student->rows == teacher->rows);
+    FM_FLUSH_DENORMALS;
+
+    /* Even times zero, a teacher that has diverged would poison the student. */
+    if (weight == 0)
+        return;
+
+    const float scale = (float)(weight * temperature / (double)student->rows);
+    if (temperature == 1) {
+        for (size_t at = 0; at < student->classes * student->rows; at++)
+            student->gradient[at] +=
+                scale * (student->probabilities[at] - teacher->probabilities[at]);
+    } else {
+        add_softened(student->gradient, student, scale, (float)temperature);
+        add_softened(student->gradient, teacher, -scale, (float)temperature);
+    }
+}

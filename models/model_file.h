@@ -1,0 +1,41 @@
+/*
+ * Model files: safetensors whose metadata says all that it takes to use the weights.
+ *
+ *     fedmeme         the version of this format
+ *     layers          JSON: the list of layers
+ *     input           the shape of a row: "784" or "1x28x28"
+ *     classes         JSON: the class names, in the order of the outputs
+ *     preprocessing   JSON: {"divide", "mean", "std"}; a model sees (value / divide - mean) / std
+ *     origin          JSON: {"run", "node", "round"}
+ */
+#ifndef FM_MODELS_MODEL_FILE_H
+#define FM_MODELS_MODEL_FILE_H
+
+#include "models/network.h"
+
+typedef struct fm_model_notes {
+    json_t *classes;
+    json_t *preprocessing;
+    json_t *origin;
+} fm_model_notes;
+
+FM_CHECKED fm_status fm_model_file_write(const char *path, const fm_network *network,
+                                         const float *weights, fm_model_notes notes,
+                                         fm_error *error);
+
+/* Only the weights, so the file may be any safetensors file whose tensors fit. */
+FM_CHECKED fm_status fm_model_file_read_weights(float *weights, const fm_network *network,
+                                                const char *path, fm_error *error);
+
+/* A model file, open. Starts as {0}, and must not be moved once it is read. */
+typedef struct fm_model_file {
+    fm_model model;
+    fm_network *network;
+    float *weights;
+    fm_arena arena;
+} fm_model_file;
+
+FM_CHECKED fm_status fm_model_file_read(fm_model_file *file, const char *path, fm_error *error);
+void fm_model_file_cleanup(fm_model_file *file);
+
+#endif
