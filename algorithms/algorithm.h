@@ -1,0 +1,138 @@
+/*
+ * An algorithm, as the engine sees it: a half that runs on the aggregator, and one on each node.
+ *
+ * A round is a sequence of exchanges. For each, the aggregator's half names a kind of task, the
+ * nodes that it is for and a payload; the node's half performs it; and the aggregator's half takes
+ * in the updates, in whatever order they come. The engine addresses, counts, scores and records,
+ * and knows nothing of what a payload holds.
+ *
+ * Neither half does I/O. What must outlast a task, it keeps in the fm_state that it is given.
+ */
+#ifndef FM_ALGORITHMS_ALGORITHM_H
+#define FM_ALGORITHMS_ALGORITHM_H
+
+#include "algorithms/setup.h"
+#include "base/thread.h"
+#include "data/partition.h"
+
+#include <stdatomic.h>
+
+/* The numbers travel on the wire. An algorithm numbers its further kinds from FM_TASK_OWN. */
+enum {
+    FM_TASK_NONE = 0,
+    FM_TASK_TRAIN = 1, /* changes the node's own model, and so calls for its evaluation */
+    FM_TASK_EVALUATE =
+        2, /* the engine's; the payload is the global model if that is the node's own */
+    FM_TASK_OWN = 16,
+};
+
+typedef struct fm_member {
+    size_t node;
+    size_t rows; /* for training */
+} fm_member;
+
+/* By node, for qsort and bsearch. */
+static inline int fm_member_compare(const void *a, const void *b)
+{
+    return fm_compare(((const fm_member *)a)->node, ((const fm_member *)b)->node);
+}
+
+typedef struct fm_round {
+    size_t number;
+    const fm_member *members; /* the nodes that were drawn, in rising order */
+    size_t member_count;
+    size_t exchanges; /* finished so far */
+} fm_round;
+
+/* Everything is borrowed until the exchange closes. */
+typedef struct fm_exchange {
+    size_t task;              /* FM_TASK_NONE ends the round */
+    const fm_member *members; /* in rising order */
+    size_t member_count;
+    fm_bytes payload;
+} fm_exchange;
+
+/* All of it outlives the half. */
+typedef struct fm_aggregator_context {
+    const fm_setup *setup;
+    fm_state *state; /* empty, or from a checkpoint; FM_STATE_MODEL is the global model */
+    const fm_dataset *test;
+    fm_pool *pool;
+} fm_aggregator_context;
+
+typedef struct fm_aggregator_half {
+    fm_status (*create)(void **self, fm_aggregator_context context, fm_error *error);
+    void (*destroy)(void *self);
+
+    fm_status (*open)(void *self, fm_exchange *exchange, const fm_round *round, fm_error *error);
+
+    /* Once for each member. Takes in all of the update, or none of it and says why. */
+    void (*accept)(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload);
+
+    fm_status (*close)(void *self, fm_error *error);
+
+    /* These two only for an algorithm with a global model. */
+    fm_score (*test)(void *self);
+    fm_status (*hash)(void *self, fm_digest *digest, fm_error *error);
+
+    size_t (*memory)(const fm_setup *setup, size_t threads);
+} fm_aggregator_half;
+
+/* One task on one node. */
+typedef struct fm_work {
+    const fm_setup *setup;
+    size_t task;
+    size_t node;
+    size_t round;
+    double rate;
+    bool scores_meme; /* the meme does not last, so it is scored straight after training */
+    fm_bytes payload;
+    fm_share share;
+    const fm_dataset *test;
+    fm_state *state;         /* FM_STATE_MODEL is the local model */
+    const atomic_bool *stop; /* long work looks at it often, and gives up with FM_STOPPED */
+
+    /* The outcome: */
+    fm_bytes update; /* may point into the desk */
+    fm_scores scores;
+    fm_rejection fault; /* the node's own finding that its training failed */
+} fm_work;
+
+/* What one node takes, at most. */
+typedef struct fm_needs {
+    size_t desk;  /* bytes while it works */
+    size_t state; /* bytes from then on */
+    double flops; /* to train for a round */
+} fm_needs;
+
+/* A desk is one thread's scratch. It serves any node, and carries nothing from task to task. */
+typedef struct fm_node_half {
+    fm_status (*create_desk)(void **desk, fm_error *error);
+    void (*destroy_desk)(void *desk);
+    fm_status (*perform)(void *desk, fm_work *work, fm_error *error);
+    fm_needs (*needs)(const fm_setup *setup, fm_member member);
+} fm_node_half;
+
+typedef struct fm_algorithm {
+    fm_kind kind;
+    bool has_global;
+    bool has_local; /* without one, a node's own model is the global one */
+    const fm_aggregator_half *aggregator;
+    const fm_node_half *node;
+    const void *rules; /* for the halves */
+} fm_algorithm;
+
+extern const fm_family fm_algorithm_family;
+
+static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experiment)
+{
+    return (const fm_algorithm *)experiment->algorithm.kind;
+}
+
+/* What a node's own model is recorded as. */
+static inline fm_role fm_algorithm_own_role(const fm_algorithm *algorithm)
+{
+    return algorithm->has_local ? FM_LOCAL : FM_GLOBAL;
+}
+
+#endif

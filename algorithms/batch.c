@@ -1,0 +1,112 @@
+#include "algorithms/batch.h"
+
+static size_t pitch_of(const fm_setup *setup)
+{
+    return fm_kernels_pitch(fm_shape_size(setup->schema.input));
+}
+
+/* The input, the same by rows with one to spare, and the labels. */
+size_t fm_batch_bytes(const fm_setup *setup, size_t capacity)
+{
+    return (2 * capacity + 1) * pitch_of(setup) * sizeof(float) + capacity * sizeof(uint32_t);
+}
+
+fm_status fm_batch_open(fm_batch *batch, const fm_setup *setup, size_t capacity, fm_error *error)
+{
+    FM_TRY(fm_buffer_resize(&batch->memory, fm_batch_bytes(setup, capacity), error));
+    batch->setup = setup;
+    batch->capacity = capacity;
+    batch->input = batch->memory.data;
+    batch->by_row = batch->input + capacity * pitch_of(setup);
+    batch->labels = (void *)(batch->by_row + (capacity + 1) * pitch_of(setup));
+    return FM_OK;
+}
+
+void fm_batch_cleanup(fm_batch *batch)
+{
+    fm_buffer_cleanup(&batch->memory);
+}
+
+/* What a stored zero becomes. */
+static float black_of(const fm_setup *setup)
+{
+    const fm_normalization *normalize = &setup->experiment->data.normalize;
+    return (float)(-normalize->mean / normalize->std);
+}
+
+static const char *values_of(const fm_dataset *dataset, size_t row)
+{
+    return (const char *)dataset->values + row * fm_dataset_row_bytes(dataset);
+}
+
+static void normalize(float *to, const fm_setup *setup, const fm_dataset *dataset, size_t row)
+{
+    const fm_element_kernels *elements = setup->kernels.elements;
+    const size_t features = fm_shape_size(dataset->shape);
+    const double std = setup->experiment->data.normalize.std;
+    const float scale = (float)(1 / (fm_encoding_divisor(dataset->encoding) * std));
+    const void *values = values_of(dataset, row);
+
+    if (dataset->encoding == FM_PIXELS)
+        elements->widen(to, values, features, scale, black_of(setup));
+    else
+        elements->affine(to, values, features, scale, black_of(setup));
+}
+
+/* As torchvision's RandomCrop with padding, and then RandomHorizontalFlip. */
+static void crop_and_flip(float *to, const float *from, const fm_setup *setup,
+                          const fm_augmentation *augment, fm_random *random)
+{
+    const fm_shape shape = setup->schema.input;
+    const float black = black_of(setup);
+    const size_t top = fm_random_below(random, 2 * augment->crop + 1);
+    const size_t left = fm_random_below(random, 2 * augment->crop + 1);
+    const bool flips = augment->flip && fm_random_below(random, 2) == 1;
+
+    for (size_t channel = 0; channel < shape.channels; channel++) {
+        for (size_t y = 0; y < shape.height; y++) {
+            for (size_t x = 0; x < shape.width; x++) {
+                /* In the padding before the image these wrap around, and so are past its end too.
+                 */
+                const size_t from_y = y + top - augment->crop;
+                const size_t from_x = (flips ? shape.width - 1 - x : x) + left - augment->crop;
+                const bool inside = from_y < shape.height && from_x < shape.width;
+                *to++ =
+                    inside ? from[(channel * shape.height + from_y) * shape.width + from_x] : black;
+            }
+        }
+    }
+}
+
+/* Rows are drawn from all over the data set, which is far larger than any cache. */
+static void prefetch(const fm_dataset *dataset, size_t row)
+{
+    const char *values = values_of(dataset, row);
+    for (size_t at = 0; at < fm_min(fm_dataset_row_bytes(dataset), 1024); at += FM_ALIGNMENT)
+        __builtin_prefetch(values + at);
+}
+
+void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augmentation *augment,
+                   fm_random random)
+{
+    const fm_setup *setup = batch->setup;
+    const size_t pitch = pitch_of(setup);
+    const bool augments = augment && (augment->crop > 0 || augment->flip);
+    float *spare = batch->by_row + batch->capacity * pitch;
+
+    batch->rows = fm_min(rows.count - first, batch->capacity);
+    for (size_t i = 0; i < batch->rows; i++) {
+        if (first + i + 1 < rows.count)
+            prefetch(rows.dataset, fm_rows_at(rows, first + i + 1));
+
+        const size_t row = fm_rows_at(rows, first + i);
+        float *to = batch->by_row + i * pitch;
+        normalize(augments ? spare : to, setup, rows.dataset, row);
+        if (augments)
+            crop_and_flip(to, spare, setup, augment, &random);
+        batch->labels[i] = rows.dataset->labels[row];
+    }
+
+    setup->kernels.elements->transpose(batch->input, batch->rows, batch->by_row, pitch, batch->rows,
+                                       fm_shape_size(setup->schema.input));
+}

@@ -1,0 +1,168 @@
+#include "algorithms/experiment.h"
+
+#include "algorithms/algorithm.h"
+#include "base/file.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct overridden_node {
+    size_t node;
+    size_t profile;
+} overridden_node;
+
+static int by_node(const void *a, const void *b)
+{
+    return fm_compare(((const overridden_node *)a)->node, ((const overridden_node *)b)->node);
+}
+
+static fm_status index_overrides(fm_experiment *experiment, fm_error *error)
+{
+    size_t count = 0;
+    for (size_t number = 1; number < fm_experiment_profiles(experiment); number++)
+        count += fm_experiment_profile(experiment, number)->nodes.count;
+
+    overridden_node *index;
+    FM_TRY(FM_ARENA_NEW(index, count, &experiment->arena, error));
+    experiment->overridden = (fm_list){count, index};
+
+    for (size_t number = 1, filled = 0; number < fm_experiment_profiles(experiment); number++) {
+        const fm_list nodes = fm_experiment_profile(experiment, number)->nodes;
+        for (size_t i = 0; i < nodes.count; i++)
+            index[filled++] = (overridden_node){((const size_t *)nodes.items)[i], number};
+    }
+    qsort(index, count, sizeof *index, by_node);
+
+    for (size_t i = 0; i < count; i++) {
+        if (index[i].node > experiment->nodes)
+            return FM_REFUSE(error,
+                             "overrides.%zu.nodes: there is no node %zu; nodes count from 1 to %zu",
+                             index[i].profile - 1, index[i].node, experiment->nodes);
+        if (i > 0 && index[i].node == index[i - 1].node)
+            return FM_REFUSE(error, "overrides: node %zu is named twice; give it one override",
+                             index[i].node);
+    }
+    return FM_OK;
+}
+
+static void complete(fm_experiment *experiment)
+{
+    if (!experiment->name)
+        experiment->name = "experiment";
+    if (experiment->nodes_per_round == 0)
+        experiment->nodes_per_round = experiment->nodes;
+    if (experiment->common.local_model.layers.count == 0)
+        experiment->common.local_model = experiment->model;
+
+    fm_profile *overrides = experiment->overrides.items;
+    for (size_t i = 0; i < experiment->overrides.count; i++)
+        if (overrides[i].local_model.layers.count == 0)
+            overrides[i].local_model = experiment->model;
+
+    fm_schedule_complete(&experiment->lr, experiment->rounds, experiment->data.holdout > 0);
+}
+
+static fm_status check(const fm_experiment *experiment, fm_error *error)
+{
+    if (experiment->nodes_per_round > experiment->nodes)
+        return FM_REFUSE(error, "nodes_per_round: %zu is more than the %s that there are",
+                         experiment->nodes_per_round,
+                         fm_text_amount(experiment->nodes, "node").text);
+
+    const fm_watch watch = fm_schedule_watch(&experiment->lr);
+    if (watch == FM_WATCH_TEST && !fm_algorithm_of(experiment)->has_global)
+        return FM_REFUSE(error,
+                         "lr.decay.on: %s has no global model to test; watch \"holdout\" or "
+                         "\"node\", with data.holdout above 0",
+                         experiment->algorithm.kind->name);
+    if ((watch == FM_WATCH_HOLDOUT || watch == FM_WATCH_NODE) && experiment->data.holdout == 0)
+        return FM_REFUSE(error,
+                         "lr.decay.on: there is no holdout to watch; set data.holdout above 0");
+    return FM_OK;
+}
+
+fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *folder,
+                               fm_error *error)
+{
+    FM_OWNED(fm_experiment) *experiment = NULL;
+    FM_TRY(FM_NEW(experiment, 1, error));
+
+    fm_reading reading = {.arena = &experiment->arena, .folder = folder, .error = error};
+    FM_TRY(fm_options_read(experiment, fm_experiment_options, object, &reading));
+
+    complete(experiment);
+    FM_TRY(check(experiment, error));
+    FM_TRY(index_overrides(experiment, error));
+
+    *out = FM_MOVE(experiment);
+    return FM_OK;
+}
+
+fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error)
+{
+    const char *const *items = assignments.items;
+    for (size_t i = 0; i < assignments.count; i++)
+        FM_TRY_IN(fm_json_assign(object, items[i], error), error, "--set %s", items[i]);
+    return FM_OK;
+}
+
+/* A file whose name is not UTF-8 gives none. */
+static void name_after_file(json_t *object, const char *path)
+{
+    const char *name = fm_file_name(path);
+    const size_t length = strlen(name) - (fm_text_ends_with(name, ".json") ? strlen(".json") : 0);
+    if (length > 0 && !json_object_get(object, "name"))
+        json_object_set_new(object, "name", json_stringn(name, length));
+}
+
+fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assignments,
+                             fm_error *error)
+{
+    FM_OWNED(json_t) *object = NULL;
+    FM_TRY(fm_json_load(&object, path, error));
+    if (!json_is_object(object))
+        return FM_REFUSE(error, "%s: an experiment is a JSON object, in braces", path);
+
+    FM_OWNED(fm_buffer) folder = {0};
+    FM_TRY(fm_file_folder(&folder, path, error));
+    FM_TRY(fm_experiment_edit(object, assignments, error));
+    name_after_file(object, path);
+
+    FM_TRY_IN(fm_experiment_create(out, object, folder.data, error), error, "%s%s", path,
+              assignments.count > 0 ? " with --set" : "");
+    return FM_OK;
+}
+
+void fm_experiment_destroy(fm_experiment *experiment)
+{
+    if (!experiment)
+        return;
+
+    fm_arena_cleanup(&experiment->arena);
+    fm_free(experiment);
+}
+
+json_t *fm_experiment_write(const fm_experiment *experiment)
+{
+    return fm_options_write(fm_experiment_options, experiment);
+}
+
+size_t fm_experiment_profiles(const fm_experiment *experiment)
+{
+    return experiment->overrides.count + 1;
+}
+
+size_t fm_experiment_profile_of(const fm_experiment *experiment, size_t node)
+{
+    const overridden_node wanted = {.node = node};
+    const overridden_node *found = bsearch(&wanted, experiment->overridden.items,
+                                           experiment->overridden.count, sizeof wanted, by_node);
+    return found ? found->profile : 0;
+}
+
+const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t number)
+{
+    FM_ASSERT(number < fm_experiment_profiles(experiment));
+    return number == 0 ? &experiment->common
+                       : (const fm_profile *)experiment->overrides.items + number - 1;
+}

@@ -1,0 +1,95 @@
+/* An experiment file, read and checked. Read-only from then on. */
+#ifndef FM_ALGORITHMS_EXPERIMENT_H
+#define FM_ALGORITHMS_EXPERIMENT_H
+
+#include "algorithms/schedule.h"
+#include "data/settings.h"
+#include "models/model.h"
+
+typedef struct fm_augmentation {
+    size_t crop;
+    bool flip;
+} fm_augmentation;
+
+typedef struct fm_training {
+    size_t epochs;
+    size_t batch;
+    bool shuffle;
+    fm_part optimizer;
+    double clip;
+    double lr_scale;
+    fm_augmentation augment;
+} fm_training;
+
+/* The settings that may differ from node to node. */
+typedef struct fm_profile {
+    fm_list nodes; /* of size_t; none for the profile of all other nodes */
+    fm_model local_model;
+    const char *local_init;
+    fm_training train;
+} fm_profile;
+
+typedef struct fm_evaluation {
+    size_t every;
+    bool node_test;
+    bool node_best;
+} fm_evaluation;
+
+typedef struct fm_experiment {
+    const char *name;
+    size_t seed;
+    size_t nodes;
+    size_t nodes_per_round;
+    size_t rounds;
+    fm_data_settings data;
+    fm_part algorithm;
+    fm_model model;
+    const char *init;
+    fm_profile common;
+    fm_list overrides; /* of fm_profile */
+    fm_schedule lr;
+    fm_evaluation eval;
+
+    fm_list overridden; /* each node in an override with its profile's number, sorted */
+    fm_arena arena;
+} fm_experiment;
+
+extern const fm_option fm_experiment_options[];
+
+/* Relative paths in `object` start at `folder`. */
+FM_CHECKED fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *folder,
+                                          fm_error *error);
+
+/* Applies `assignments`, a list of "KEY=VALUE", to `object` in order. */
+FM_CHECKED fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error);
+
+/* Reads the file, edits it, and creates the experiment. Its name defaults to the file's. */
+FM_CHECKED fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assignments,
+                                        fm_error *error);
+
+void fm_experiment_destroy(fm_experiment *experiment);
+FM_DEFINE_CLEANUP(fm_experiment, fm_experiment_destroy)
+
+/* A new object with every default filled in, which reads back as the same experiment. */
+json_t *fm_experiment_write(const fm_experiment *experiment);
+
+/* Profile 0 is the common one, and profile n is override n - 1. */
+size_t fm_experiment_profiles(const fm_experiment *experiment);
+size_t fm_experiment_profile_of(const fm_experiment *experiment, size_t node);
+const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t number);
+
+/*
+ * The last round is evaluated as well as the regular ones. Schedules follow only the regular ones,
+ * so that a run that is extended ends like one that was longer from the start.
+ */
+static inline bool fm_experiment_evaluates_regularly(const fm_experiment *experiment, size_t round)
+{
+    return round % experiment->eval.every == 0;
+}
+
+static inline bool fm_experiment_evaluates(const fm_experiment *experiment, size_t round)
+{
+    return fm_experiment_evaluates_regularly(experiment, round) || round == experiment->rounds;
+}
+
+#endif

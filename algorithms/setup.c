@@ -1,0 +1,133 @@
+#include "algorithms/setup.h"
+
+#include "algorithms/algorithm.h"
+#include "models/model_file.h"
+
+#include <string.h>
+
+/* The path of a profile's key, for messages. */
+static fm_phrase key_in(size_t profile, const char *key)
+{
+    return profile == 0 ? fm_phrase_of("%s", key)
+                        : fm_phrase_of("overrides.%zu.%s", profile - 1, key);
+}
+
+static fm_status build(fm_blueprint *blueprint, const fm_setup *setup, const fm_model *model,
+                       fm_phrase key, fm_error *error)
+{
+    FM_TRY_IN(fm_network_create(&blueprint->network, model, setup->schema.input,
+                                setup->schema.classes, error),
+              error, "%s (%s, on rows of %s)", key.text, fm_model_title(model),
+              fm_shape_text(setup->schema.input).text);
+    return FM_OK;
+}
+
+static fm_status fit_profile(fm_setup *setup, size_t number, fm_error *error)
+{
+    const fm_profile *profile = fm_experiment_profile(setup->experiment, number);
+    const fm_augmentation *augment = &profile->train.augment;
+    if ((augment->crop > 0 || augment->flip) && setup->schema.input.flat)
+        return FM_REFUSE(error,
+                         "%s: only images can be cropped or flipped, and the data has flat rows",
+                         key_in(number, "train.augment").text);
+
+    if (!fm_algorithm_of(setup->experiment)->has_local)
+        return FM_OK;
+
+    const bool is_model =
+        profile->local_model.layers.items == setup->experiment->model.layers.items;
+    return build(&setup->locals[number], setup, &profile->local_model,
+                 is_model ? key_in(0, "model") : key_in(number, "local_model"), error);
+}
+
+fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_schema schema,
+                          fm_kernels kernels, fm_error *error)
+{
+    FM_OWNED(fm_setup) *setup = NULL;
+    FM_TRY(FM_NEW(setup, 1, error));
+    *setup = (fm_setup){experiment, schema, .kernels = kernels};
+
+    if (fm_algorithm_of(experiment)->has_global)
+        FM_TRY(build(&setup->global, setup, &experiment->model, key_in(0, "model"), error));
+
+    FM_TRY(FM_ARENA_NEW(setup->locals, fm_experiment_profiles(experiment), &setup->arena, error));
+    for (size_t number = 0; number < fm_experiment_profiles(experiment); number++)
+        FM_TRY(fit_profile(setup, number, error));
+
+    *out = FM_MOVE(setup);
+    return FM_OK;
+}
+
+void fm_setup_destroy(fm_setup *setup)
+{
+    if (!setup)
+        return;
+
+    fm_network_destroy(setup->global.network);
+    for (size_t i = 0; setup->locals && i < fm_experiment_profiles(setup->experiment); i++)
+        fm_network_destroy(setup->locals[i].network);
+    fm_arena_cleanup(&setup->arena);
+    fm_free(setup);
+}
+
+static fm_status read_start(fm_bytes *read, fm_blueprint *blueprint, fm_arena *arena,
+                            const char *path, fm_error *error)
+{
+    if (!blueprint->network || !path)
+        return FM_OK;
+
+    FM_TRY(FM_ARENA_NEW(blueprint->start, blueprint->network->size, arena, error));
+    *read = (fm_bytes){blueprint->start, fm_network_bytes(blueprint->network)};
+    return fm_model_file_read_weights(blueprint->start, blueprint->network, path, error);
+}
+
+fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error)
+{
+    const fm_experiment *experiment = setup->experiment;
+    const size_t profiles = fm_experiment_profiles(experiment);
+
+    FM_OWNED_MEMORY fm_bytes *read = NULL;
+    FM_TRY(FM_NEW(read, profiles + 1, error));
+    FM_TRY_IN(read_start(&read[0], &setup->global, &setup->arena, experiment->init, error), error,
+              "init");
+
+    for (size_t i = 0; i < profiles; i++) {
+        const char *path = fm_experiment_profile(experiment, i)->local_init;
+        FM_TRY_IN(read_start(&read[i + 1], &setup->locals[i], &setup->arena, path, error), error,
+                  "%s", key_in(i, "local_init").text);
+    }
+    return fm_hash(digest, read, profiles + 1, error);
+}
+
+const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node)
+{
+    return node == 0 ? &setup->global
+                     : &setup->locals[fm_experiment_profile_of(setup->experiment, node)];
+}
+
+const fm_training *fm_setup_training(const fm_setup *setup, size_t node)
+{
+    const fm_experiment *experiment = setup->experiment;
+    return &fm_experiment_profile(experiment, fm_experiment_profile_of(experiment, node))->train;
+}
+
+fm_status fm_setup_open_model(float **weights, fm_state *state, const fm_setup *setup, size_t node,
+                              fm_error *error)
+{
+    const fm_blueprint *blueprint = fm_setup_blueprint(setup, node);
+    const fm_network *network = blueprint->network;
+
+    fm_buffer *model = fm_state_edit(state, FM_STATE_MODEL);
+    if (model->size > 0) {
+        *weights = model->data;
+        return fm_state_expect(state, FM_STATE_MODEL, fm_network_bytes(network), error);
+    }
+
+    FM_TRY(fm_buffer_floats(weights, model, network->size, error));
+    if (blueprint->start)
+        memcpy(*weights, blueprint->start, fm_network_bytes(network));
+    else
+        fm_network_initialize(*weights, network,
+                              fm_random_stream(setup->experiment->seed, FM_FOR_WEIGHTS, node, 0));
+    return FM_OK;
+}

@@ -1,0 +1,44 @@
+/* An experiment fitted to its data and to this machine. Read-only, and shared by all threads. */
+#ifndef FM_ALGORITHMS_SETUP_H
+#define FM_ALGORITHMS_SETUP_H
+
+#include "algorithms/experiment.h"
+#include "base/state.h"
+#include "data/schema.h"
+#include "models/network.h"
+
+/* A network, and its first weights if a file gave them. */
+typedef struct fm_blueprint {
+    fm_network *network; /* NULL where the algorithm has no such model */
+    float *start;
+} fm_blueprint;
+
+typedef struct fm_setup {
+    const fm_experiment *experiment;
+    fm_schema schema;
+    fm_kernels kernels;
+    fm_blueprint global;
+    fm_blueprint *locals; /* one for each profile */
+    fm_arena arena;
+} fm_setup;
+
+/* Builds the networks, and refuses those that do not fit the data. Borrows `experiment`. */
+FM_CHECKED fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment,
+                                     fm_schema schema, fm_kernels kernels, fm_error *error);
+void fm_setup_destroy(fm_setup *setup);
+FM_DEFINE_CLEANUP(fm_setup, fm_setup_destroy)
+
+/* Reads `init` and `local_init`, and hashes what they gave. Needed to train, and not to export. */
+FM_CHECKED fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error);
+
+/* Of a node's local model, or for node 0, of the global one. */
+const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node);
+
+const fm_training *fm_setup_training(const fm_setup *setup, size_t node);
+
+/* Points `weights` at the model in the state of `node`, which gets its first weights if it has
+ * none. */
+FM_CHECKED fm_status fm_setup_open_model(float **weights, fm_state *state, const fm_setup *setup,
+                                         size_t node, fm_error *error);
+
+#endif

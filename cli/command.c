@@ -1,0 +1,125 @@
+/* Flags are never abbreviated: an abbreviation that works today would bar tomorrow's flag. */
+#include "cli/command.h"
+
+#include "cli/print.h"
+
+#include <string.h>
+
+enum {
+    HELP_COLUMN = 30
+};
+
+static bool names(const char *name, const char *word, size_t length)
+{
+    return name && strlen(name) == length && strncmp(name, word, length) == 0;
+}
+
+static fm_status find_flag(const fm_flag **found, const fm_command *command, const char *word,
+                           fm_error *error)
+{
+    const size_t length = strcspn(word, "=");
+    const fm_phrase given = fm_phrase_of("%.*s", (int)length, word);
+    fm_guess guess = {.given = given.text};
+
+    for (const fm_flag *const *flag = command->flags; *flag; flag++) {
+        *found = *flag;
+        if (names((*flag)->name, word, length) || names((*flag)->letter, word, length))
+            return FM_OK;
+        fm_guess_offer(&guess, (*flag)->name);
+    }
+    return FM_REFUSE_UNKNOWN(error, &guess, "flag");
+}
+
+static fm_status store(fm_arguments *arguments, const fm_flag *flag, const char *text,
+                       fm_error *error)
+{
+    FM_TRY_IN(flag->parse(flag, (char *)arguments + flag->offset, text, error), error, "%s",
+              flag->name);
+    return FM_OK;
+}
+
+/* Moves `*at` past the flag and its value. */
+static fm_status take_flag(fm_arguments *arguments, const fm_command *command, char *const **at,
+                           char *const *end, fm_error *error)
+{
+    const char *word = *(*at)++;
+    const fm_flag *flag;
+    FM_TRY(find_flag(&flag, command, word, error));
+
+    const char *equals = strchr(word, '=');
+    if (equals || !flag->value)
+        return store(arguments, flag, equals ? equals + 1 : NULL, error);
+    if (*at == end || strncmp(**at, "--", 2) == 0)
+        return FM_REFUSE(error, "%s needs a value: %s %s", flag->name, flag->name, flag->value);
+    return store(arguments, flag, *(*at)++, error);
+}
+
+static fm_status take_operand(fm_arguments *arguments, const fm_command *command, const char *word,
+                              fm_error *error)
+{
+    if (!command->operand || arguments->operand)
+        return FM_REFUSE(error, "\"%s\" is one argument too many; see `fedmeme %s --help`", word,
+                         command->name);
+    arguments->operand = word;
+    return FM_OK;
+}
+
+fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command, char *const *words,
+                             size_t count, fm_error *error)
+{
+    const char **assignments;
+    FM_TRY(FM_ARENA_NEW(assignments, count, &arguments->arena, error));
+    arguments->set.items = assignments;
+
+    for (const fm_flag *const *flag = command->flags; *flag; flag++)
+        if ((*flag)->fallback)
+            FM_TRY(store(arguments, *flag, (*flag)->fallback, error));
+
+    bool takes_flags = true;
+    for (char *const *at = words; at < words + count && !arguments->help;) {
+        if (takes_flags && strcmp(*at, "--") == 0) {
+            takes_flags = false;
+            at++;
+        } else if (takes_flags && (*at)[0] == '-' && (*at)[1]) {
+            FM_TRY(take_flag(arguments, command, &at, words + count, error));
+        } else {
+            FM_TRY(take_operand(arguments, command, *at++, error));
+        }
+    }
+
+    if (!arguments->help && !arguments->operand && command->operand && *command->operand != '[')
+        return FM_REFUSE(error, "%s is missing; see `fedmeme %s --help`", command->operand,
+                         command->name);
+    return FM_OK;
+}
+
+void fm_arguments_cleanup(fm_arguments *arguments)
+{
+    fm_arena_cleanup(&arguments->arena);
+}
+
+static void print_flag(const fm_flag *flag)
+{
+    const fm_phrase usage =
+        fm_phrase_of("%s%s%s %s", flag->letter ? flag->letter : "", flag->letter ? ", " : "",
+                     flag->name, flag->value ? flag->value : "");
+    printf("  %-*s", HELP_COLUMN - 2, usage.text);
+
+    FM_OWNED(fm_buffer) help = {0};
+    fm_buffer_print(&help, "%s", flag->help);
+    if (flag->fallback)
+        fm_buffer_print(&help, " (default: %s)", flag->fallback);
+    fm_print_wrapped(fm_buffer_text(&help), HELP_COLUMN);
+}
+
+void fm_command_print_help(const fm_command *command)
+{
+    printf("Usage: fedmeme %s%s%s [FLAG]...\n\n", command->name, command->operand ? " " : "",
+           command->operand ? command->operand : "");
+    fm_print_wrapped(command->details, 0);
+
+    printf("\nFlags:\n");
+    for (const fm_flag *const *flag = command->flags; *flag; flag++)
+        print_flag(*flag);
+    printf("\nExamples:\n%s", command->examples);
+}

@@ -1,0 +1,86 @@
+/* Commands and their flags, each declared once for parsing and for help. */
+#ifndef FM_CLI_COMMAND_H
+#define FM_CLI_COMMAND_H
+
+#include "base/options.h"
+#include "base/shape.h"
+
+#include <stdio.h>
+
+/* All flags of all commands, so that a flag means the same wherever it is taken. */
+typedef struct fm_arguments {
+    const char *operand;
+    bool help;
+    fm_list set; /* of const char * */
+    size_t resume;
+    size_t threads;
+    size_t memory;
+    double checkpoint_every;
+    const char *db;
+    bool json;
+    size_t node;
+    bool best;
+    const char *output;
+    fm_shape input;
+    size_t classes;
+    size_t batch;
+    size_t seed;
+    fm_arena arena;
+} fm_arguments;
+
+typedef struct fm_flag {
+    const char *name;
+    const char *letter; /* a short name, if it has one */
+    const char *value;  /* what help calls it; NULL for a flag that takes none */
+    const char *fallback;
+    const char *help;
+    size_t offset;
+    size_t min;
+    size_t max;
+    fm_status (*parse)(const struct fm_flag *flag, void *target, const char *text, fm_error *error);
+} fm_flag;
+
+extern const fm_flag fm_flag_help;
+extern const fm_flag fm_flag_set;
+extern const fm_flag fm_flag_resume;
+extern const fm_flag fm_flag_threads;
+extern const fm_flag fm_flag_memory;
+extern const fm_flag fm_flag_checkpoint_every;
+extern const fm_flag fm_flag_db;
+extern const fm_flag fm_flag_json;
+extern const fm_flag fm_flag_node;
+extern const fm_flag fm_flag_best;
+extern const fm_flag fm_flag_output;
+extern const fm_flag fm_flag_input;
+extern const fm_flag fm_flag_classes;
+extern const fm_flag fm_flag_batch;
+extern const fm_flag fm_flag_seed;
+
+typedef struct fm_command {
+    const char *name;    /* one word or two */
+    const char *operand; /* what help calls it, in brackets if it is optional; NULL for none */
+    const char *summary;
+    const char *details;
+    const char *examples;
+    const fm_flag *const *flags; /* ends with NULL */
+    fm_status (*run)(const fm_arguments *arguments, fm_error *error);
+} fm_command;
+
+extern const fm_command fm_command_sim;
+extern const fm_command fm_command_runs_list;
+extern const fm_command fm_command_runs_show;
+extern const fm_command fm_command_export;
+extern const fm_command fm_command_checkgrad;
+extern const fm_command fm_command_keys;
+
+/* `arguments` starts as {0}, and points into `words`, which are those after the command's name. */
+FM_CHECKED fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
+                                        char *const *words, size_t count, fm_error *error);
+void fm_arguments_cleanup(fm_arguments *arguments);
+
+/* The operand as the number of a run. */
+FM_CHECKED fm_status fm_arguments_run(size_t *run, const fm_arguments *arguments, fm_error *error);
+
+void fm_command_print_help(const fm_command *command);
+
+#endif

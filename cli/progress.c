@@ -1,0 +1,119 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "cli/print.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static const double REDRAW_SECONDS = 0.1;
+
+enum {
+    BAR_CELLS = 30,
+    MOST_REJECTIONS = 3,
+};
+
+void fm_progress_clear(fm_progress *progress)
+{
+    if (progress->bar_shown)
+        fputs("\r\033[K", stderr);
+    progress->bar_shown = false;
+}
+
+/* A bar that wraps could not be taken back. */
+static int terminal_width(void)
+{
+    struct winsize size;
+    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
+}
+
+static void draw_bar(fm_progress *progress, double rounds, double now)
+{
+    const double total = (double)progress->experiment->rounds;
+    const double elapsed = now - progress->began;
+    const double done = rounds - progress->first;
+
+    char cells[BAR_CELLS + 1] = {0};
+    memset(cells, '-', BAR_CELLS);
+    memset(cells, '#', (size_t)(BAR_CELLS * rounds / total));
+
+    const fm_phrase left =
+        done > 0 ? fm_text_seconds(elapsed * (total - rounds) / done) : fm_phrase_of("?");
+    const fm_phrase line =
+        fm_phrase_of("[%s] %3.0f%%  %s, ETA %s", cells, floor(100 * rounds / total),
+                     fm_text_seconds(elapsed).text, left.text);
+    fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line.text);
+    progress->bar_shown = true;
+    progress->drawn = now;
+}
+
+static void on_progress(void *context, double rounds)
+{
+    fm_progress *progress = context;
+    if (*progress->stop != FM_GO_ON && !progress->told_of_stop) {
+        fm_progress_clear(progress);
+        fputs("Stopping after this round, to save a checkpoint; a second Ctrl-C stops at once.\n",
+              stderr);
+        progress->told_of_stop = true;
+    }
+
+    const double now = fm_clock_now();
+    if (progress->terminal && (!progress->bar_shown || now - progress->drawn >= REDRAW_SECONDS))
+        draw_bar(progress, rounds, now);
+}
+
+static void add_accuracy(fm_buffer *line, const char *label, fm_score score)
+{
+    if (score.samples > 0)
+        fm_buffer_print(line, "  %s %6s", label, fm_print_percent(score.accuracy).text);
+}
+
+static void print_rejections(const fm_round_report *report)
+{
+    for (size_t i = 0; i < fm_min(report->rejection_count, MOST_REJECTIONS); i++) {
+        const fm_rejection *rejection = &report->rejections[i];
+        fm_print_fact(stderr, "rejected", "node %zu, tensor %s: %s", rejection->node,
+                      rejection->tensor, rejection->reason);
+    }
+    if (report->rejection_count > MOST_REJECTIONS)
+        fm_print_fact(stderr, "", "and %zu more", report->rejection_count - MOST_REJECTIONS);
+}
+
+static void on_round(void *context, const fm_round_report *report)
+{
+    fm_progress *progress = context;
+    const fm_algorithm *algorithm = fm_algorithm_of(progress->experiment);
+    const fm_phrase total = fm_phrase_of("%zu", progress->experiment->rounds);
+    const fm_score training =
+        fm_round_pool(report, algorithm->has_local ? FM_LOCAL : FM_MEME, FM_TRAIN);
+
+    FM_OWNED(fm_buffer) line = {0};
+    fm_buffer_print(&line, "round %*zu/%s  %7s  lr %-8.3g", (int)strlen(total.text), report->round,
+                    total.text, fm_text_seconds(report->seconds).text, report->rate);
+    if (training.samples > 0)
+        fm_buffer_print(&line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
+    add_accuracy(&line, "local",
+                 fm_round_pool(report, fm_algorithm_own_role(algorithm), FM_HOLDOUT));
+    add_accuracy(&line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
+    add_accuracy(&line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
+
+    fm_progress_clear(progress);
+    fprintf(stderr, "%s\n", fm_buffer_text(&line));
+    print_rejections(report);
+}
+
+fm_watcher fm_progress_watch(fm_progress *progress, const fm_sim_plan *plan, const atomic_int *stop)
+{
+    const char *terminal = getenv("TERM");
+    *progress = (fm_progress){
+        .experiment = plan->setup->experiment,
+        .stop = stop,
+        .terminal = isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0,
+        .first = (double)plan->finished,
+        .began = fm_clock_now(),
+    };
+    return (fm_watcher){on_progress, on_round, progress, stop};
+}

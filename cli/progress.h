@@ -1,0 +1,24 @@
+/* Progress on standard error: a line for each round, and on a terminal a bar below them. */
+#ifndef FM_CLI_PROGRESS_H
+#define FM_CLI_PROGRESS_H
+
+#include "sim/sim.h"
+
+typedef struct fm_progress {
+    const fm_experiment *experiment;
+    const atomic_int *stop;
+    bool terminal;
+    bool bar_shown;
+    bool told_of_stop;
+    double first; /* the rounds that were finished at the start */
+    double began;
+    double drawn; /* when the bar last was */
+} fm_progress;
+
+fm_watcher fm_progress_watch(fm_progress *progress, const fm_sim_plan *plan,
+                             const atomic_int *stop);
+
+/* Takes the bar away. */
+void fm_progress_clear(fm_progress *progress);
+
+#endif

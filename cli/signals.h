@@ -1,0 +1,14 @@
+/* Turning SIGINT and SIGTERM into a request to stop. */
+#ifndef FM_CLI_SIGNALS_H
+#define FM_CLI_SIGNALS_H
+
+#include <stdatomic.h>
+
+/* Returns where the handlers put their fm_stop_request: soon for the first signal, now for a later
+ * one. */
+const atomic_int *fm_signals_catch(void);
+
+/* The first signal that was caught, or 0. */
+int fm_signals_caught(void);
+
+#endif

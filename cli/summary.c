@@ -1,0 +1,235 @@
+#include "cli/summary.h"
+
+#include "cli/print.h"
+#include "sim/archive.h"
+
+#include <math.h>
+#include <string.h>
+
+static void describe_value(fm_buffer *out, json_t *value);
+
+/* "a 1, b 2", less what is unset or off. */
+static void describe_members(fm_buffer *out, json_t *object)
+{
+    const char *joint = "";
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
+        const char *key = json_object_iter_key(at);
+        json_t *value = json_object_iter_value(at);
+        if (strcmp(key, "kind") == 0 || json_is_null(value) || json_is_false(value))
+            continue;
+
+        fm_buffer_print(out, "%s%s%s", joint, key, json_is_true(value) ? "" : " ");
+        if (!json_is_true(value))
+            describe_value(out, value);
+        joint = ", ";
+    }
+}
+
+/* "sgd (momentum 0.9)" */
+static void describe_value(fm_buffer *out, json_t *value)
+{
+    if (json_is_string(value)) {
+        fm_buffer_print(out, "%s", json_string_value(value));
+    } else if (json_is_real(value)) {
+        fm_buffer_print(out, "%g", json_real_value(value));
+    } else if (!json_is_object(value)) {
+        fm_json_print(out, value);
+    } else {
+        const char *kind = fm_json_string(value, "kind");
+        const bool has_more = json_object_size(value) > (*kind != '\0');
+        fm_buffer_print(out, "%s%s%s", kind, *kind && has_more ? " " : "", has_more ? "(" : "");
+        describe_members(out, value);
+        fm_buffer_print(out, "%s", has_more ? ")" : "");
+    }
+}
+
+static void describe_part(fm_buffer *out, fm_part part)
+{
+    FM_OWNED(json_t) *value = fm_type_part.write(NULL, &part);
+    describe_value(out, value);
+}
+
+static void describe_model(fm_buffer *out, const fm_network *network, const char *init)
+{
+    fm_buffer_print(out, "%s, %s", fm_model_title(network->model),
+                    fm_text_amount(network->parameters, "parameter").text);
+    if (init)
+        fm_buffer_print(out, ", from %s", init);
+}
+
+static void describe_training(fm_buffer *out, const fm_training *train)
+{
+    fm_buffer_print(out, "%s, batch %zu, ", fm_text_amount(train->epochs, "epoch").text,
+                    train->batch);
+    describe_part(out, train->optimizer);
+    if (train->clip > 0)
+        fm_buffer_print(out, ", clipped to %g", train->clip);
+    if (train->lr_scale != 1)
+        fm_buffer_print(out, ", rate times %g", train->lr_scale);
+    if (train->augment.crop > 0)
+        fm_buffer_print(out, ", cropped by %zu", train->augment.crop);
+    fm_buffer_print(out, "%s%s", train->augment.flip ? ", flipped" : "",
+                    train->shuffle ? "" : ", in order");
+}
+
+/* Prints `line` under `label`, and empties it. */
+static void put(FILE *stream, const char *label, fm_buffer *line)
+{
+    fm_print_fact(stream, label, "%s", fm_buffer_text(line));
+    fm_buffer_clear(line);
+}
+
+static void print_overrides(FILE *stream, const fm_setup *setup)
+{
+    enum {
+        MOST_LINES = 8
+    };
+    FM_OWNED(fm_buffer) line = {0};
+    const size_t count = setup->experiment->overrides.count;
+
+    for (size_t number = 1; number <= fm_min(count, MOST_LINES); number++) {
+        const fm_profile *profile = fm_experiment_profile(setup->experiment, number);
+        if (setup->locals[number].network) {
+            describe_model(&line, setup->locals[number].network, profile->local_init);
+            fm_buffer_print(&line, "; ");
+        }
+        describe_training(&line, &profile->train);
+
+        const fm_list nodes = profile->nodes;
+        put(stream,
+            (nodes.count == 1 ? fm_phrase_of("node %zu", *(const size_t *)nodes.items)
+                              : fm_text_amount(nodes.count, "node"))
+                .text,
+            &line);
+    }
+    if (count > MOST_LINES)
+        fm_print_fact(stream, "", "and %s",
+                      fm_text_amount(count - MOST_LINES, "more override").text);
+}
+
+static void print_learning(FILE *stream, const fm_setup *setup)
+{
+    const fm_experiment *experiment = setup->experiment;
+    FM_OWNED(fm_buffer) line = {0};
+
+    describe_part(&line, experiment->algorithm);
+    put(stream, "algorithm", &line);
+    if (setup->global.network) {
+        describe_model(&line, setup->global.network, experiment->init);
+        put(stream, "global model", &line);
+    }
+    if (setup->locals[0].network) {
+        describe_model(&line, setup->locals[0].network, experiment->common.local_init);
+        put(stream, "local model", &line);
+    }
+    describe_training(&line, &experiment->common.train);
+    put(stream, "training", &line);
+    print_overrides(stream, setup);
+
+    fm_buffer_print(&line, "%g, ", experiment->lr.base);
+    if (experiment->lr.warmup.rounds > 0)
+        fm_buffer_print(&line, "warming up for %s, then ",
+                        fm_text_amount(experiment->lr.warmup.rounds, "round").text);
+    describe_part(&line, experiment->lr.decay);
+    put(stream, "learning rate", &line);
+}
+
+static void print_settings(FILE *stream, const fm_setup *setup, size_t train_rows, size_t test_rows)
+{
+    const fm_experiment *experiment = setup->experiment;
+    fm_print_fact(stream, "data", "%s: %s training and %s test rows of %s, %s",
+                  experiment->data.source, fm_text_count(train_rows).text,
+                  fm_text_count(test_rows).text, fm_shape_text(setup->schema.input).text,
+                  fm_text_amount(setup->schema.classes, "class").text);
+
+    FM_OWNED(fm_buffer) line = {0};
+    fm_buffer_print(&line, "%s, dealt by ", fm_text_count(experiment->nodes).text);
+    describe_part(&line, experiment->data.partition);
+    fm_buffer_print(&line, ", holding out %g%%", 100 * experiment->data.holdout);
+    put(stream, "nodes", &line);
+
+    fm_print_fact(stream, "rounds", "%s of %s each, evaluated every %s; seed %zu",
+                  fm_text_count(experiment->rounds).text,
+                  fm_text_amount(experiment->nodes_per_round, "node").text,
+                  experiment->eval.every == 1
+                      ? "round"
+                      : fm_text_amount(experiment->eval.every, "round").text,
+                  experiment->seed);
+    print_learning(stream, setup);
+}
+
+static void print_shares(const fm_sim_plan *plan)
+{
+    size_t fewest = SIZE_MAX;
+    size_t most = 0;
+    size_t empty = 0;
+    for (size_t node = 1; node <= plan->setup->experiment->nodes; node++) {
+        const size_t rows = fm_partition_size(plan->partition, node).train;
+        fewest = fm_min(fewest, rows);
+        most = fm_max(most, rows);
+        empty += rows == 0;
+    }
+
+    fm_print_fact(
+        stderr, "shares", "%s%s%s to train on%s", fewest < most ? fm_text_count(fewest).text : "",
+        fewest < most ? " to " : "", fm_text_amount(most, "row").text,
+        empty > 0 ? fm_phrase_of("; %s with none", fm_text_amount(empty, "node").text).text : "");
+}
+
+void fm_summarize_plan(const fm_sim_plan *plan, const char *db)
+{
+    fprintf(stderr, "Run %zu in ", plan->run);
+    fm_print_plain(stderr, db);
+    fprintf(stderr, ": ");
+    fm_print_plain(stderr, plan->setup->experiment->name);
+    fprintf(stderr, "%s\n",
+            plan->finished > 0 ? fm_phrase_of(", resumed after round %zu", plan->finished).text
+                               : "");
+
+    print_settings(stderr, plan->setup, plan->data->train.rows, plan->data->test.rows);
+    print_shares(plan);
+    fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
+                  fm_text_amount(plan->threads, "thread").text, plan->kernels,
+                  fm_text_bytes(plan->memory).text);
+
+    for (const char *line = plan->warnings; *line; line += strcspn(line, "\n") + 1)
+        fm_print_fact(stderr, "warning", "%.*s", (int)strcspn(line, "\n"), line);
+    fprintf(stderr, "\n");
+}
+
+fm_status fm_summarize_settings(const json_t *run, fm_error *error)
+{
+    FM_OWNED(fm_archive) archive = {0};
+    FM_TRY(fm_archive_open(&archive, run, error));
+
+    const json_t *data = json_object_get(run, "data");
+    print_settings(stdout, archive.setup, fm_json_count(data, "train_rows"),
+                   fm_json_count(data, "test_rows"));
+    return FM_OK;
+}
+
+void fm_summarize_results(FILE *stream, const json_t *run)
+{
+    const json_t *best = json_object_get(run, "best");
+
+    if (isfinite(fm_json_real(best, "global")))
+        fm_print_fact(stream, "global", "%s on the test set; best %s, in round %zu",
+                      fm_print_percent(fm_json_real(run, "global_accuracy")).text,
+                      fm_print_percent(fm_json_real(best, "global")).text,
+                      fm_json_count(best, "global_round"));
+
+    if (isfinite(fm_json_real(best, "local")))
+        fm_print_fact(stream, "local",
+                      "%s on the holdouts of %s; at each node's best %s, from %s to %s",
+                      fm_print_percent(fm_json_real(run, "local_accuracy")).text,
+                      fm_text_amount(fm_json_count(best, "nodes"), "node").text,
+                      fm_print_percent(fm_json_real(best, "local")).text,
+                      fm_print_percent(fm_json_real(best, "local_lowest")).text,
+                      fm_print_percent(fm_json_real(best, "local_highest")).text);
+
+    if (fm_json_count(run, "rejections") > 0)
+        fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",
+                      fm_text_amount(fm_json_count(run, "rejections"), "update").text);
+    if (*fm_json_string(run, "model_sha256"))
+        fm_print_fact(stream, "model_sha256", "%s", fm_json_string(run, "model_sha256"));
+}

@@ -1,0 +1,18 @@
+/* A run in a few lines: before it, and after. */
+#ifndef FM_CLI_SUMMARY_H
+#define FM_CLI_SUMMARY_H
+
+#include "sim/sim.h"
+
+#include <stdio.h>
+
+/* To standard error. */
+void fm_summarize_plan(const fm_sim_plan *plan, const char *db);
+
+/* The settings of a recorded run, as fm_query_run gave it. */
+FM_CHECKED fm_status fm_summarize_settings(const json_t *run, fm_error *error);
+
+/* Its last and best accuracies. */
+void fm_summarize_results(FILE *stream, const json_t *run);
+
+#endif

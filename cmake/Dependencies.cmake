@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(SQLite3 3.35 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+
+# Only for its header: the library is loaded at run time, by the kernel set that uses it.
+pkg_check_modules(OPENBLAS REQUIRED openblas)
+
+# Not by its CMake package, which wants mbedTLS's to be there too.
+find_path(NNG_INCLUDE_DIR nng/nng.h HINTS "${FEDMEME_NNG_ROOT}/include" REQUIRED)
+find_library(NNG_LIBRARY nng HINTS "${FEDMEME_NNG_ROOT}/lib" REQUIRED)
+add_library(nng UNKNOWN IMPORTED)
+set_target_properties(nng PROPERTIES
+  IMPORTED_LOCATION "${NNG_LIBRARY}"
+  INTERFACE_INCLUDE_DIRECTORIES "${NNG_INCLUDE_DIR}")

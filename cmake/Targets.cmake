@@ -1,0 +1,36 @@
+# fm_library(NAME SOURCES file... [EMBED file...] [USES target...] [PRIVATE target...])
+#
+# The static library fm_NAME. An embedded file "stem.ext" becomes the string fm_embedded_stem.
+function(fm_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EMBED;USES;PRIVATE")
+  add_library(fm_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(fm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+
+  foreach(file IN LISTS arg_EMBED)
+    get_filename_component(stem "${file}" NAME_WE)
+    set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded_${stem}.c")
+    add_custom_command(
+      OUTPUT "${output}"
+      COMMAND "${CMAKE_COMMAND}" "-DINPUT=${CMAKE_CURRENT_SOURCE_DIR}/${file}" "-DOUTPUT=${output}"
+              -DSYMBOL=fm_embedded_${stem} -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+      DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
+      VERBATIM)
+    target_sources(fm_${name} PRIVATE "${output}")
+  endforeach()
+endfunction()
+
+# fm_kernel_set(SET [ELEMENTS_ONLY] [OPTIONS flag...])
+#
+# The objects fm_set_SET: models/kernels/vector/, compiled with flags that no other file gets.
+function(fm_kernel_set set)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ELEMENTS_ONLY" "" "OPTIONS")
+  set(sources elements.c pooling.c)
+  if(NOT arg_ELEMENTS_ONLY)
+    list(APPEND sources conv.c conv_weights.c products.c stage.c tiles.c)
+  endif()
+  list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/models/kernels/vector/")
+
+  add_library(fm_set_${set} OBJECT ${sources})
+  target_compile_definitions(fm_set_${set} PRIVATE FM_SET=${set})
+  target_compile_options(fm_set_${set} PRIVATE ${arg_OPTIONS})
+endfunction()

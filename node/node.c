@@ -1,0 +1,121 @@
+#include "node/node.h"
+
+static const char PROGRESS[] = "progress";
+
+/* What a node remembers, whatever the algorithm. */
+typedef struct progress {
+    size_t trained;       /* the last round that it trained in */
+    double best_accuracy; /* on its holdout; below 0 until it has one */
+    fm_plateau plateau;
+} progress;
+
+static bool keeps_best(const fm_experiment *experiment)
+{
+    return fm_algorithm_of(experiment)->has_local && experiment->eval.node_best;
+}
+
+/* A node with nothing to remember leaves its state empty, and then costs no memory at all. */
+static bool remembers(const fm_experiment *experiment)
+{
+    return fm_algorithm_of(experiment)->has_local ||
+           fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE;
+}
+
+static fm_status read_progress(progress *p, const fm_state *state, fm_error *error)
+{
+    *p = (progress){.best_accuracy = -1};
+    fm_reader reader = {.rest = fm_state_read(state, PROGRESS)};
+    if (reader.rest.size == 0)
+        return FM_OK;
+
+    p->trained = fm_get_u32(&reader);
+    p->best_accuracy = fm_get_f64(&reader);
+    fm_get_plateau(&reader, &p->plateau);
+    return reader.failed ? FM_REFUSE(error, "its saved state is damaged") : FM_OK;
+}
+
+static fm_status write_progress(fm_state *state, const progress *p, fm_error *error)
+{
+    fm_buffer *buffer = fm_state_edit(state, PROGRESS);
+    fm_buffer_clear(buffer);
+    fm_put_u32(buffer, p->trained);
+    fm_put_f64(buffer, p->best_accuracy);
+    fm_put_plateau(buffer, &p->plateau);
+    return fm_buffer_check(buffer, error);
+}
+
+static fm_status before_training(progress *p, fm_work *work, fm_error *error)
+{
+    const fm_experiment *experiment = work->setup->experiment;
+    if (work->round <= p->trained)
+        return FM_FAIL(error, "asked to train for round %zu, after round %zu", work->round,
+                       p->trained);
+    p->trained = work->round;
+
+    work->rate = fm_schedule_cut(&experiment->lr, &p->plateau, work->rate) *
+                 fm_setup_training(work->setup, work->node)->lr_scale;
+    if (keeps_best(experiment) && p->best_accuracy >= 0)
+        FM_TRY(fm_state_set_best_aside(work->state, error));
+    return FM_OK;
+}
+
+static void after_evaluation(progress *p, const fm_work *work)
+{
+    const fm_experiment *experiment = work->setup->experiment;
+    const fm_role own = fm_algorithm_own_role(fm_algorithm_of(experiment));
+    const fm_score *score = fm_scores_find(&work->scores, own, FM_HOLDOUT);
+    if (!score)
+        return;
+
+    if (keeps_best(experiment) && score->accuracy > p->best_accuracy) {
+        p->best_accuracy = score->accuracy;
+        fm_state_promote_model(work->state);
+    }
+    if (fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE &&
+        fm_experiment_evaluates_regularly(experiment, work->round))
+        fm_schedule_observe(&experiment->lr, &p->plateau, work->round, *score);
+}
+
+fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message *task,
+                       fm_error *error)
+{
+    FM_ASSERT(task->type == FM_MESSAGE_TASK && task->to == node->number);
+    const fm_experiment *experiment = node->setup->experiment;
+
+    fm_work work = {
+        .setup = node->setup,
+        .task = task->task,
+        .node = node->number,
+        .round = task->key.round,
+        .rate = task->rate,
+        .scores_meme = task->scores_meme,
+        .payload = task->payload,
+        .share = node->share,
+        .test = node->test,
+        .state = node->state,
+        .stop = node->stop,
+    };
+
+    progress p;
+    FM_TRY(read_progress(&p, node->state, error));
+    if (work.task == FM_TASK_TRAIN)
+        FM_TRY(before_training(&p, &work, error));
+    FM_TRY(fm_algorithm_of(experiment)->node->perform(node->desk, &work, error));
+    if (work.task == FM_TASK_EVALUATE)
+        after_evaluation(&p, &work);
+    if (remembers(experiment))
+        FM_TRY(write_progress(node->state, &p, error));
+
+    *update = (fm_message){
+        .type = FM_MESSAGE_UPDATE,
+        .key = task->key,
+        .task = task->task,
+        .from = node->number,
+        .to = task->from,
+        .rate = work.rate,
+        .scores = work.scores,
+        .fault = work.fault,
+        .payload = work.update,
+    };
+    return FM_OK;
+}

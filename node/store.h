@@ -1,0 +1,30 @@
+/*
+ * The private state of a host's nodes. A state exists from a node's first task, and stays in memory
+ * until the states together pass a budget; then those that have been idle longest are saved to the
+ * records and let go. A node cannot tell the difference. Thread-safe.
+ */
+#ifndef FM_NODE_STORE_H
+#define FM_NODE_STORE_H
+
+#include "records/recorder.h"
+
+typedef struct fm_store fm_store;
+
+/* `budget` is in bytes, and does not count the states that are out on loan. Borrows `recorder`. */
+FM_CHECKED fm_status fm_store_create(fm_store **out, fm_recorder *recorder, size_t budget,
+                                     fm_error *error);
+void fm_store_destroy(fm_store *store);
+FM_DEFINE_CLEANUP(fm_store, fm_store_destroy)
+
+/* To one thread at a time. A state that is never given back goes with the store, unsaved. */
+FM_CHECKED fm_status fm_store_lend(fm_state **state, fm_store *store, size_t node, fm_error *error);
+FM_CHECKED fm_status fm_store_give_back(fm_store *store, fm_state *state, fm_error *error);
+
+/* The bytes in memory, and those of them that fm_store_save would write. */
+size_t fm_store_bytes(fm_store *store);
+size_t fm_store_unsaved_bytes(fm_store *store);
+
+/* Saves every change, for a checkpoint. No state may be on loan. */
+FM_CHECKED fm_status fm_store_save(fm_store *store, fm_error *error);
+
+#endif

@@ -1,0 +1,177 @@
+#include "records/db.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "records/claim.h"
+#include "records/sql.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+
+extern const char fm_embedded_schema[];
+extern const char fm_embedded_settings[];
+
+enum {
+    APPLICATION_ID = 0x464d454d, /* "FMEM" */
+    SCHEMA_VERSION = 1,
+
+    /* Most of a database is models, and they are written faster in large pages. */
+    PAGE_BYTES = 32768,
+
+    BUSY_MS = 60000,
+    RETRY_MS = 10,
+};
+
+static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
+{
+    if (!*db->path || fm_file_is_folder(db->path))
+        return FM_REFUSE(error, "\"%s\" is not a file; name the database with --db", db->path);
+    if (mode == FM_DB_EXISTING && !fm_file_exists(db->path))
+        return FM_REFUSE(error,
+                         "there is no database %s; run `fedmeme sim` first, or name one with --db",
+                         db->path);
+
+    /* An absolute path cannot be taken for ":memory:" or for a URI. */
+    FM_OWNED(fm_buffer) absolute = {0};
+    FM_TRY(fm_file_folder(&absolute, db->path, error));
+    fm_buffer_print(&absolute, "/%s", fm_file_name(db->path));
+    FM_TRY(fm_buffer_check(&absolute, error));
+
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+                      (mode == FM_DB_CREATE ? SQLITE_OPEN_CREATE : 0);
+    const int code = sqlite3_open_v2(absolute.data, &db->connection, flags, NULL);
+    if (code == SQLITE_CANTOPEN && sqlite3_system_errno(db->connection) != ENOSPC)
+        return FM_REFUSE(error, "cannot open %s; check the rights to it and to its folder",
+                         db->path);
+    FM_TRY(fm_sql_check(db, code, error));
+
+    sqlite3_busy_timeout(db->connection, BUSY_MS);
+    return FM_OK;
+}
+
+static fm_status identify(bool *empty, fm_db *db, fm_error *error)
+{
+    enum {
+        APPLICATION,
+        VERSION,
+        OBJECTS
+    };
+    size_t found[3];
+    FM_TRY(fm_sql_integers(found, FM_COUNT(found), db, FM_SQL_BARE("identify"), error));
+
+    *empty = found[APPLICATION] == 0 && found[VERSION] == 0 && found[OBJECTS] == 0;
+    if (*empty)
+        return FM_OK;
+    if (found[APPLICATION] != APPLICATION_ID)
+        return fm_sql_check(db, SQLITE_NOTADB, error);
+    if (found[VERSION] != SCHEMA_VERSION)
+        return FM_REFUSE(
+            error, "%s has records of version %zu, and this fedmeme knows version %d; upgrade it",
+            db->path, found[VERSION], SCHEMA_VERSION);
+    return FM_OK;
+}
+
+/* While two processes make the same switch, SQLite fails one at once and does not let it wait. */
+static fm_status switch_to_wal(fm_db *db, fm_error *error)
+{
+    const fm_phrase script =
+        fm_phrase_of("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", PAGE_BYTES);
+
+    int code = SQLITE_BUSY;
+    for (int waited = 0; code == SQLITE_BUSY && waited < BUSY_MS; waited += RETRY_MS) {
+        code = sqlite3_exec(db->connection, script.text, NULL, NULL, NULL);
+        if (code == SQLITE_BUSY)
+            sqlite3_sleep(RETRY_MS);
+    }
+    return fm_sql_check(db, code, error);
+}
+
+static fm_status lay_out(fm_db *db, fm_error *error)
+{
+    FM_TRY(switch_to_wal(db, error));
+
+    FM_OWNED(fm_transaction) transaction = {0};
+    FM_TRY(fm_transaction_begin(&transaction, db, FM_WRITING, error));
+
+    /* Another process may have come first. */
+    bool empty;
+    FM_TRY(identify(&empty, db, error));
+    if (!empty)
+        return FM_OK;
+
+    const fm_phrase stamp = fm_phrase_of("PRAGMA application_id = %d; PRAGMA user_version = %d",
+                                         APPLICATION_ID, SCHEMA_VERSION);
+    FM_TRY(fm_sql_script(db, fm_embedded_schema, error));
+    FM_TRY(fm_sql_script(db, stamp.text, error));
+    return fm_transaction_commit(&transaction, error);
+}
+
+static fm_status mark_dead_runs(fm_db *db, fm_error *error)
+{
+    FM_OWNED(json_t) *running = NULL;
+    FM_TRY(fm_sql_rows(&running, db, FM_SQL_BARE("running_runs"), error));
+
+    for (size_t i = 0; i < json_array_size(running); i++) {
+        const size_t run = fm_json_count(json_array_get(running, i), "id");
+
+        FM_OWNED(fm_claim) claim = {0};
+        FM_TRY(fm_claim_try(&claim, sqlite3_db_filename(db->connection, "main"), run, error));
+        if (claim.held)
+            FM_TRY(fm_sql_run(db, FM_SQL("mark_dead", FM_INTEGER(run)), error));
+    }
+    return FM_OK;
+}
+
+fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error *error)
+{
+    FM_OWNED(fm_db) *db = NULL;
+    FM_TRY(FM_NEW(db, 1, error));
+    pthread_mutex_init(&db->mutex, NULL);
+    FM_TRY(fm_arena_copy_text(&db->path, &db->arena, path, error));
+
+    bool empty;
+    FM_TRY(connect_to(db, mode, error));
+    FM_TRY(identify(&empty, db, error));
+    if (empty && mode == FM_DB_EXISTING)
+        return FM_REFUSE(error, "%s is empty; run `fedmeme sim` first, or name another with --db",
+                         path);
+
+    FM_TRY(fm_sql_script(db, fm_embedded_settings, error));
+    if (empty)
+        FM_TRY(lay_out(db, error));
+
+    /* One who may only read, or whose disk is full, still gets to see the records. */
+    fm_error unmarked;
+    (void)mark_dead_runs(db, &unmarked);
+
+    *out = FM_MOVE(db);
+    return FM_OK;
+}
+
+void fm_db_destroy(fm_db *db)
+{
+    if (!db)
+        return;
+
+    for (size_t i = 0; i < db->prepared_count; i++)
+        sqlite3_finalize(db->prepared[i].statement);
+    sqlite3_close(db->connection);
+    pthread_mutex_destroy(&db->mutex);
+    fm_arena_cleanup(&db->arena);
+    fm_free(db);
+}
+
+bool fm_db_owns_file(const fm_db *db, const char *path)
+{
+    static const char *const suffixes[] = {"", "-wal", "-shm"};
+
+    for (size_t i = 0; i < FM_COUNT(suffixes); i++) {
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s%s", sqlite3_db_filename(db->connection, "main"),
+                 suffixes[i]);
+        if (fm_file_same(path, name))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,31 @@
+/*
+ * The database of runs. Any number of processes may have it open, and one fm_db may be used by any
+ * number of threads.
+ *
+ * It is in WAL mode, so readers never wait. A commit is safe from a crash of the process at once,
+ * and from a loss of power once the next checkpoint has committed.
+ */
+#ifndef FM_RECORDS_DB_H
+#define FM_RECORDS_DB_H
+
+#include "base/memory.h"
+
+typedef struct fm_db fm_db;
+
+typedef enum fm_db_mode {
+    FM_DB_EXISTING,
+    FM_DB_CREATE, /* if there is none */
+} fm_db_mode;
+
+/*
+ * Refuses, and leaves untouched, a file that is not ours or is of a newer version. Marks the runs
+ * whose process has died as interrupted.
+ */
+FM_CHECKED fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error *error);
+void fm_db_destroy(fm_db *db);
+FM_DEFINE_CLEANUP(fm_db, fm_db_destroy)
+
+/* Whether `path` leads to the database, or to one of the files that SQLite keeps beside it. */
+bool fm_db_owns_file(const fm_db *db, const char *path);
+
+#endif

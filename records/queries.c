@@ -1,0 +1,89 @@
+#include "records/queries.h"
+
+#include "records/state_table.h"
+
+fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL_BARE("list_runs"), error);
+}
+
+static fm_status parse_member(json_t *object, const char *key, fm_error *error)
+{
+    json_t *parsed;
+    FM_TRY(fm_json_parse_text(&parsed, fm_json_string(object, key), error));
+
+    const bool is_object = json_is_object(parsed);
+    if (json_object_set_new(object, key, parsed) != 0)
+        return FM_FAIL(error, "out of memory");
+    return is_object ? FM_OK : FM_REFUSE(error, "its %s is not a JSON object", key);
+}
+
+fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    FM_OWNED(json_t) *runs = NULL;
+    FM_OWNED(json_t) *bests = NULL;
+    FM_TRY(fm_sql_rows(&runs, db, FM_SQL("one_run", FM_INTEGER(run)), error));
+    FM_TRY(fm_sql_rows(&bests, db, FM_SQL("run_bests", FM_INTEGER(run)), error));
+
+    json_t *found = json_array_get(runs, 0);
+    if (!found)
+        return FM_REFUSE(error, "there is no run %zu in %s; `fedmeme runs list` shows them", run,
+                         db->path);
+
+    FM_TRY_IN(parse_member(found, "config", error), error, "run %zu in %s", run, db->path);
+    FM_TRY_IN(parse_member(found, "data", error), error, "run %zu in %s", run, db->path);
+    if (json_object_set(found, "best", json_array_get(bests, 0)) != 0)
+        return FM_FAIL(error, "out of memory");
+
+    *out = json_incref(found);
+    return FM_OK;
+}
+
+fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL("run_rounds", FM_INTEGER(run)), error);
+}
+
+fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL("run_nodes", FM_INTEGER(run)), error);
+}
+
+fm_status fm_query_check_state(const json_t *run, fm_error *error)
+{
+    const size_t version = fm_json_count(run, "state_version");
+    if (version != FM_STATE_VERSION)
+        return FM_REFUSE(error,
+                         "the checkpoint of run %zu is of version %zu, and this fedmeme reads "
+                         "version %d; upgrade it",
+                         fm_json_count(run, "run"), version, FM_STATE_VERSION);
+    return FM_OK;
+}
+
+fm_status fm_query_snapshot(fm_snapshot *snapshot, fm_db *db, size_t run, size_t node,
+                            fm_error *error)
+{
+    /* In one transaction, since the run may commit another checkpoint meanwhile. */
+    FM_LOCK(&db->mutex);
+    FM_OWNED(fm_transaction) transaction = {0};
+    FM_TRY(fm_transaction_begin(&transaction, db, FM_READING, error));
+
+    size_t last[2];
+    FM_TRY(fm_sql_integers(last, FM_COUNT(last), db, FM_SQL("last_checkpoint", FM_INTEGER(run)),
+                           error));
+    snapshot->round = last[1];
+
+    const fm_sql best =
+        FM_SQL("best_round", FM_INTEGER(run), FM_INTEGER(node), FM_INTEGER(snapshot->round));
+    FM_TRY(fm_sql_integers(&snapshot->best_round, 1, db, best, error));
+    return fm_state_table_read(&snapshot->state, db, (fm_state_key){run, node, last[0]}, error);
+}
+
+void fm_snapshot_cleanup(fm_snapshot *snapshot)
+{
+    fm_state_cleanup(&snapshot->state);
+}

@@ -1,0 +1,36 @@
+/*
+ * What the records say. Answers are new JSON values, with the columns of the statement of that name
+ * in statements.sql. Thread-safe.
+ */
+#ifndef FM_RECORDS_QUERIES_H
+#define FM_RECORDS_QUERIES_H
+
+#include "base/json.h"
+#include "base/state.h"
+#include "records/db.h"
+
+/* An array: list_runs. */
+FM_CHECKED fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error);
+
+/* An object: one_run, with "config" and "data" parsed, and "best" from run_bests. */
+FM_CHECKED fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error);
+
+/* Arrays: run_rounds and run_nodes. */
+FM_CHECKED fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error);
+
+/* Refuses a run, as fm_query_run gave it, whose saved state this build cannot read. */
+FM_CHECKED fm_status fm_query_check_state(const json_t *run, fm_error *error);
+
+/* A node as the run's last checkpoint holds it. Starts as {0}. */
+typedef struct fm_snapshot {
+    fm_state state;
+    size_t round;      /* 0 if there is no checkpoint yet */
+    size_t best_round; /* 0 if the node had no score by then */
+} fm_snapshot;
+
+FM_CHECKED fm_status fm_query_snapshot(fm_snapshot *snapshot, fm_db *db, size_t run, size_t node,
+                                       fm_error *error);
+void fm_snapshot_cleanup(fm_snapshot *snapshot);
+
+#endif

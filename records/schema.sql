@@ -1,0 +1,84 @@
+-- The records. Users query these with any SQLite client, so a later version may add, and not change.
+-- db.c sets application_id and user_version.
+
+CREATE TABLE runs (
+    id               INTEGER PRIMARY KEY AUTOINCREMENT,
+    name             TEXT NOT NULL,
+    status           TEXT NOT NULL CHECK (status IN ('running', 'finished', 'interrupted', 'failed')),
+    algorithm        TEXT NOT NULL,
+    seed             INTEGER NOT NULL,
+    config           TEXT NOT NULL,    -- JSON: the experiment with every default filled in
+    started_at       TEXT NOT NULL,    -- UTC
+    finished_at      TEXT,
+    error            TEXT,
+    model_sha256     TEXT,             -- of the final global weights
+    global_accuracy  REAL,             -- these two are filled in when the run stops
+    local_accuracy   REAL,
+    build            TEXT NOT NULL,
+    kernels          TEXT NOT NULL,
+    data             TEXT NOT NULL,    -- JSON: the shape of a row, the classes, the numbers of rows
+    data_sha256      TEXT NOT NULL,
+    init_sha256      TEXT NOT NULL,    -- of the weights read from init and local_init, if any
+    state_version    INTEGER NOT NULL, -- of the layouts in state.data
+    checkpoint       INTEGER NOT NULL DEFAULT 0, -- the number of the last one
+    checkpoint_round INTEGER NOT NULL DEFAULT 0
+);
+
+CREATE TABLE rounds (
+    run_id       INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    round        INTEGER NOT NULL,
+    lr           REAL NOT NULL,
+    participants INTEGER NOT NULL, -- nodes that had rows to train on, and were not rejected
+    seconds      REAL NOT NULL,
+    bytes_up     INTEGER NOT NULL,
+    bytes_down   INTEGER NOT NULL,
+    PRIMARY KEY (run_id, round)
+) WITHOUT ROWID;
+
+CREATE TABLE metrics (
+    run_id   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    round    INTEGER NOT NULL,
+    node     INTEGER NOT NULL, -- 0 is the global model
+    model    TEXT NOT NULL,    -- global, local or meme
+    split    TEXT NOT NULL,    -- train, holdout or test
+    loss     REAL,             -- mean cross-entropy; NULL where undefined, as is accuracy
+    accuracy REAL,
+    samples  INTEGER NOT NULL,
+    lr       REAL,             -- in train rows, the rate that the node used
+    PRIMARY KEY (run_id, round, node, model, split)
+) WITHOUT ROWID;
+
+CREATE TABLE rejections (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    round  INTEGER NOT NULL,
+    node   INTEGER NOT NULL,
+    tensor TEXT,
+    reason TEXT NOT NULL
+);
+
+CREATE INDEX rejections_by_round ON rejections (run_id, round);
+
+-- Models and all else that a resume needs; node 0 is the aggregator. A row is written under the
+-- number of the checkpoint to come, and so never over one that the last checkpoint stands on.
+CREATE TABLE state (
+    run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    node       INTEGER NOT NULL,
+    part       TEXT NOT NULL,
+    checkpoint INTEGER NOT NULL,
+    start      INTEGER NOT NULL, -- of this chunk, within the part
+    data       BLOB NOT NULL,
+    UNIQUE (run_id, node, part, checkpoint, start)
+);
+
+-- The scores that models are judged by: the global one's on the test set, a node's own on its holdout.
+CREATE VIEW own AS
+SELECT run_id, round, node, model, loss, accuracy, samples
+FROM metrics
+WHERE accuracy IS NOT NULL AND (node = 0 OR split = 'holdout' AND model <> 'meme');
+
+-- The best of those for each node, the earliest if there is a tie.
+CREATE VIEW best AS
+SELECT run_id, node, round, model, loss, accuracy, samples
+FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY accuracy DESC, round) AS place
+      FROM own)
+WHERE place = 1;

@@ -1,0 +1,148 @@
+-- Every statement that fedmeme runs, each under the name that the code asks for it by.
+
+-- name: identify
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
+FROM pragma_application_id, pragma_user_version;
+
+-- name: begin
+BEGIN IMMEDIATE;
+
+-- name: begin_reading
+BEGIN;
+
+-- name: commit
+COMMIT;
+
+-- name: add_run
+INSERT INTO runs (name, status, algorithm, seed, config, started_at, build, kernels, data,
+                  data_sha256, init_sha256, state_version)
+VALUES (?1, 'running', ?2, ?3, ?4, strftime('%Y-%m-%d %H:%M:%f', 'now'), ?5, ?6, ?7, ?8, ?9, ?10)
+RETURNING id;
+
+-- name: running_runs
+SELECT id FROM runs WHERE status = 'running';
+
+-- name: mark_dead
+UPDATE runs SET status = 'interrupted' WHERE id = ?1 AND status = 'running';
+
+-- name: reopen_run
+UPDATE runs
+SET status = 'running', config = ?2, finished_at = NULL, error = NULL, model_sha256 = NULL,
+    global_accuracy = NULL, local_accuracy = NULL
+WHERE id = ?1;
+
+-- name: last_checkpoint
+SELECT checkpoint, checkpoint_round FROM runs WHERE id = ?1;
+
+-- name: forget_rounds
+DELETE FROM rounds WHERE run_id = ?1 AND round > (SELECT checkpoint_round FROM runs WHERE id = ?1);
+
+-- name: forget_metrics
+DELETE FROM metrics WHERE run_id = ?1 AND round > (SELECT checkpoint_round FROM runs WHERE id = ?1);
+
+-- name: forget_rejections
+DELETE FROM rejections WHERE run_id = ?1 AND round > (SELECT checkpoint_round FROM runs WHERE id = ?1);
+
+-- name: forget_state
+DELETE FROM state WHERE run_id = ?1 AND checkpoint > (SELECT checkpoint FROM runs WHERE id = ?1);
+
+-- name: add_round
+INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+
+-- name: add_metric
+INSERT INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+
+-- name: add_rejection
+INSERT INTO rejections (run_id, round, node, tensor, reason) VALUES (?1, ?2, ?3, nullif(?4, ''), ?5);
+
+-- name: drop_part
+DELETE FROM state WHERE run_id = ?1 AND node = ?2 AND part = ?3 AND checkpoint = ?4;
+
+-- name: add_chunk
+INSERT INTO state (run_id, node, part, checkpoint, start, data) VALUES (?1, ?2, ?3, ?4, ?5, ?6);
+
+-- name: read_state
+SELECT part, start, data FROM state
+WHERE run_id = ?1 AND node = ?2
+  AND checkpoint = (SELECT max(checkpoint) FROM state AS same
+                    WHERE (same.run_id, same.node, same.part) = (?1, ?2, state.part)
+                      AND same.checkpoint <= ?3)
+ORDER BY part DESC, checkpoint DESC, start DESC;
+
+-- name: drop_old_state
+DELETE FROM state
+WHERE run_id = ?1 AND checkpoint < ?2
+  AND EXISTS (SELECT 1 FROM state AS new
+              WHERE (new.run_id, new.node, new.part, new.checkpoint) = (?1, state.node, state.part, ?2));
+
+-- name: set_checkpoint
+UPDATE runs SET checkpoint = ?2, checkpoint_round = ?3 WHERE id = ?1;
+
+-- name: end_run
+UPDATE runs
+SET status = ?2, error = ?3, model_sha256 = ?4,
+    finished_at = strftime('%Y-%m-%d %H:%M:%f', 'now'),
+    global_accuracy = (SELECT accuracy FROM metrics WHERE run_id = ?1 AND node = 0
+                       ORDER BY round DESC LIMIT 1),
+    local_accuracy = (SELECT sum(round(accuracy * samples)) / sum(samples)
+                      FROM (SELECT max(round), accuracy, samples FROM own
+                            WHERE run_id = ?1 AND node > 0 GROUP BY node))
+WHERE id = ?1;
+
+-- name: list_runs
+SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes') AS nodes,
+       (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
+       json_extract(config, '$.rounds') AS planned_rounds,
+       (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
+       global_accuracy, local_accuracy, started_at
+FROM runs ORDER BY id;
+
+-- name: one_run
+SELECT id AS run, name, status, algorithm, seed, started_at, finished_at, error,
+       (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
+       (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
+       (SELECT coalesce(sum(bytes_up), 0) FROM rounds WHERE run_id = id) AS bytes_up,
+       (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
+       (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
+       global_accuracy, local_accuracy, model_sha256, build, kernels, data_sha256, init_sha256,
+       state_version, checkpoint, checkpoint_round, config, data
+FROM runs WHERE id = ?1;
+
+-- name: run_bests
+SELECT max(round) FILTER (WHERE node = 0) AS global_round,
+       max(accuracy) FILTER (WHERE node = 0) AS global,
+       sum(round(accuracy * samples)) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0) AS local,
+       min(accuracy) FILTER (WHERE node > 0) AS local_lowest,
+       max(accuracy) FILTER (WHERE node > 0) AS local_highest,
+       count(*) FILTER (WHERE node > 0) AS nodes
+FROM best WHERE run_id = ?1;
+
+-- name: run_rounds
+SELECT round, rounds.lr, participants, seconds,
+       coalesce(sum(loss * samples) FILTER (WHERE split = 'train' AND model = 'local')
+                    / sum(samples) FILTER (WHERE split = 'train' AND model = 'local' AND loss IS NOT NULL),
+                sum(loss * samples) FILTER (WHERE split = 'train')
+                    / sum(samples) FILTER (WHERE split = 'train' AND loss IS NOT NULL)) AS train_loss,
+       max(accuracy) FILTER (WHERE node = 0) AS global_accuracy,
+       sum(accuracy * samples) FILTER (WHERE split = 'holdout' AND model <> 'meme')
+           / sum(samples) FILTER (WHERE split = 'holdout' AND model <> 'meme' AND accuracy IS NOT NULL)
+           AS local_accuracy,
+       sum(accuracy * samples) FILTER (WHERE split = 'holdout' AND model = 'meme')
+           / sum(samples) FILTER (WHERE split = 'holdout' AND model = 'meme' AND accuracy IS NOT NULL)
+           AS meme_accuracy
+FROM rounds LEFT JOIN metrics USING (run_id, round)
+WHERE run_id = ?1 GROUP BY round ORDER BY round;
+
+-- name: run_nodes
+SELECT node, latest.samples AS holdout_rows, latest.accuracy, best.accuracy AS best_accuracy,
+       best.round AS best_round
+FROM (SELECT node, max(round), accuracy, samples FROM own WHERE run_id = ?1 AND node > 0 GROUP BY node)
+     AS latest
+JOIN (SELECT * FROM best WHERE run_id = ?1) AS best USING (node)
+ORDER BY node;
+
+-- name: best_round
+SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3
+ORDER BY accuracy DESC, round LIMIT 1;

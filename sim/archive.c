@@ -1,0 +1,20 @@
+#include "sim/archive.h"
+
+fm_status fm_archive_open(fm_archive *archive, const json_t *run, fm_error *error)
+{
+    const size_t number = fm_json_count(run, "run");
+
+    fm_schema schema;
+    FM_TRY_IN(fm_schema_read(&schema, json_object_get(run, "data"), error), error, "run %zu",
+              number);
+    FM_TRY_IN(
+        fm_experiment_create(&archive->experiment, json_object_get(run, "config"), NULL, error),
+        error, "the config of run %zu", number);
+    return fm_setup_create(&archive->setup, archive->experiment, schema, (fm_kernels){0}, error);
+}
+
+void fm_archive_cleanup(fm_archive *archive)
+{
+    fm_setup_destroy(archive->setup);
+    fm_experiment_destroy(archive->experiment);
+}

@@ -1,0 +1,17 @@
+/* A recorded run's experiment and networks, made again from its records and without its data. */
+#ifndef FM_SIM_ARCHIVE_H
+#define FM_SIM_ARCHIVE_H
+
+#include "algorithms/setup.h"
+
+/* Starts as {0}. The setup has no kernels: it can describe models, and not run them. */
+typedef struct fm_archive {
+    fm_experiment *experiment;
+    fm_setup *setup;
+} fm_archive;
+
+/* `run` is as fm_query_run gave it. */
+FM_CHECKED fm_status fm_archive_open(fm_archive *archive, const json_t *run, fm_error *error);
+void fm_archive_cleanup(fm_archive *archive);
+
+#endif

@@ -1,0 +1,16 @@
+/* What may and may not have changed when a run goes on. `run` is as fm_query_run gave it. */
+#ifndef FM_SIM_RESUME_H
+#define FM_SIM_RESUME_H
+
+#include "algorithms/experiment.h"
+#include "records/recorder.h"
+
+/* The run's own experiment. Of its keys, `assignments` may change only `rounds`. */
+FM_CHECKED fm_status fm_resume_experiment(fm_experiment **out, const json_t *run,
+                                          fm_list assignments, fm_error *error);
+
+/* Refuses other data or first weights, and adds a line to `warnings` for other arithmetic. */
+FM_CHECKED fm_status fm_resume_check(fm_buffer *warnings, const json_t *run,
+                                     const fm_run_facts *now, fm_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * The simulator: an aggregator, and one host with all the nodes, in one process. They are the same
+ * state machines as anywhere else, and talk only through nng, over inproc://.
+ */
+#ifndef FM_SIM_SIM_H
+#define FM_SIM_SIM_H
+
+#include "aggregator/server.h"
+
+/* The texts are borrowed for the simulation's lifetime. */
+typedef struct fm_sim_options {
+    const char *experiment; /* its file; NULL to resume */
+    size_t resume;          /* the run to go on with */
+    fm_list assignments;    /* of "KEY=VALUE" */
+    const char *db;
+    size_t threads; /* 0: one for each processor */
+    size_t memory;  /* bytes for the nodes' private state; 0: a share of the machine's */
+    double checkpoint_interval; /* see aggregator/pace.h */
+} fm_sim_options;
+
+/* What a simulation is about to do. It lasts as long as the simulation. */
+typedef struct fm_sim_plan {
+    size_t run;
+    size_t finished; /* rounds, from before a resume */
+    size_t threads;
+    size_t memory;
+    const char *kernels;
+    const char *warnings; /* lines, each with its newline */
+    const fm_setup *setup;
+    const fm_data *data;
+    const fm_partition *partition;
+    fm_db *db;
+} fm_sim_plan;
+
+typedef struct fm_sim fm_sim;
+
+/* Reads and checks everything, and only then adds the run to the records, or reopens it. */
+FM_CHECKED fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *error);
+void fm_sim_destroy(fm_sim *sim);
+FM_DEFINE_CLEANUP(fm_sim, fm_sim_destroy)
+
+const fm_sim_plan *fm_sim_plan_of(const fm_sim *sim);
+
+/* Once. However it ends, the records say so. `seconds` is from the first round until all is stored.
+ */
+FM_CHECKED fm_status fm_sim_run(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error);
+
+#endif

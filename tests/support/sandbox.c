@@ -1,0 +1,90 @@
+#include "tests/support/sandbox.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "base/text.h"
+
+#include <ftw.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+static char sandbox[PATH_MAX];
+
+int sandbox_enter(void **state)
+{
+    (void)state;
+    const char *parent = getenv("TMPDIR");
+    snprintf(sandbox, sizeof sandbox, "%s/fedmeme-test-XXXXXX", parent ? parent : "/tmp");
+    return mkdtemp(sandbox) ? chdir(sandbox) : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk)
+{
+    (void)found;
+    (void)kind;
+    (void)walk;
+    return remove(path);
+}
+
+int sandbox_leave(void **state)
+{
+    (void)state;
+    return chdir("/") || nftw(sandbox, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+void write_text(const char *path, const char *text)
+{
+    write_bytes(path, (fm_bytes){text, strlen(text)});
+}
+
+void write_bytes(const char *path, fm_bytes bytes)
+{
+    gzFile file = gzopen(path, fm_text_ends_with(path, ".gz") ? "wb" : "wbT");
+    require(file != NULL);
+    require(bytes.size == 0 || gzfwrite(bytes.data, 1, bytes.size, file) == bytes.size);
+    require(gzclose(file) == Z_OK);
+}
+
+void write_idx(const char *path, const size_t *dims, size_t rank, const uint8_t *values)
+{
+    FM_OWNED(fm_buffer) file = {0};
+    fm_buffer_append(&file, (const uint8_t[]){0, 0, 0x08, (uint8_t)rank}, 4);
+
+    size_t count = 1;
+    for (size_t i = 0; i < rank; i++) {
+        fm_put_u32(&file, __builtin_bswap32((uint32_t)dims[i]));
+        count *= dims[i];
+    }
+    fm_buffer_append(&file, values, count);
+    write_bytes(path, fm_buffer_bytes(&file));
+}
+
+static void write_quarters_part(const char *folder, const char *part, size_t rows, fm_random random)
+{
+    FM_OWNED(fm_buffer) images = {0};
+    FM_OWNED(fm_buffer) labels = {0};
+    for (size_t row = 0; row < rows; row++) {
+        fm_put_u8(&labels, row % 4);
+        for (size_t pixel = 0; pixel < 64; pixel++) {
+            const size_t quarter = pixel / 32 * 2 + pixel % 8 / 4;
+            fm_put_u8(&images, fm_random_below(&random, 216) + (quarter == row % 4 ? 40 : 0));
+        }
+    }
+
+    write_idx(fm_phrase_of("%s/%s-images-idx3-ubyte", folder, part).text,
+              (const size_t[]){rows, 8, 8}, 3, images.data);
+    write_idx(fm_phrase_of("%s/%s-labels-idx1-ubyte", folder, part).text, &rows, 1, labels.data);
+}
+
+void write_quarters(const char *folder, size_t train_rows, size_t test_rows)
+{
+    require(fm_file_is_folder(folder) || mkdir(folder, 0777) == 0);
+    write_quarters_part(folder, "train", train_rows, fm_random_stream(1, FM_FOR_CHECKING, 0, 0));
+    if (test_rows > 0)
+        write_quarters_part(folder, "t10k", test_rows, fm_random_stream(2, FM_FOR_CHECKING, 0, 0));
+}
