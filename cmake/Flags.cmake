@@ -17,6 +17,7 @@ if(FEDMEME_WERROR)
 endif()
 
 if(FEDMEME_SANITIZE)
+  add_compile_definitions(FM_SANITIZED)
   add_compile_options(-fsanitize=${FEDMEME_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${FEDMEME_SANITIZE})
 endif()

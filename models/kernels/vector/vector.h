@@ -34,9 +34,17 @@
 #define FM_JOIN_EXPANDED(name, set) FM_JOIN(name, set)
 #define FM_IN_SET(name) FM_JOIN_EXPANDED(name, FM_SET)
 
-/* For functions whose loops must unroll around arguments that are constant in the caller. */
+/*
+ * For functions whose loops must unroll around arguments that are constant in the caller. A
+ * sanitizer would take minutes to instrument all the copies, and learn nothing more from them.
+ */
+#ifdef FM_SANITIZED
+#define FM_INLINE static inline
+#define FM_UNROLL
+#else
 #define FM_INLINE static inline __attribute__((always_inline))
 #define FM_UNROLL _Pragma("GCC unroll 16")
+#endif
 
 typedef float fm_vector __attribute__((vector_size(FM_LANES * sizeof(float))));
 typedef int32_t fm_mask __attribute__((vector_size(FM_LANES * sizeof(float))));
