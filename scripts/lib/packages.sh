@@ -1,0 +1,97 @@
+# shellcheck shell=bash
+# Installing what is missing. Sourced by the scripts, from the project's root.
+
+say() {
+    printf '%s\n' "$*" >&2
+}
+
+die() {
+    say "$0: $*"
+    exit 1
+}
+
+has() {
+    command -v "$1" >/dev/null
+}
+
+has_apt() {
+    has apt-get && has dpkg-query
+}
+
+as_root() {
+    if ((EUID == 0)); then
+        "$@"
+    elif has sudo; then
+        sudo "$@"
+    else
+        die "there is no sudo here; ask root to run: $*"
+    fi
+}
+
+# Whether the thing that a Debian package provides is here, from that package or not.
+is_present() {
+    case $1 in
+    gcc) has cc ;;
+    libc6-dev) has cc && cc -E -include stdio.h -x c /dev/null >/dev/null 2>&1 ;;
+    ninja-build) has ninja ;;
+    cmake | pkg-config | clang | clang-format | clang-tidy | shellcheck | git | python3) has "$1" ;;
+    zlib1g-dev) pkg-config --exists zlib ;;
+    libssl-dev) pkg-config --exists libcrypto ;;
+    libsqlite3-dev) pkg-config --exists sqlite3 ;;
+    libjansson-dev) pkg-config --exists jansson ;;
+    libcmocka-dev) pkg-config --exists cmocka ;;
+    libopenblas-pthread-dev) pkg-config --exists openblas ;;
+    libnng-dev) [[ -n $(system_nng_version) ]] ;;
+    dataset-fashion-mnist) [[ -d ${FEDMEME_DATA:-/usr/share/datasets}/fashion-mnist ]] ;;
+    *) [[ $(dpkg-query -W -f '${db:Status-Status}' "$1") == installed ]] ;;
+    esac 2>/dev/null
+}
+
+# Installs those of the named Debian packages that are missing; on another system, lists them.
+need_packages() {
+    local package missing=()
+    for package; do
+        is_present "$package" || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    has_apt || die "install what these Debian packages provide, and run this again: ${missing[*]}"
+    say "Installing with apt-get: ${missing[*]}"
+
+    # One broken source should not stop an install that the others can serve.
+    as_root apt-get update -qq >&2 || say "apt-get update failed; trying with the lists that are here"
+    as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Prints the name of a conda client, if there is one.
+conda_client() {
+    local client
+    for client in micromamba mamba conda; do
+        if has "$client"; then
+            echo "$client"
+            return 0
+        fi
+    done
+    return 1
+}
+
+# conda_create FOLDER PACKAGE...: a new environment from conda-forge. Leaves none if it fails.
+conda_create() {
+    local folder=$1 client
+    shift
+    client=$(conda_client) || return 1
+
+    say "Installing from conda-forge into $folder: $*"
+    rm -rf "$folder"
+    "$client" create -q -y -p "$PWD/$folder" --override-channels -c conda-forge "$@" >/dev/null || {
+        rm -rf "$folder"
+        return 1
+    }
+}
+
+# Prints "MAJOR.MINOR.PATCH", or nothing if the system has no nng.
+system_nng_version() {
+    echo NNG_MAJOR_VERSION.NNG_MINOR_VERSION.NNG_PATCH_VERSION |
+        cc -E -P -include nng/nng.h -x c - 2>/dev/null | tail -n 1 | tr -d ' ' | grep -E '^[0-9.]+$' || true
+}
