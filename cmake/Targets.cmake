@@ -26,7 +26,8 @@ function(fm_kernel_set set)
   cmake_parse_arguments(PARSE_ARGV 1 arg "ELEMENTS_ONLY" "" "OPTIONS")
   set(sources elements.c pooling.c)
   if(NOT arg_ELEMENTS_ONLY)
-    list(APPEND sources conv.c conv_weights.c products.c stage.c tiles.c)
+    list(APPEND sources direct.c direct_weights.c multiply.c products.c sparse.c stage.c tiles.c
+                        winograd.c)
   endif()
   list(TRANSFORM sources PREPEND "${PROJECT_SOURCE_DIR}/models/kernels/vector/")
 

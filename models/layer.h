@@ -22,6 +22,7 @@ typedef struct fm_layer {
     size_t branch_count;
     bool learns;           /* it, or a layer inside it, has tensors */
     bool returns_gradient; /* a layer before it learns, so that dx is wanted */
+    bool sparse_dy;        /* max pooling comes after it, and hands back mostly zeros */
 } fm_layer;
 
 typedef struct fm_builder {
@@ -42,6 +43,7 @@ typedef struct fm_flow {
 
 typedef struct fm_layer_kind {
     fm_kind kind;
+    bool elementwise; /* each output depends on the input in its place alone */
 
     /* Checks `in`, sets `out` if that differs, and asks for tensors and regions. */
     fm_status (*build)(fm_layer *layer, fm_builder *builder);

@@ -126,6 +126,17 @@ static size_t running_order(fm_list parts, size_t place)
     return place;
 }
 
+static void mark_sparse_gradients(fm_stack *stack)
+{
+    bool sparse = false;
+    for (size_t place = stack->count; place-- > 0;) {
+        fm_layer *layer = &stack->layers[place];
+        const bool thins = layer->kind == &fm_layer_maxpool && layer->out.width < layer->in.width;
+        layer->sparse_dy = sparse;
+        sparse = thins || (sparse && layer->kind->elementwise);
+    }
+}
+
 /* `shape` goes in as the stack's input, and comes out as its output. */
 static fm_status build_stack(fm_stack *stack, fm_shape *shape, fm_builder *builder, fm_list parts,
                              bool returns_gradient)
@@ -148,6 +159,7 @@ static fm_status build_stack(fm_stack *stack, fm_shape *shape, fm_builder *build
         *shape = layer->out;
     }
 
+    mark_sparse_gradients(stack);
     stack->gradient_at[0] = fm_build_region(builder, widest);
     stack->gradient_at[1] = fm_build_region(builder, widest);
     return FM_OK;

@@ -50,7 +50,17 @@ typedef struct fm_conv {
     size_t stride;
     size_t pad;
     size_t rows;
+    bool sparse_dy; /* most of dy will be zeros; a hint, so that any dy gives the right result */
 } fm_conv;
+
+/* The arrays of a convolution's way back. */
+typedef struct fm_conv_flow {
+    float *dx; /* NULL if it is not wanted */
+    float *dw;
+    const float *dy;
+    const float *x;
+    const float *w;
+} fm_conv_flow;
 
 /* Where the time goes. `scratch` is aligned, and holds conv_scratch floats. `bias` may be NULL. */
 typedef struct fm_product_kernels {
@@ -58,10 +68,7 @@ typedef struct fm_product_kernels {
     size_t (*conv_scratch)(const fm_conv *conv); /* never shrinks as rows grow */
     void (*conv)(float *y, const fm_conv *conv, const float *x, const float *w, const float *bias,
                  float *scratch);
-    void (*conv_input_gradient)(float *dx, const fm_conv *conv, const float *dy, const float *w,
-                                float *scratch);
-    void (*conv_weight_gradient)(float *dw, const fm_conv *conv, const float *dy, const float *x,
-                                 float *scratch);
+    void (*conv_gradients)(const fm_conv *conv, fm_conv_flow flow, float *scratch);
 } fm_product_kernels;
 
 /* Windows of size x size that do not overlap. What is left over at the far edges is dropped. */

@@ -110,22 +110,16 @@ static void conv(float *y, const fm_conv *c, const float *x, const float *w, con
     visit_terms(c, add_to_output, (operands){.result = y, .w = w, .x = x});
 }
 
-static void conv_input_gradient(float *dx, const fm_conv *c, const float *dy, const float *w,
-                                float *scratch)
+static void conv_gradients(const fm_conv *c, fm_conv_flow flow, float *scratch)
 {
     (void)scratch;
-    memset(dx, 0, c->in_channels * c->height * c->width * c->rows * sizeof *dx);
-    visit_terms(c, add_to_input, (operands){.result = dx, .w = w, .y = dy});
+    memset(flow.dw, 0, weight_count(c) * sizeof *flow.dw);
+    visit_terms(c, add_to_weight, (operands){.result = flow.dw, .x = flow.x, .y = flow.dy});
+
+    if (flow.dx) {
+        memset(flow.dx, 0, c->in_channels * c->height * c->width * c->rows * sizeof *flow.dx);
+        visit_terms(c, add_to_input, (operands){.result = flow.dx, .w = flow.w, .y = flow.dy});
+    }
 }
 
-static void conv_weight_gradient(float *dw, const fm_conv *c, const float *dy, const float *x,
-                                 float *scratch)
-{
-    (void)scratch;
-    memset(dw, 0, weight_count(c) * sizeof *dw);
-    visit_terms(c, add_to_weight, (operands){.result = dw, .x = x, .y = dy});
-}
-
-const fm_product_kernels fm_products_naive = {
-    multiply, conv_scratch, conv, conv_input_gradient, conv_weight_gradient,
-};
+const fm_product_kernels fm_products_naive = {multiply, conv_scratch, conv, conv_gradients};

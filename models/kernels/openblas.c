@@ -191,29 +191,24 @@ static void conv(float *y, const fm_conv *c, const float *x, const float *w, con
     }
 }
 
-static void conv_input_gradient(float *dx, const fm_conv *c, const float *dy, const float *w,
-                                float *scratch)
+static void conv_gradients(const fm_conv *c, fm_conv_flow flow, float *scratch)
 {
-    memset(dx, 0, c->in_channels * c->height * c->width * c->rows * sizeof *dx);
+    if (flow.dx)
+        memset(flow.dx, 0, c->in_channels * c->height * c->width * c->rows * sizeof *flow.dx);
+
     for (band b = {0}; next_band(&b, c);) {
-        multiply(&(fm_product){b.depth, b.columns, c->out_channels, .a = {w, 1, b.depth},
-                               .b = {dy + b.start, b.plane, 1}, .c = scratch, .c_step = b.columns,
-                               .scale = 1});
-        move_band(dx, scratch, c, &b, add_back);
+        const fm_matrix dy = {flow.dy + b.start, b.plane, 1};
+        unfold(scratch, c, &b, flow.x);
+        multiply(&(fm_product){c->out_channels, b.depth, b.columns, .a = dy,
+                               .b = {scratch, 1, b.columns}, .c = flow.dw, .c_step = b.depth,
+                               .scale = 1, .keep = b.first_line == 0 ? 0.0F : 1.0F});
+        if (!flow.dx)
+            continue;
+
+        multiply(&(fm_product){b.depth, b.columns, c->out_channels, .a = {flow.w, 1, b.depth},
+                               .b = dy, .c = scratch, .c_step = b.columns, .scale = 1});
+        move_band(flow.dx, scratch, c, &b, add_back);
     }
 }
 
-static void conv_weight_gradient(float *dw, const fm_conv *c, const float *dy, const float *x,
-                                 float *scratch)
-{
-    for (band b = {0}; next_band(&b, c);) {
-        unfold(scratch, c, &b, x);
-        multiply(&(fm_product){c->out_channels, b.depth, b.columns, .a = {dy + b.start, b.plane, 1},
-                               .b = {scratch, 1, b.columns}, .c = dw, .c_step = b.depth, .scale = 1,
-                               .keep = b.first_line == 0 ? 0.0F : 1.0F});
-    }
-}
-
-const fm_product_kernels fm_products_openblas = {
-    multiply, conv_scratch, conv, conv_input_gradient, conv_weight_gradient,
-};
+const fm_product_kernels fm_products_openblas = {multiply, conv_scratch, conv, conv_gradients};

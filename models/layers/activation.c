@@ -29,6 +29,7 @@ static void relu_anchored(const fm_layer *layer, const fm_pass *pass, float *y, 
 
 const fm_layer_kind fm_layer_relu = {
     .kind = {.name = "relu", .help = "PyTorch's `ReLU`."},
+    .elementwise = true,
     .build = build_same,
     .forward = relu_forward,
     .backward = relu_backward,
@@ -47,6 +48,7 @@ static void tanh_backward(const fm_layer *layer, const fm_pass *pass, fm_flow fl
 
 const fm_layer_kind fm_layer_tanh = {
     .kind = {.name = "tanh", .help = "PyTorch's `Tanh`."},
+    .elementwise = true,
     .build = build_same,
     .forward = tanh_forward,
     .backward = tanh_backward,
@@ -107,6 +109,7 @@ const fm_layer_kind fm_layer_dropout = {
              .help = "PyTorch's `Dropout`.",
              .options = dropout_options,
              .settings_size = sizeof(dropout_settings)},
+    .elementwise = true,
     .build = dropout_build,
     .forward = dropout_forward,
     .backward = dropout_backward,

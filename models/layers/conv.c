@@ -40,6 +40,7 @@ static fm_conv conv_of(const fm_layer *layer, size_t rows)
         .stride = settings->stride,
         .pad = settings->pad,
         .rows = rows,
+        .sparse_dy = layer->sparse_dy,
     };
 }
 
@@ -89,17 +90,13 @@ static void forward(const fm_layer *layer, const fm_pass *pass, float *y, const 
 
 static void backward(const fm_layer *layer, const fm_pass *pass, fm_flow flow)
 {
-    const fm_product_kernels *products = pass->kernels->products;
     const fm_conv conv = conv_of(layer, pass->rows);
     const size_t offset = layer->tensor_at[WEIGHT];
-
-    if (flow.dx)
-        products->conv_input_gradient(flow.dx, &conv, flow.dy, pass->weights + offset,
-                                      pass->scratch);
     fm_layer_learn_bias(layer, pass, BIAS, flow.dy);
 
-    products->conv_weight_gradient(fm_pass_slice(pass, offset), &conv, flow.dy, flow.x,
-                                   pass->scratch);
+    const fm_conv_flow arrays = {flow.dx, fm_pass_slice(pass, offset), flow.dy, flow.x,
+                                 pass->weights + offset};
+    pass->kernels->products->conv_gradients(&conv, arrays, pass->scratch);
     fm_pass_learn(pass, offset, conv.out_channels * weights_per_output(layer));
 }
 

@@ -57,8 +57,8 @@ FM_INLINE void transpose_four(float *y, size_t y_step, const float *x, size_t x_
         memcpy(y + j * y_step, &out[j], sizeof *out);
 }
 
-static void transpose(float *y, size_t y_step, const float *x, size_t x_step, size_t height,
-                      size_t width)
+void fm_transpose(float *y, size_t y_step, const float *x, size_t x_step, size_t height,
+                  size_t width)
 {
     if (height < 4 || width < 4) {
         for (size_t i = 0; i < height; i++)
@@ -244,7 +244,7 @@ const fm_element_kernels FM_IN_SET(fm_elements) = {
     .affine = affine,
     .add = add,
     .sum = sum,
-    .transpose = transpose,
+    .transpose = fm_transpose,
     .relu = relu,
     .relu_gradient = relu_gradient,
     .tanh = hyperbolic_tangent,

@@ -57,13 +57,19 @@ FM_INLINE void strip_store(float *c, strip_sums sums, const fm_strip *s, tile_si
 FM_INLINE void strip_tile(const fm_strip *s, size_t column, tile_size size)
 {
     strip_sums sums = {{{0}}};
-    for (const fm_tap *tap = s->taps; tap < s->taps + s->tap_count; tap++) {
-        const float *a = s->a + tap->a;
-        const float *b = s->b + tap->b + column;
-        size_t k = 0;
-        do
-            strip_step(sums, a + k * s->a_depth, s->a_row, b + k * s->b_depth, size);
-        while (++k < s->depth);
+    const fm_tap *const end = s->taps + s->tap_count;
+
+    /* On an image of one channel, setting up an inner loop would cost as much as its one step. */
+    if (s->depth == 1) {
+        for (const fm_tap *tap = s->taps; tap < end; tap++)
+            strip_step(sums, s->a + tap->a, s->a_row, s->b + column + tap->b, size);
+    } else {
+        for (const fm_tap *tap = s->taps; tap < end; tap++) {
+            const float *a = s->a + tap->a;
+            const float *b = s->b + column + tap->b;
+            for (size_t k = 0; k < s->depth; k++)
+                strip_step(sums, a + k * s->a_depth, s->a_row, b + k * s->b_depth, size);
+        }
     }
 
     if (s->keep == 0)

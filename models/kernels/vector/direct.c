@@ -10,15 +10,19 @@
 #include "models/kernels/vector/stage.h"
 #include "models/kernels/vector/tiles.h"
 
+/* A block of weights, and up to two cache lines after each of its runs. */
+enum {
+    PACKED_FLOATS = FM_L2_FLOATS + FM_STRIP_DEPTH * 32
+};
+
 typedef struct correlation {
     fm_window window;
     size_t outputs; /* channels, as are the next */
     size_t channels;
     const float *staged;
     size_t channel_step;
-    const float *weights;
-    size_t weight_output_step;
-    size_t weight_channel_step;
+    fm_matrix weights; /* outputs by channels; each element is a kernel */
+    size_t kernel_size;
     const float *bias;
     float *packed; /* scratch for one block of weights */
     float *out;
@@ -32,31 +36,30 @@ typedef struct block {
     size_t channels;
 } block;
 
-/* Lays a block's weights in the order of their use: [strips][taps][channels][FM_STRIP_ROWS]. */
-static void pack_weights(const correlation *job, block at)
+/*
+ * Copies a block's weights to where their rows share no cache set, and returns them as a matrix of
+ * outputs by channels, whose elements are whole kernels.
+ */
+static fm_matrix pack_weights(const correlation *job, block at)
 {
-    const fm_window *window = &job->window;
-    float *to = job->packed;
+    const fm_matrix w = job->weights;
+    const float *from = w.at + at.output * w.row_step + at.channel * w.column_step;
+    const bool by_output = w.row_step >= job->channels * job->kernel_size;
 
-    for (size_t m = 0, rows; m < at.outputs; m += rows) {
-        rows = fm_even_step(at.outputs - m, FM_STRIP_ROWS);
-        const float *strip = job->weights + (at.output + m) * job->weight_output_step +
-                             at.channel * job->weight_channel_step;
+    const size_t runs = by_output ? at.outputs : at.channels;
+    const size_t run = (by_output ? at.channels : at.outputs) * job->kernel_size;
+    const size_t pitch = fm_kernels_pitch(run);
+    for (size_t i = 0; i < runs; i++)
+        memcpy(job->packed + i * pitch, from + i * (by_output ? w.row_step : w.column_step),
+               run * sizeof *from);
 
-        for (size_t y = 0; y < window->y.count; y++) {
-            for (size_t x = 0; x < window->x.count; x++) {
-                const float *tap = strip + window->y.taps[y].weight + window->x.taps[x].weight;
-                for (size_t c = 0; c < at.channels; c++, to += FM_STRIP_ROWS)
-                    for (size_t i = 0; i < rows; i++)
-                        to[i] = tap[i * job->weight_output_step + c * job->weight_channel_step];
-            }
-        }
-    }
+    return by_output ? (fm_matrix){job->packed, pitch, job->kernel_size}
+                     : (fm_matrix){job->packed, job->kernel_size, pitch};
 }
 
 /* The taps that meet the image somewhere in `columns` floats of output line `line`. */
-static size_t list_taps(fm_tap *taps, const fm_window *window, size_t channels, size_t line,
-                        size_t column, size_t columns)
+static size_t list_taps(fm_tap *taps, const fm_window *window, size_t line, size_t column,
+                        size_t columns)
 {
     size_t count = 0;
     for (size_t y = 0; y < window->y.count; y++) {
@@ -68,8 +71,8 @@ static size_t list_taps(fm_tap *taps, const fm_window *window, size_t channels, 
             const fm_reach *across = &window->x.taps[x];
             if (column + columns > across->first * window->x.step &&
                 column < across->end * window->x.step)
-                taps[count++] = (fm_tap){(y * window->x.count + x) * channels * FM_STRIP_ROWS,
-                                         down->source + across->source};
+                taps[count++] =
+                    (fm_tap){down->weight + across->weight, down->source + across->source};
         }
     }
     return count;
@@ -81,13 +84,14 @@ static void correlate_block(const correlation *job, block at)
     const size_t depth = window->y.count * window->x.count * at.channels;
     const size_t width = window->x.outputs * window->x.step;
     const size_t span = fm_strip_span(depth);
+    const fm_matrix weights = pack_weights(job, at);
 
     fm_tap taps[FM_LARGEST_KERNEL * FM_LARGEST_KERNEL];
     fm_strip strip = {
         .depth = at.channels,
         .taps = taps,
-        .a_row = 1,
-        .a_depth = FM_STRIP_ROWS,
+        .a_row = weights.row_step,
+        .a_depth = weights.column_step,
         .b_depth = job->channel_step,
         .c_row = window->y.outputs * width,
         .scale = 1,
@@ -97,8 +101,8 @@ static void correlate_block(const correlation *job, block at)
     for (size_t line = 0; line < window->y.outputs; line++) {
         for (size_t column = 0; column < width; column += span) {
             strip.columns = fm_min(width - column, span);
-            strip.tap_count = list_taps(taps, window, at.channels, line, column, strip.columns);
-            strip.a = job->packed;
+            strip.tap_count = list_taps(taps, window, line, column, strip.columns);
+            strip.a = weights.at;
             strip.b = job->staged + at.channel * job->channel_step + line * window->y.step + column;
 
             for (size_t m = at.output; m < at.output + at.outputs; m += strip.rows) {
@@ -106,7 +110,7 @@ static void correlate_block(const correlation *job, block at)
                 strip.c = job->out + m * strip.c_row + line * width + column;
                 strip.bias = job->bias ? job->bias + m : NULL;
                 fm_strip_run(&strip);
-                strip.a += depth * FM_STRIP_ROWS;
+                strip.a += strip.rows * strip.a_row;
             }
         }
     }
@@ -114,35 +118,35 @@ static void correlate_block(const correlation *job, block at)
 
 static void correlate(const correlation *job)
 {
-    const size_t taps = fm_max(job->window.y.count * job->window.x.count, 1);
-    const size_t most_channels = fm_min(fm_divide_up(FM_STRIP_DEPTH, taps), job->channels);
-    const size_t most_strips = FM_L2_FLOATS / (most_channels * taps * FM_STRIP_ROWS);
+    const size_t most_channels =
+        fm_min(fm_divide_up(FM_STRIP_DEPTH, job->kernel_size), job->channels);
+    const size_t most_strips =
+        FM_L2_FLOATS / (fm_max(most_channels * job->kernel_size, FM_STRIP_DEPTH) * FM_STRIP_ROWS);
 
     block at;
     for (at.output = 0; at.output < job->outputs; at.output += at.outputs) {
         at.outputs = fm_even_step(job->outputs - at.output, most_strips * FM_STRIP_ROWS);
         for (at.channel = 0; at.channel < job->channels; at.channel += at.channels) {
             at.channels = fm_even_step(job->channels - at.channel, most_channels);
-            pack_weights(job, at);
             correlate_block(job, at);
         }
     }
 }
 
 /* Scratch holds the packed weights, a staged image, and one phase of a strided input gradient. */
-size_t fm_conv_scratch(const fm_conv *c)
+size_t fm_direct_scratch(const fm_conv *c)
 {
     const size_t phase = c->in_channels * fm_divide_up(c->height, c->stride) *
                          fm_divide_up(c->width, c->stride) * c->rows;
     const size_t backward = fm_stage_of_gradient(c).size + (c->stride > 1 ? phase : 0);
-    return FM_L2_FLOATS + fm_max(fm_stage_of_input(c).size, backward);
+    return PACKED_FLOATS + fm_max(fm_stage_of_input(c).size, backward);
 }
 
-void fm_conv_forward(float *y, const fm_conv *c, const float *x, const float *w, const float *bias,
-                     float *scratch)
+void fm_direct_forward(float *y, const fm_conv *c, const float *x, const float *w,
+                       const float *bias, float *scratch)
 {
     const fm_stage stage = fm_stage_of_input(c);
-    float *staged = scratch + FM_L2_FLOATS;
+    float *staged = scratch + PACKED_FLOATS;
     fm_stage_fill(staged, &stage, x);
 
     correlation job = {
@@ -150,9 +154,8 @@ void fm_conv_forward(float *y, const fm_conv *c, const float *x, const float *w,
         .channels = c->in_channels,
         .staged = staged,
         .channel_step = stage.channel_step,
-        .weights = w,
-        .weight_output_step = c->in_channels * c->kernel * c->kernel,
-        .weight_channel_step = c->kernel * c->kernel,
+        .weights = {w, c->in_channels * c->kernel * c->kernel, c->kernel * c->kernel},
+        .kernel_size = c->kernel * c->kernel,
         .bias = bias,
         .packed = scratch,
         .out = y,
@@ -172,11 +175,11 @@ static void interleave(float *dx, const fm_conv *c, const float *phase, size_t y
 }
 
 /* With a stride, dx falls into stride x stride phases, each a plain convolution of dy. */
-void fm_conv_input_gradient(float *dx, const fm_conv *c, const float *dy, const float *w,
-                            float *scratch)
+void fm_direct_input_gradient(float *dx, const fm_conv *c, const float *dy, const float *w,
+                              float *scratch)
 {
     const fm_stage stage = fm_stage_of_gradient(c);
-    float *staged = scratch + FM_L2_FLOATS;
+    float *staged = scratch + PACKED_FLOATS;
     fm_stage_fill(staged, &stage, dy);
 
     correlation job = {
@@ -184,9 +187,8 @@ void fm_conv_input_gradient(float *dx, const fm_conv *c, const float *dy, const 
         .channels = c->out_channels,
         .staged = staged,
         .channel_step = stage.channel_step,
-        .weights = w,
-        .weight_output_step = c->kernel * c->kernel,
-        .weight_channel_step = c->in_channels * c->kernel * c->kernel,
+        .weights = {w, c->kernel * c->kernel, c->in_channels * c->kernel * c->kernel},
+        .kernel_size = c->kernel * c->kernel,
         .packed = scratch,
         .out = c->stride == 1 ? dx : staged + stage.size,
     };

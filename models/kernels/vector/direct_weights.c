@@ -124,8 +124,8 @@ static void add_patch(const gradient_job *job, patch area)
     }
 }
 
-void fm_conv_weight_gradient(float *dw, const fm_conv *c, const float *dy, const float *x,
-                             float *scratch)
+void fm_direct_weight_gradient(float *dw, const fm_conv *c, const float *dy, const float *x,
+                               float *scratch)
 {
     const fm_stage stage = fm_stage_of_input(c);
     fm_stage_fill(scratch, &stage, x);
