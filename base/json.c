@@ -8,6 +8,10 @@
 
 static const size_t LARGEST_FILE = (size_t)16 << 20;
 
+/* Text that Jansson allocated. */
+typedef char dumped;
+FM_DEFINE_CLEANUP(dumped, free)
+
 static bool starts_with(fm_bytes text, const char *mark)
 {
     return text.size >= strlen(mark) && memcmp(text.data, mark, strlen(mark)) == 0;
@@ -47,8 +51,7 @@ void fm_json_print(fm_buffer *out, const json_t *value)
 {
     /* At Jansson's own 17 digits, 0.1 comes out as 0.10000000000000001. */
     for (size_t digits = 15; digits <= 17; digits++) {
-        FM_OWNED_MEMORY char *text =
-            json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
+        FM_OWNED(dumped) *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(digits));
         FM_OWNED(json_t) *again = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
         if (again && json_equal(value, again)) {
             fm_buffer_print(out, "%s", text);

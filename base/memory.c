@@ -7,26 +7,49 @@
 #include <string.h>
 #include <unistd.h>
 
+#ifdef FM_SANITIZED
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size) ((void)0)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size) ((void)0)
+#endif
+
+/* No machine has more. */
+static const size_t LARGEST_BLOCK = (size_t)1 << 40;
+
 /* Takes up one FM_ALIGNMENT in front of the caller's bytes. */
 struct fm_arena_block {
     struct fm_arena_block *next;
 };
 
+/*
+ * Aligned by hand, with the distance back to the block in the byte before. glibc's posix_memalign
+ * cannot reuse a freed block of the same size, which left a third of a paging run's heap in holes.
+ */
 void *fm_alloc(size_t count, size_t size, fm_error *error)
 {
-    const size_t bytes = fm_max(fm_multiply(count, size), 1);
-
-    void *memory = NULL;
-    if (bytes > PTRDIFF_MAX || posix_memalign(&memory, FM_ALIGNMENT, bytes) != 0) {
+    const size_t bytes = fm_multiply(count, size);
+    uint8_t *block = bytes < LARGEST_BLOCK ? calloc(bytes + FM_ALIGNMENT, 1) : NULL;
+    if (!block) {
         fm_error_set(error, "out of memory: could not allocate %s", fm_text_bytes(bytes).text);
         return NULL;
     }
-    return memset(memory, 0, bytes);
+
+    const size_t lead = FM_ALIGNMENT - (uintptr_t)block % FM_ALIGNMENT;
+    block[lead - 1] = (uint8_t)lead;
+    ASAN_POISON_MEMORY_REGION(block, lead);
+    ASAN_POISON_MEMORY_REGION(block + lead + bytes, FM_ALIGNMENT - lead);
+    return block + lead;
 }
 
 void fm_free(void *memory)
 {
-    free(memory);
+    if (!memory)
+        return;
+
+    uint8_t *start = memory;
+    ASAN_UNPOISON_MEMORY_REGION(start - 1, 1);
+    free(start - start[-1]);
 }
 
 void *fm_memory_move(void *owner)

@@ -24,7 +24,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 /* Of every allocation: a cache line, and the widest vector. */
 #define FM_ALIGNMENT ((size_t)64)
 
-#define FM_COUNT(array) (sizeof(array) / sizeof *(array))
+#define FM_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 #define FM_OWNED(type) __attribute__((cleanup(type##_cleanup))) type
 #define FM_OWNED_MEMORY __attribute__((cleanup(fm_memory_cleanup)))
@@ -70,6 +70,7 @@ static inline int fm_compare(size_t a, size_t b)
 
 static inline size_t fm_divide_up(size_t value, size_t divisor)
 {
+    FM_ASSERT(divisor > 0);
     return (value + divisor - 1) / divisor;
 }
 

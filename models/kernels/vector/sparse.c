@@ -64,7 +64,7 @@ bool fm_sparse_suits(const fm_conv *c)
 {
     const plan p = plan_of(c);
     return c->sparse_dy && p.channels <= 3 * c->in_channels &&
-           c->in_channels * c->kernel * c->kernel >= 8 * FM_LANES &&
+           c->in_channels * c->kernel * c->kernel >= (size_t)8 * FM_LANES &&
            p.block_rows * p.image <= UINT32_MAX;
 }
 
