@@ -28,6 +28,8 @@ foreach(folder base data models algorithms protocol records node aggregator sim 
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(experiments/benchmark)
+
 if(FEDMEME_TESTS)
   enable_testing()
   add_subdirectory(tests)

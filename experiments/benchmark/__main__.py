@@ -1,0 +1,162 @@
+"""Measures fedmeme, and prints Markdown tables."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import torch
+
+from . import peer
+from .program import BUILD, Outcome, child_of, fma_peaks, simulate
+from .workloads import SPEED, Experiment, ready_made
+
+TRIES = 3
+
+
+def row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def table(*titles: str) -> None:
+    print()
+    row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def megabytes(count: float) -> str:
+    return f"{count / 1e6:,.0f} MB"
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(allowed)})
+    yield
+    os.sched_setaffinity(0, allowed)
+
+
+def fastest(outcomes: list[Outcome]) -> Outcome:
+    return min(outcomes, key=lambda outcome: outcome.seconds)
+
+
+def compare(name: str, experiment: Experiment, sets: list[str], peak: float) -> None:
+    """Takes turns between the two, so that a slow minute of the machine slows both."""
+    theirs: list[tuple[float, float]] = []
+    ours: dict[str, list[Outcome]] = {kernels: [] for kernels in sets}
+    for _ in range(TRIES - 1):
+        for layout in torch.contiguous_format, torch.channels_last:
+            theirs.append(peer.run(experiment, layout))
+            ours[sets[0]].append(simulate(experiment, "--threads", "1", kernels=sets[0]))
+        for kernels in sets[1:]:
+            ours[kernels].append(simulate(experiment, "--threads", "1", kernels=kernels))
+
+    seconds, accuracy = min(theirs)
+    row(name, "PyTorch", f"{seconds:.2f}", "1.0x", "", "", f"{accuracy:.3f}")
+    to_judge, to_train = peer.flops_per_row(experiment)
+    for kernels in sets:
+        best = fastest(ours[kernels])
+        rate = (best.trained_rows * to_train + best.judged_rows * to_judge) / best.seconds / 1e9
+        times = f"{best.seconds:.2f}", f"{seconds / best.seconds:.1f}x"
+        row("", kernels, *times, f"{rate:.0f}", f"{rate / peak:.0%}", f"{best.accuracy:.3f}")
+
+
+def speed() -> None:
+    with one_core():
+        peaks = fma_peaks()
+        print("\nFMA peak:", ", ".join(f"{k} {v:.0f} GFLOP/s" for k, v in peaks.items()))
+        sets = [name for name in peaks if name != "portable"] + ["openblas"]
+
+        table("Workload", "By", "Seconds", "Speed", "GFLOP/s", "Of peak", "Accuracy")
+        for name, experiment in SPEED.items():
+            compare(name, experiment, sets, max(peaks.values()))
+
+
+def threads() -> None:
+    table("Workload", "1 thread", "2 threads", "Speed", "Round 1 starts", "Peak memory, 1 thread")
+    for name, experiment in SPEED.items():
+        runs = [[simulate(experiment, "--threads", n) for n in "12"] for _ in range(TRIES)]
+        one, two = (fastest([pair[i] for pair in runs]) for i in range(2))
+        start = statistics.median(outcome.start_seconds for pair in runs for outcome in pair)
+        times = f"{one.seconds:.2f} s", f"{two.seconds:.2f} s", f"{one.seconds / two.seconds:.2f}x"
+        row(name, *times, f"{start:.2f} s", megabytes(one.peak_bytes))
+
+
+def checkpoints() -> None:
+    table("Run", "Seconds", "Outside rounds: checkpoints and records")
+    demo = ready_made("demo")
+    for name, experiment in {
+        "demo, 40 rounds": demo | {"rounds": 40},
+        "demo with `cnn`, 6 rounds": demo | {"model": "cnn", "rounds": 6},
+    }.items():
+        outcome = simulate(experiment)
+        share = 1 - sum(outcome.round_seconds) / outcome.seconds
+        row(name, f"{outcome.seconds:.0f}", f"{share:.1%}")
+
+
+def paging() -> None:
+    outcome = simulate(ready_made("100k-nodes"), "--memory", "512M")
+    table("Run", "Seconds", "Peak memory", "Nodes that trained", "Disk", "Disk for each")
+    row(
+        "100k-nodes, `--memory 512M`",
+        f"{outcome.seconds:.0f}",
+        megabytes(outcome.peak_bytes),
+        f"{outcome.trained_nodes:,}",
+        megabytes(outcome.disk_bytes),
+        f"{outcome.disk_bytes / outcome.trained_nodes / 1e3:.0f} kB",
+    )
+
+
+def population() -> None:
+    experiment = ready_made("100k-nodes") | {"algorithm": "fedavg", "rounds": 5}
+    runs = [[simulate(experiment | {"nodes": n}) for n in (10**4, 10**6)] for _ in range(TRIES)]
+    medians = [statistics.median(s for pair in runs for s in pair[i].round_seconds) for i in (0, 1)]
+
+    table("Nodes under `fedavg`, 1,000 a round", "Median round", "Ratio", "Peak memory")
+    for name, median, outcome in zip(("10,000", "1,000,000"), medians, runs[0], strict=True):
+        row(name, f"{median:.3f} s", f"{median / medians[0]:.2f}", megabytes(outcome.peak_bytes))
+
+
+def endurance() -> None:
+    table("Round", "Resident memory", "Open files")
+
+    def probe(number: int, pid: int) -> None:
+        if number in (50, 1000, 2000):
+            process = Path(f"/proc/{child_of(pid)}")
+            pages = int((process / "statm").read_text().split()[1])
+            resident = pages * os.sysconf("SC_PAGESIZE") / 1e6
+            row(f"{number:,}", f"{resident:.1f} MB", str(len(list((process / "fd").iterdir()))))
+
+    small = {"nodes": 40, "nodes_per_round": 10, "rounds": 2100, "eval": {"every": 5}}
+    experiment = ready_made("100k-nodes") | small
+    experiment["data"]["test_limit"] = 500
+    simulate(experiment, "--memory", "8M", probe=probe)
+
+
+PARTS: list[Callable[[], None]] = [speed, threads, checkpoints, paging, population, endurance]
+
+
+def main() -> None:
+    names = [part.__name__ for part in PARTS]
+    parser = argparse.ArgumentParser("experiments/bench", description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(names)}; by default all")
+    wanted = parser.parse_args().parts or names
+    if unknown := set(wanted) - set(names):
+        parser.error(f"no such part: {', '.join(sorted(unknown))}")
+
+    torch.set_num_threads(1)
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    build = subprocess.check_output([BUILD / "fedmeme", "--version"], text=True).strip()
+    cores = len(os.sched_getaffinity(0))
+    print(f"{build}; PyTorch {torch.__version__}; {cores} cores of {processor and processor[1]}")
+
+    for part in PARTS:
+        if part.__name__ in wanted:
+            part()
+
+
+main()
