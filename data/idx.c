@@ -166,6 +166,8 @@ static fm_status read_to_end(stream *file, size_t expected, fm_error *error)
     for (size_t left = expected; left > 0; left -= fm_min(left, CHUNK))
         FM_TRY(read_exactly(chunk, file, fm_min(left, CHUNK), error));
 
+    /* Once zlib has met the end of the file it reads no more, and so would not miss a checksum. */
+    gzclearerr(file);
     const bool more = gzgetc(file) >= 0;
     int code;
     gzerror(file, &code);
