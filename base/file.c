@@ -36,19 +36,24 @@ fm_status fm_file_read(fm_buffer *contents, const char *path, size_t limit, fm_e
     return FM_OK;
 }
 
-/* Writes to `path` as it is. `name` is what the user calls the file. */
-static fm_status write_through(const char *path, const char *name, fm_bytes contents,
-                               fm_error *error)
+/* Writes to `path` as it is. `name` is what the user calls the file; `like` may be NULL. */
+static fm_status write_through(const char *path, const char *name, const struct stat *like,
+                               fm_bytes contents, fm_error *error)
 {
     FM_OWNED(FILE) *file = fopen(path, "wbe");
     if (!file) {
-        fm_error_set(error, "cannot write %s: %s", name, strerror(errno));
-        return errno == ENOSPC || errno == EDQUOT ? FM_FAILED : FM_INVALID;
+        const int cause = errno;
+        fm_error_set(error, "cannot write %s: %s", name, strerror(cause));
+        return cause == ENOSPC || cause == EDQUOT ? FM_FAILED : FM_INVALID;
     }
 
+    /* A private file stays private. This fails only on disks that have no permissions to keep. */
+    if (like)
+        (void)fchmod(fileno(file), like->st_mode & ACCESSPERMS);
+
     /* Pipes and terminals answer fsync with EINVAL. */
-    if (fwrite(contents.data, 1, contents.size, file) != contents.size || fflush(file) != 0 ||
-        (fsync(fileno(file)) != 0 && errno != EINVAL))
+    if ((contents.size > 0 && fwrite(contents.data, contents.size, 1, file) != 1) ||
+        fflush(file) != 0 || (fsync(fileno(file)) != 0 && errno != EINVAL))
         return FM_FAIL(error, "cannot write %s: %s", name, strerror(errno));
     return FM_OK;
 }
@@ -57,8 +62,9 @@ fm_status fm_file_write(const char *path, fm_bytes contents, fm_error *error)
 {
     /* A rename would replace a device or a pipe, and not feed it. */
     struct stat found;
-    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
-        return write_through(path, path, contents, error);
+    const struct stat *old = stat(path, &found) == 0 ? &found : NULL;
+    if (old && !S_ISREG(old->st_mode))
+        return write_through(path, path, NULL, contents, error);
 
     /* Nor should it replace a link. */
     char resolved[PATH_MAX];
@@ -68,7 +74,7 @@ fm_status fm_file_write(const char *path, fm_bytes contents, fm_error *error)
     fm_buffer_print(&partial, "%s.%d.partial", target, getpid());
     FM_TRY(fm_buffer_check(&partial, error));
 
-    fm_status status = write_through(partial.data, path, contents, error);
+    fm_status status = write_through(partial.data, path, old, contents, error);
     if (status == FM_OK && rename(partial.data, target) != 0)
         status = FM_FAIL(error, "cannot write %s: %s", path, strerror(errno));
     if (status != FM_OK)
