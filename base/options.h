@@ -69,10 +69,10 @@ struct fm_option {
     const char *fallback; /* the default as JSON; without one the target stays zero, for "unset" */
     bool required;
 
+    bool above_min; /* numbers: whether the ends of the range are themselves out */
+    bool below_max;
     double min; /* numbers: the range */
     double max;
-    bool above_min; /* numbers: whether the ends themselves are out */
-    bool below_max;
     const char *const *choices; /* choice: ends with NULL */
     const fm_option *members;   /* group: its table */
     const fm_family *family;    /* part */
