@@ -1,0 +1,13 @@
+# AVX-512's tile shapes in plain C, so that they are tested on any processor.
+fm_kernel_set(wide OPTIONS -DFM_LANES=16 -Wno-psabi)
+
+fm_test(kernels USES fm_set_wide)
+target_sources(models_kernels_test PRIVATE
+  kernels_elements.c kernels_pooling.c kernels_products.c kernels_steps.c trial.c)
+
+fm_test(checkgrad)
+fm_test(learner)
+fm_test(loss)
+fm_test(model_file)
+fm_test(network)
+fm_test(optimizer)
