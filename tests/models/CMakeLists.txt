@@ -1,5 +1,6 @@
 # AVX-512's tile shapes in plain C, so that they are tested on any processor.
-fm_kernel_set(wide OPTIONS -DFM_LANES=16 -Wno-psabi)
+# Compilers take long to split such vectors at -O3, and speed does not matter here.
+fm_kernel_set(wide OPTIONS -DFM_LANES=16 -Wno-psabi -O1 -g1)
 
 fm_test(kernels USES fm_set_wide)
 target_sources(models_kernels_test PRIVATE
