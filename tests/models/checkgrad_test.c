@@ -115,12 +115,11 @@ static fm_kernels spoilable(void)
     return (fm_kernels){"spoilt", NULL, &products, &elements};
 }
 
-static void weight_gradient_too_large(float *dw, const fm_conv *c, const float *dy, const float *x,
-                                      float *scratch)
+static void weight_gradient_too_large(const fm_conv *c, fm_conv_flow flow, float *scratch)
 {
-    honest.products->conv_weight_gradient(dw, c, dy, x, scratch);
+    honest.products->conv_gradients(c, flow, scratch);
     for (size_t i = 0; i < c->out_channels * c->in_channels * c->kernel * c->kernel; i++)
-        dw[i] *= 1.01F;
+        flow.dw[i] *= 1.01F;
 }
 
 TEST(a_weight_gradient_one_percent_off_is_caught)
@@ -128,24 +127,23 @@ TEST(a_weight_gradient_one_percent_off_is_caught)
     const fm_kernels kernels = spoilable();
     assert_wrong("", TWO_CONVOLUTIONS, &kernels, 4);
 
-    products.conv_weight_gradient = weight_gradient_too_large;
+    products.conv_gradients = weight_gradient_too_large;
     assert_wrong("0.weight 2.weight ", TWO_CONVOLUTIONS, &kernels, 4);
 }
 
 static float last_element;
 
-static void weight_gradient_with_a_hole(float *dw, const fm_conv *c, const float *dy,
-                                        const float *x, float *scratch)
+static void weight_gradient_with_a_hole(const fm_conv *c, fm_conv_flow flow, float *scratch)
 {
-    honest.products->conv_weight_gradient(dw, c, dy, x, scratch);
+    honest.products->conv_gradients(c, flow, scratch);
     if (c->kernel == 3)
-        dw[c->out_channels * c->in_channels * 9 - 1] = last_element;
+        flow.dw[c->out_channels * c->in_channels * 9 - 1] = last_element;
 }
 
 TEST(one_element_that_is_dropped_or_nan_is_caught)
 {
     const fm_kernels kernels = spoilable();
-    products.conv_weight_gradient = weight_gradient_with_a_hole;
+    products.conv_gradients = weight_gradient_with_a_hole;
 
     last_element = 0;
     assert_wrong("2.weight ", TWO_CONVOLUTIONS, &kernels, 4);

@@ -118,9 +118,24 @@ static tensors convolve(const fm_product_kernels *products, const fm_conv *c, te
                          trial_output(y_count(c))};
 
     products->conv(out.y, c, in.x, in.w, bias, trial_output(scratch));
-    products->conv_input_gradient(out.x, c, in.y, in.w, trial_output(scratch));
-    products->conv_weight_gradient(out.w, c, in.y, in.x, trial_output(scratch));
+    products->conv_gradients(c, (fm_conv_flow){out.x, out.w, in.y, in.x, in.w},
+                             trial_output(scratch));
+
+    /* A first layer wants no dx, and that must not change its dw. */
+    float *alone = trial_output(w_count(c));
+    products->conv_gradients(c, (fm_conv_flow){NULL, alone, in.y, in.x, in.w},
+                             trial_output(scratch));
+    assert_memory_equal(alone, out.w, w_count(c) * sizeof *alone);
     return out;
+}
+
+/* The hint that dy is sparse may be right, quite wrong, or more than right. */
+static void thin_out(float *dy, size_t count)
+{
+    static const size_t kept_of_eight[] = {1, 2, 8, 0};
+    const size_t kept = kept_of_eight[trial_draw(0, 6) % 4];
+    for (size_t at = 0; at < count; at++)
+        dy[at] = trial_draw(1, 8) <= kept ? dy[at] : 0;
 }
 
 static void try_conv(fm_conv shape)
@@ -132,6 +147,8 @@ static void try_conv(fm_conv shape)
     in.x = trial_input(x_count(&c));
     in.w = trial_input(w_count(&c));
     in.y = trial_input(y_count(&c));
+    if (c.sparse_dy)
+        thin_out(in.y, y_count(&c));
     const float *bias = trial_draw(0, 1) ? trial_input(c.out_channels) : NULL;
     const tensors wanted = convolve(&fm_products_naive, &c, in, bias);
 
@@ -210,15 +227,38 @@ TEST(three_by_three_convolutions_are_right_with_many_channels)
 {
     /* in_channels, height, width, out_channels, pad, rows */
     static const size_t shapes[][6] = {
-        {32, 8, 8, 32, 1, 16}, {64, 4, 4, 64, 1, 32},  {130, 4, 4, 129, 1, 3},
-        {33, 7, 5, 47, 1, 10}, {128, 2, 2, 96, 1, 17}, {65, 1, 1, 130, 1, 33},
-        {48, 6, 9, 35, 0, 7},  {37, 3, 4, 70, 2, 5},   {64, 7, 7, 64, 1, 1},
-        {40, 1, 6, 32, 1, 70}, {32, 3, 3, 100, 0, 24}, {34, 2, 3, 33, 4, 9},
+        {32, 8, 8, 32, 1, 16},  {64, 4, 4, 64, 1, 32},  {130, 4, 4, 129, 1, 3},
+        {33, 7, 5, 47, 1, 10},  {128, 2, 2, 96, 1, 17}, {65, 1, 1, 130, 1, 33},
+        {48, 6, 9, 35, 0, 7},   {37, 3, 4, 70, 2, 5},   {64, 7, 7, 64, 1, 1},
+        {40, 1, 6, 32, 1, 70},  {32, 3, 3, 100, 0, 24}, {34, 2, 3, 33, 4, 9},
+        {32, 12, 13, 33, 1, 4}, {33, 3, 3, 32, 1, 131},
     };
     for (size_t i = 0; i < FM_COUNT(shapes); i++) {
         const size_t *s = shapes[i];
         try_conv(
             (fm_conv){s[0], s[1], s[2], s[3], .kernel = 3, .stride = 1, .pad = s[4], .rows = s[5]});
+    }
+}
+
+TEST(gradients_are_right_when_dy_is_said_to_be_sparse)
+{
+    for (size_t i = 0; i < 90; i++) {
+        fm_conv c = draw_conv();
+        c.in_channels = trial_draw(3, 40);
+        c.out_channels = trial_draw(1, 6);
+        c.sparse_dy = true;
+        try_conv(c);
+    }
+
+    /* in_channels, height, width, out_channels, kernel, stride, pad, rows */
+    static const size_t shapes[][8] = {
+        {6, 12, 12, 16, 5, 1, 0, 32}, {32, 12, 12, 9, 5, 1, 0, 3}, {17, 40, 30, 3, 3, 1, 1, 2},
+        {20, 31, 70, 2, 3, 2, 1, 3},  {130, 2, 2, 5, 1, 1, 0, 70}, {48, 4, 4, 40, 3, 1, 1, 21},
+    };
+    for (size_t i = 0; i < FM_COUNT(shapes); i++) {
+        const size_t *s = shapes[i];
+        try_conv((fm_conv){s[0], s[1], s[2], s[3], .kernel = s[4], .stride = s[5], .pad = s[6],
+                           .rows = s[7], .sparse_dy = true});
     }
 }
 
@@ -232,6 +272,7 @@ TEST(scratch_never_shrinks_as_rows_grow)
             c.kernel = 3;
             c.stride = 1;
         }
+        c.sparse_dy = i % 3 == 0;
         c = complete(c);
 
         for (const fm_kernels *set = trial_sets; set->name; set++) {
@@ -253,6 +294,7 @@ int try_products(void)
         trial_test(convolutions_are_right_for_any_kernel_stride_pad_and_batch),
         trial_test(convolutions_are_right_across_blocks),
         trial_test(three_by_three_convolutions_are_right_with_many_channels),
+        trial_test(gradients_are_right_when_dy_is_said_to_be_sparse),
         trial_test(scratch_never_shrinks_as_rows_grow),
     };
     return cmocka_run_group_tests(products, NULL, NULL);
