@@ -33,6 +33,8 @@ struct fm_aggregator {
     fm_round round;
     fm_buffer members;
     fm_exchange exchange;
+    size_t accepted; /* of this exchange's updates, as is the next */
+    size_t rejected;
     fm_queue queue;
     fm_ledger ledger;
     size_t trained;
@@ -121,6 +123,8 @@ static fm_status draw_members(fm_aggregator *a, fm_error *error)
 static fm_status open_exchange(fm_aggregator *a, fm_error *error)
 {
     a->exchange = (fm_exchange){0};
+    a->accepted = 0;
+    a->rejected = 0;
     FM_TRY(a->algorithm->aggregator->open(a->half, &a->exchange, &a->round, error));
     return fm_queue_open(&a->queue, a->exchange.members, a->exchange.member_count, a->context.setup,
                          error);
@@ -196,7 +200,7 @@ static void follow_scores(fm_aggregator *a)
 
 static bool all_rejected(const fm_aggregator *a)
 {
-    return a->ledger.report.participants == 0 && a->ledger.report.rejection_count > 0;
+    return a->accepted == 0 && a->rejected > 0;
 }
 
 static fm_status close_round(const fm_round_report **report, fm_aggregator *a, fm_error *error)
@@ -207,9 +211,10 @@ static fm_status close_round(const fm_round_report **report, fm_aggregator *a, f
     if (all_rejected(a)) {
         const fm_rejection *first = a->ledger.report.rejections;
         return FM_FAIL(error,
-                       "round %zu: every update was rejected (node %zu, tensor %s: %s); training "
+                       "round %zu: every update was rejected (node %zu%s%s: %s); training "
                        "has diverged, so lower lr.base or set train.clip",
-                       a->round.number, first->node, first->tensor, first->reason);
+                       a->round.number, first->node, *first->tensor ? ", tensor " : "",
+                       first->tensor, first->reason);
     }
 
     follow_scores(a);
@@ -226,14 +231,13 @@ fm_status fm_aggregator_advance(const fm_round_report **report, fm_aggregator *a
         FM_TRY(open_round(a, error));
 
     while (a->phase == EXCHANGING && a->exchange.task != FM_TASK_NONE &&
-           a->queue.done == a->queue.count) {
+           a->queue.done == a->queue.count && !all_rejected(a)) {
         FM_TRY(a->algorithm->aggregator->close(a->half, error));
         a->round.exchanges++;
         FM_TRY(open_exchange(a, error));
     }
 
-    if (a->exchange.task == FM_TASK_NONE && !all_rejected(a) &&
-        fm_experiment_evaluates(a->experiment, a->round.number))
+    if (a->exchange.task == FM_TASK_NONE && fm_experiment_evaluates(a->experiment, a->round.number))
         FM_TRY(open_evaluation(a, error));
     if (a->queue.done < a->queue.count)
         return FM_OK;
@@ -322,6 +326,8 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         a->algorithm->aggregator->accept(a->half, &rejection, *member, update->payload);
     if (*rejection.reason)
         fm_ledger_add_rejection(&a->ledger, &rejection);
+    a->rejected += *rejection.reason != '\0';
+    a->accepted += *rejection.reason == '\0' && member->rows > 0;
 
     if (a->exchange.task != FM_TASK_TRAIN)
         return FM_OK;

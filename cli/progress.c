@@ -75,8 +75,8 @@ static void print_rejections(const fm_round_report *report)
 {
     for (size_t i = 0; i < fm_min(report->rejection_count, MOST_REJECTIONS); i++) {
         const fm_rejection *rejection = &report->rejections[i];
-        fm_print_fact(stderr, "rejected", "node %zu, tensor %s: %s", rejection->node,
-                      rejection->tensor, rejection->reason);
+        fm_print_fact(stderr, "rejected", "node %zu%s%s: %s", rejection->node,
+                      *rejection->tensor ? ", tensor " : "", rejection->tensor, rejection->reason);
     }
     if (report->rejection_count > MOST_REJECTIONS)
         fm_print_fact(stderr, "", "and %zu more", report->rejection_count - MOST_REJECTIONS);
