@@ -160,7 +160,11 @@ static fm_status open_evaluation(fm_aggregator *a, fm_error *error)
             fm_ledger_add_metric(&a->ledger,
                                  (fm_metric){members[i].node, NAN, entries[i].held[held]});
     }
-    fm_backlog_clear(&a->backlog);
+
+    /* If the run is extended, the next regular evaluation must find what an unbroken run's would.
+     */
+    if (fm_experiment_evaluates_regularly(a->experiment, a->round.number))
+        fm_backlog_clear(&a->backlog);
 
     a->phase = EVALUATING;
     a->exchange = (fm_exchange){FM_TASK_EVALUATE, members, .member_count = count};
