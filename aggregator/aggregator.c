@@ -50,7 +50,11 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
     a->best_accuracy = fm_get_f64(&reader);
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
-    return reader.failed ? FM_REFUSE(error, "the checkpoint of run %zu is damaged", a->run) : FM_OK;
+
+    if (reader.failed ||
+        (a->algorithm->has_global && fm_state_read(a->context.state, FM_STATE_MODEL).size == 0))
+        return FM_REFUSE(error, "the checkpoint of run %zu is damaged", a->run);
+    return FM_OK;
 }
 
 fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
