@@ -87,6 +87,19 @@ static bool has_rounds_left(const fm_sim *sim)
     return sim->plan.finished < sim->experiment->rounds;
 }
 
+/* As when a run is extended past the end of its cosine, which stays where it first was. */
+static void warn_of_idle_rounds(fm_sim *sim)
+{
+    const fm_schedule *schedule = &sim->experiment->lr;
+    const size_t last = sim->experiment->rounds;
+    if (schedule->base > 0 && last > schedule->warmup.rounds &&
+        fm_schedule_rate(schedule, last - 1) == 0)
+        fm_buffer_print(&sim->warnings,
+                        "lr.decay has brought the rate to 0 by round %zu, so the last rounds will "
+                        "learn nothing\n",
+                        last);
+}
+
 static fm_status open_run(fm_sim *sim, fm_error *error)
 {
     FM_OWNED(json_t) *config = fm_experiment_write(sim->experiment);
@@ -126,6 +139,7 @@ fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *e
     FM_TRY(load_inputs(sim, error));
     FM_TRY(make_plan(sim, error));
     FM_TRY(open_run(sim, error));
+    warn_of_idle_rounds(sim);
 
     sim->plan.run = fm_recorder_run(sim->recorder);
     sim->plan.db = sim->db;
