@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 extern const char fm_embedded_schema[];
 extern const char fm_embedded_settings[];
@@ -50,17 +51,40 @@ static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
     return FM_OK;
 }
 
+static size_t size_of(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 ? (size_t)found.st_size : 0;
+}
+
+/*
+ * SQLite takes a file of one byte for an empty one, and fills a last page that is cut off with
+ * zeros. Such a page is in order only while the log holds all of it, as after a full disk.
+ */
+static fm_status check_size(fm_db *db, bool empty, size_t page_bytes, fm_error *error)
+{
+    const char *path = sqlite3_db_filename(db->connection, "main");
+    const size_t size = size_of(path);
+    if (empty)
+        return fm_sql_check(db, size == 1 ? SQLITE_NOTADB : SQLITE_OK, error);
+
+    const bool whole = size % page_bytes == 0 || size_of(sqlite3_filename_wal(path)) > 0;
+    return fm_sql_check(db, whole ? SQLITE_OK : SQLITE_CORRUPT, error);
+}
+
 static fm_status identify(bool *empty, fm_db *db, fm_error *error)
 {
     enum {
         APPLICATION,
         VERSION,
-        OBJECTS
+        OBJECTS,
+        PAGE
     };
-    size_t found[3];
+    size_t found[4];
     FM_TRY(fm_sql_integers(found, FM_COUNT(found), db, FM_SQL_BARE("identify"), error));
 
     *empty = found[APPLICATION] == 0 && found[VERSION] == 0 && found[OBJECTS] == 0;
+    FM_TRY(check_size(db, *empty, found[PAGE], error));
     if (*empty)
         return FM_OK;
     if (found[APPLICATION] != APPLICATION_ID)

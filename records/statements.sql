@@ -1,8 +1,8 @@
 -- Every statement that fedmeme runs, each under the name that the code asks for it by.
 
 -- name: identify
-SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)
-FROM pragma_application_id, pragma_user_version;
+SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master), page_size
+FROM pragma_application_id, pragma_user_version, pragma_page_size;
 
 -- name: begin
 BEGIN IMMEDIATE;
