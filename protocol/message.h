@@ -6,11 +6,16 @@
  * An update is also a poll, so a busy host makes one round trip a task. All types have one layout,
  * little-endian, with the fields that a type does not use left at zero:
  *
- *     "FMEM", u32 version     these eight bytes never change, so that any version can refuse any
- * other u8 type, u8 flags       flag 1: score the meme u32 run, round, exchange, task, from, to u32
- * first node, u32 node count      the nodes that the sending host serves f64 rate scores see
- * fm_put_scores text tensor, text reason            why a node's training failed, or why a message
- * is refused u64 payload size zeros up to a multiple of 8, and the payload
+ *     "FMEM", u32 version              never moved, so that any version can refuse any other
+ *     u8 type, u8 flags                flag 1: score the meme
+ *     u32 run, round, exchange
+ *     u32 task, from, to
+ *     u32 first node, u32 node count   the nodes that the sending host serves
+ *     f64 rate
+ *     scores                           see fm_put_scores
+ *     text tensor, text reason         why a node's training failed, or why a message is refused
+ *     u64 payload size
+ *     zeros up to a multiple of 8, and the payload
  */
 #ifndef FM_PROTOCOL_MESSAGE_H
 #define FM_PROTOCOL_MESSAGE_H
