@@ -5,6 +5,7 @@
 #include <nng/nng.h>
 #include <nng/protocol/reqrep0/rep.h>
 #include <nng/protocol/reqrep0/req.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -32,12 +33,11 @@ struct fm_port {
 struct fm_link {
     endpoint end;
     uint32_t calls;
+    atomic_bool hung_up;
 };
 
 static fm_status check(int code, const char *doing, fm_error *error)
 {
-    if (code == NNG_ECLOSED)
-        return FM_STOP(error);
     return code == 0 ? FM_OK : FM_FAIL(error, "cannot %s: %s", doing, nng_strerror(code));
 }
 
@@ -51,7 +51,7 @@ static fm_status open_endpoint(endpoint *end, int (*open_socket)(nng_socket *), 
                  error);
 }
 
-/* nng refuses to close a socket that is not open, and never hands out its id again meanwhile. */
+/* nng refuses to close a socket that is not open. */
 static void close_endpoint(endpoint *end)
 {
     nng_close(end->socket);
@@ -153,6 +153,9 @@ void fm_link_destroy(fm_link *link)
 fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request, double patience,
                        fm_error *error)
 {
+    if (link->hung_up)
+        return FM_STOP(error);
+
     const uint32_t number = __builtin_bswap32(++link->calls | REQUEST_MARK);
     fm_caller asked = {.size = sizeof number};
     memcpy(asked.route, &number, sizeof number);
@@ -164,11 +167,17 @@ fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *reque
         FM_TRY(receive_message(&link->end, parcel, &answered, error));
         if (answered.size == asked.size && memcmp(answered.route, asked.route, asked.size) == 0)
             return FM_OK;
+        if (link->hung_up)
+            return FM_STOP(error);
     }
     return FM_FAIL(error, "the aggregator did not answer in %s", fm_text_seconds(patience).text);
 }
 
+/*
+ * Closing the socket would be quicker. But a receive that starts while a raw socket closes is left
+ * waiting on a queue that nng then frees, and its timeout brings the process down.
+ */
 void fm_link_hang_up(fm_link *link)
 {
-    nng_close(link->end.socket);
+    link->hung_up = true;
 }

@@ -52,7 +52,10 @@ FM_DEFINE_CLEANUP(fm_link, fm_link_destroy)
 FM_CHECKED fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request,
                                   double patience, fm_error *error);
 
-/* From any thread: makes the call under way, and all later ones, end with FM_STOPPED. */
+/*
+ * From any thread: makes all later calls end with FM_STOPPED, and so the one under way unless its
+ * answer comes within a twentieth of a second.
+ */
 void fm_link_hang_up(fm_link *link);
 
 #endif
