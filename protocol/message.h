@@ -54,13 +54,13 @@ typedef struct fm_task_key {
 
 typedef struct fm_message {
     fm_message_type type;
+    bool scores_meme;
     fm_task_key key;
     size_t task; /* its kind */
     size_t from; /* a node, or 0 for the aggregator */
     size_t to;
     fm_node_range served;
     double rate; /* in a task, the round's; in an update, the one that the node used */
-    bool scores_meme;
     fm_scores scores;
     fm_rejection fault;
     fm_bytes payload; /* borrowed */
