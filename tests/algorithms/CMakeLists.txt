@@ -1,0 +1,5 @@
+fm_test(experiment)
+fm_test(schedule)
+fm_test(mean THREADED)
+fm_test(batch)
+fm_test(desk)
