@@ -1,0 +1,2 @@
+fm_test(message)
+fm_test(transport THREADED)

@@ -1,0 +1,2 @@
+fm_test(db THREADED)
+fm_test(recorder)
