@@ -1,0 +1,3 @@
+fm_test(aggregator)
+fm_test(exchanges)
+fm_test(pace)

@@ -1,0 +1,3 @@
+fm_test(node)
+fm_test(store)
+fm_test(host THREADED)

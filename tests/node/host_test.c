@@ -1,0 +1,120 @@
+/* Hosts and an aggregator's switchboard, over nng. */
+#include "aggregator/switchboard.h"
+#include "base/clock.h"
+#include "node/host.h"
+#include "tests/support/records.h"
+#include "tests/support/rig.h"
+
+static const double DEADLINE_SECONDS = 60;
+
+enum {
+    HOSTS = 2
+};
+
+/* Each host has four of the rig's eight nodes. */
+typedef struct federation {
+    rig rig;
+    fm_db *db;
+    fm_recorder *recorder;
+    fm_switchboard board;
+    fm_store *stores[HOSTS];
+    fm_host *hosts[HOSTS];
+} federation;
+
+static void federation_open(federation *f, const char *url)
+{
+    fm_error *error = &check_error;
+    rig_open(&f->rig, RANDOM_THROUGHOUT);
+    assert_ok(fm_db_create(&f->db, "runs.db", FM_DB_CREATE, error));
+    assert_ok(add_run(&f->recorder, f->db, error));
+    assert_ok(fm_port_create(&f->board.port, url, error));
+    f->board.aggregator = f->rig.aggregator;
+
+    for (size_t i = 0; i < HOSTS; i++) {
+        assert_ok(fm_store_create(&f->stores[i], f->recorder, SIZE_MAX, error));
+        const fm_host_options options = {
+            .url = url,
+            .threads = 2,
+            .served = {1 + 4 * i, 4},
+            .setup = f->rig.setup,
+            .partition = f->rig.partition,
+            .test = &f->rig.data->test,
+            .store = f->stores[i],
+        };
+        assert_ok(fm_host_create(&f->hosts[i], &options, error));
+    }
+}
+
+static void federation_cleanup(federation *f)
+{
+    fm_switchboard_cleanup(&f->board);
+    for (size_t i = 0; i < HOSTS; i++) {
+        fm_host_destroy(f->hosts[i]);
+        fm_store_destroy(f->stores[i]);
+    }
+    fm_port_destroy(f->board.port);
+    fm_recorder_destroy(f->recorder);
+    fm_db_destroy(f->db);
+    rig_cleanup(&f->rig);
+}
+
+TEST(two_hosts_over_the_wire_give_the_bits_of_nodes_stepped_by_hand)
+{
+    FM_OWNED(rig) by_hand = {0};
+    FM_OWNED(federation) f = {0};
+    rig_open(&by_hand, RANDOM_THROUGHOUT);
+    federation_open(&f, "inproc://two-hosts");
+
+    const double deadline = fm_clock_now() + DEADLINE_SECONDS;
+    for (int round = 0; round < 3; round++) {
+        while (!rig_advance(&f.rig)) {
+            require(fm_clock_now() < deadline);
+            assert_ok(fm_switchboard_dispatch(&f.board, &check_error));
+            assert_ok(fm_switchboard_listen(&f.board, &check_error));
+        }
+        rig_finish_round(&by_hand);
+        assert_string_equal(rig_hash(&f.rig).hex, rig_hash(&by_hand).hex);
+    }
+}
+
+/* Answers every request with `answer`, until the first host has failed. */
+static fm_status provoke(federation *f, fm_message answer)
+{
+    const double deadline = fm_clock_now() + DEADLINE_SECONDS;
+    fm_status status;
+    while ((status = fm_host_check(f->hosts[0], &check_error)) == FM_OK) {
+        FM_OWNED(fm_parcel) parcel = {0};
+        fm_caller caller;
+        require(fm_clock_now() < deadline);
+        assert_ok(fm_port_receive(f->board.port, &parcel, &caller, &check_error));
+        if (parcel.owner)
+            assert_ok(fm_port_answer(f->board.port, &caller, &answer, &check_error));
+    }
+    return status;
+}
+
+TEST(a_host_fails_on_a_task_for_a_node_that_it_does_not_serve)
+{
+    FM_OWNED(federation) f = {0};
+    federation_open(&f, "inproc://stray-task");
+    assert_failed(provoke(&f, (fm_message){FM_MESSAGE_TASK, .task = FM_TASK_TRAIN, .to = 9}),
+                  "node 9: this host does not serve it");
+}
+
+TEST(a_host_passes_on_the_reason_for_a_refusal)
+{
+    FM_OWNED(federation) f = {0};
+    federation_open(&f, "inproc://refusal");
+    assert_failed(provoke(&f, (fm_message){FM_MESSAGE_REFUSAL, .fault = {.reason = "too old"}}),
+                  "refused a request: too old");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rigged(two_hosts_over_the_wire_give_the_bits_of_nodes_stepped_by_hand),
+        rigged(a_host_fails_on_a_task_for_a_node_that_it_does_not_serve),
+        rigged(a_host_passes_on_the_reason_for_a_refusal),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
