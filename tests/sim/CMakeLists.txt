@@ -1,0 +1,6 @@
+fm_test(determinism THREADED)
+fm_test(metrics)
+fm_test(resume THREADED)
+fm_test(export)
+fm_test(budget)
+fm_test(stop THREADED)
