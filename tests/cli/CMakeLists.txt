@@ -1,0 +1,4 @@
+fm_test(usage)
+fm_test(sim)
+fm_test(bad_input)
+fm_test(signals)
