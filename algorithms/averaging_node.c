@@ -30,11 +30,12 @@ static fm_status open_local(fm_desk *desk, const fm_work *work, fm_error *error)
     const fm_network *network = fm_setup_blueprint(work->setup, work->node)->network;
     const size_t slots = slot_bytes(fm_setup_training(work->setup, work->node), network);
 
+    const bool is_new = fm_state_read(work->state, FM_STATE_MODEL).size == 0;
     fm_optimizer optimizer = {0};
     FM_TRY(fm_setup_open_model(&optimizer.weights, work->state, work->setup, work->node, error));
 
     fm_buffer *memory = fm_state_edit(work->state, OPTIMIZER);
-    if (memory->size == 0)
+    if (is_new)
         FM_TRY(fm_buffer_zero(memory, slots + sizeof optimizer.step, error));
     FM_TRY(fm_state_expect(work->state, OPTIMIZER, slots + sizeof optimizer.step, error));
 
@@ -104,8 +105,7 @@ static fm_status score(fm_desk *desk, fm_work *work, fm_role model, const float 
     return FM_OK;
 }
 
-/* The running mean over all batches, in which each row counts as one sample however often it came.
- */
+/* The running mean over all batches. A row counts as one sample, however often it came. */
 static void score_training(fm_work *work, fm_role model, fm_tally tally)
 {
     fm_score running = fm_tally_score(tally, model, FM_TRAIN);

@@ -66,8 +66,7 @@ static void crop_and_flip(float *to, const float *from, const fm_setup *setup,
     for (size_t channel = 0; channel < shape.channels; channel++) {
         for (size_t y = 0; y < shape.height; y++) {
             for (size_t x = 0; x < shape.width; x++) {
-                /* In the padding before the image these wrap around, and so are past its end too.
-                 */
+                /* In the padding before the image these wrap around, to past its end. */
                 const size_t from_y = y + top - augment->crop;
                 const size_t from_x = (flips ? shape.width - 1 - x : x) + left - augment->crop;
                 const bool inside = from_y < shape.height && from_x < shape.width;

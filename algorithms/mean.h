@@ -24,8 +24,7 @@ FM_CHECKED fm_status fm_mean_create(fm_mean **out, const fm_network *network,
 void fm_mean_destroy(fm_mean *mean);
 FM_DEFINE_CLEANUP(fm_mean, fm_mean_destroy)
 
-/* `model` is borrowed until the end. The weights to come are at most `largest`, and `total` in all.
- */
+/* Borrows `model` until the end. No weight to come is over `largest`, nor their sum `total`. */
 void fm_mean_start(fm_mean *mean, float *model, size_t largest, size_t total);
 
 /* Adds all of `update`, or none of it and fills in `rejection`. */

@@ -36,8 +36,7 @@ const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node);
 
 const fm_training *fm_setup_training(const fm_setup *setup, size_t node);
 
-/* Points `weights` at the model in the state of `node`, which gets its first weights if it has
- * none. */
+/* Points `weights` at the model in a node's state, which gets its first weights if need be. */
 FM_CHECKED fm_status fm_setup_open_model(float **weights, fm_state *state, const fm_setup *setup,
                                          size_t node, fm_error *error);
 

@@ -2,8 +2,7 @@
 
 #include "protocol/transport.h"
 
-/* The aggregator answers a poll within seconds, unless it is testing a model or saving a
- * checkpoint. */
+/* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
 static const double PATIENCE = 24 * 3600;
 
 typedef struct worker {
@@ -110,10 +109,8 @@ fm_status fm_host_create(fm_host **out, const fm_host_options *options, fm_error
 
 static void end_worker(worker *self, const fm_host *host)
 {
-    if (self->started) {
-        fm_link_hang_up(self->link);
+    if (self->started)
         pthread_join(self->thread, NULL);
-    }
     fm_link_destroy(self->link);
     host->half->destroy_desk(self->desk);
     fm_buffer_cleanup(&self->rows);
@@ -124,8 +121,11 @@ void fm_host_destroy(fm_host *host)
     if (!host)
         return;
 
+    const size_t count = host->workers ? host->options.threads : 0;
     host->stop = true;
-    for (size_t i = 0; host->workers && i < host->options.threads; i++)
+    for (size_t i = 0; i < count && host->workers[i].started; i++)
+        fm_link_hang_up(host->workers[i].link);
+    for (size_t i = 0; i < count; i++)
         end_worker(&host->workers[i], host);
 
     pthread_mutex_destroy(&host->mutex);

@@ -21,17 +21,21 @@ static bool remembers(const fm_experiment *experiment)
            fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE;
 }
 
-static fm_status read_progress(progress *p, const fm_state *state, fm_error *error)
+static fm_status read_progress(progress *p, const fm_node *node, fm_error *error)
 {
+    const fm_state *state = node->state;
     *p = (progress){.best_accuracy = -1};
     fm_reader reader = {.rest = fm_state_read(state, PROGRESS)};
-    if (reader.rest.size == 0)
+    if (state->count == 0)
         return FM_OK;
 
     p->trained = fm_get_u32(&reader);
     p->best_accuracy = fm_get_f64(&reader);
     fm_get_plateau(&reader, &p->plateau);
-    return reader.failed ? FM_REFUSE(error, "its saved state is damaged") : FM_OK;
+
+    const bool lost_model = fm_algorithm_of(node->setup->experiment)->has_local &&
+                            fm_state_read(state, FM_STATE_MODEL).size == 0;
+    return reader.failed || lost_model ? FM_REFUSE(error, "its saved state is damaged") : FM_OK;
 }
 
 static fm_status write_progress(fm_state *state, const progress *p, fm_error *error)
@@ -97,7 +101,7 @@ fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message
     };
 
     progress p;
-    FM_TRY(read_progress(&p, node->state, error));
+    FM_TRY(read_progress(&p, node, error));
     if (work.task == FM_TASK_TRAIN)
         FM_TRY(before_training(&p, &work, error));
     FM_TRY(fm_algorithm_of(experiment)->node->perform(node->desk, &work, error));

@@ -19,8 +19,7 @@ typedef struct fm_node {
     const atomic_bool *stop;
 } fm_node;
 
-/* The update's payload lasts until the desk's next task. After a failure, the state is of no use.
- */
+/* The update's payload lasts until the desk's next task. A failure spoils the state. */
 FM_CHECKED fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message *task,
                                   fm_error *error);
 

@@ -5,8 +5,7 @@
 #include <search.h>
 #include <sys/queue.h>
 
-/* One transaction saves about this much: enough to repay it, and little for other writers to wait.
- */
+/* What one transaction saves: enough to repay it, and little for other writers to wait on. */
 enum {
     BATCH_BYTES = 8 << 20,
     BATCH_STATES = 256,

@@ -93,6 +93,9 @@ TEST(a_damaged_checkpoint_is_refused_and_not_trained_from)
         {"DELETE FROM state WHERE node = 0", "is missing"},
         {"DELETE FROM state WHERE node = 0 AND part = 'model'", "damaged"},
         {"UPDATE state SET data = x'00' WHERE node = 0 AND part = 'progress'", "damaged"},
+        {"DELETE FROM state WHERE node = 2 AND part = 'model'", "damaged"},
+        {"DELETE FROM state WHERE node = 2 AND part = 'optimizer'", "damaged"},
+        {"DELETE FROM state WHERE node = 2 AND part = 'progress'", "damaged"},
         {"UPDATE state SET data = x'00' WHERE node = 2 AND part = 'model'", "damaged"},
         {"UPDATE state SET data = x'00' WHERE node = 2 AND part = 'optimizer'", "damaged"},
     };
