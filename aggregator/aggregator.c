@@ -165,8 +165,7 @@ static fm_status open_evaluation(fm_aggregator *a, fm_error *error)
                                  (fm_metric){members[i].node, NAN, entries[i].held[held]});
     }
 
-    /* If the run is extended, the next regular evaluation must find what an unbroken run's would.
-     */
+    /* In a run that is extended, the next evaluation must find what an unbroken run's would. */
     if (fm_experiment_evaluates_regularly(a->experiment, a->round.number))
         fm_backlog_clear(&a->backlog);
 
@@ -260,8 +259,7 @@ static fm_task_key current_key(const fm_aggregator *a)
     return (fm_task_key){a->run, a->round.number, a->round.exchanges};
 }
 
-/* Unless every node is sure to train again first, this meme may be the one that an evaluation
- * wants. */
+/* Unless every node is sure to train again first, an evaluation may want this meme. */
 static bool wants_meme_scores(const fm_aggregator *a)
 {
     return a->exchange.task == FM_TASK_TRAIN && nodes_have_scores(a) &&

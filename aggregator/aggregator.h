@@ -33,8 +33,7 @@ FM_DEFINE_CLEANUP(fm_aggregator, fm_aggregator_destroy)
 FM_CHECKED fm_status fm_aggregator_advance(const fm_round_report **report,
                                            fm_aggregator *aggregator, fm_error *error);
 
-/* False if no task waits for any of the `served` nodes. The payload lasts until the next advance.
- */
+/* False if no task waits for a `served` node. The payload lasts until the next advance. */
 bool fm_aggregator_take_task(fm_message *task, fm_aggregator *aggregator, fm_node_range served);
 
 /* An update that answers no task that is out, such as a second copy, is dropped. */

@@ -15,8 +15,7 @@ typedef struct fm_queue {
     fm_buffer stages;
 } fm_queue;
 
-/* `members` are in rising order, and borrowed. The longest tasks go first, so that no core is left
- * with one at the end. */
+/* Borrows `members`, in rising order. The longest tasks go first, so that cores end together. */
 FM_CHECKED fm_status fm_queue_open(fm_queue *queue, const fm_member *members, size_t count,
                                    const fm_setup *setup, fm_error *error);
 void fm_queue_cleanup(fm_queue *queue);

@@ -1,5 +1,4 @@
-/* Runs an aggregator to the end: serves its tasks on a port, records its rounds, and checkpoints.
- */
+/* Runs an aggregator to the end: serves its tasks, records its rounds, and checkpoints. */
 #ifndef FM_AGGREGATOR_SERVER_H
 #define FM_AGGREGATOR_SERVER_H
 

@@ -1,5 +1,4 @@
-/* Carries messages between a port and the aggregator, and holds the polls that it has no task for.
- */
+/* Carries messages between a port and the aggregator, and holds the polls that must wait. */
 #ifndef FM_AGGREGATOR_SWITCHBOARD_H
 #define FM_AGGREGATOR_SWITCHBOARD_H
 

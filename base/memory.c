@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #ifdef FM_SANITIZED
@@ -17,10 +18,19 @@
 /* No machine has more. */
 static const size_t LARGEST_BLOCK = (size_t)1 << 40;
 
+static const size_t HUGE_PAGE = (size_t)2 << 20;
+
 /* Takes up one FM_ALIGNMENT in front of the caller's bytes. */
 struct fm_arena_block {
     struct fm_arena_block *next;
 };
+
+/* A hint, which spares large models and data most of their page faults and TLB misses. */
+static void ask_for_huge_pages(uint8_t *block, size_t bytes)
+{
+    const size_t lead = fm_round_up((uintptr_t)block, HUGE_PAGE) - (uintptr_t)block;
+    madvise(block + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
 
 /*
  * Aligned by hand, with the distance back to the block in the byte before. glibc's posix_memalign
@@ -34,6 +44,9 @@ void *fm_alloc(size_t count, size_t size, fm_error *error)
         fm_error_set(error, "out of memory: could not allocate %s", fm_text_bytes(bytes).text);
         return NULL;
     }
+
+    if (bytes >= 2 * HUGE_PAGE)
+        ask_for_huge_pages(block, bytes);
 
     const size_t lead = FM_ALIGNMENT - (uintptr_t)block % FM_ALIGNMENT;
     block[lead - 1] = (uint8_t)lead;

@@ -9,8 +9,7 @@
 
 #include "base/bytes.h"
 
-/* The two parts that `export` looks for. While "best" is empty, the best model is the current one.
- */
+/* The parts that `export` looks for. While "best" is empty, the best model is the current one. */
 #define FM_STATE_MODEL "model"
 #define FM_STATE_BEST "best"
 

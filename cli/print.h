@@ -41,8 +41,7 @@ typedef struct fm_column {
     fm_format format;
 } fm_column;
 
-/* To standard output. `rows` is an array of objects. A column that is null in every row is left
- * out. */
+/* `rows` is an array of objects. A column that is null in all of them is left out. */
 void fm_print_table(const json_t *rows, const fm_column *columns, size_t count);
 
 #endif

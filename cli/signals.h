@@ -4,8 +4,7 @@
 
 #include <stdatomic.h>
 
-/* Returns where the handlers put their fm_stop_request: soon for the first signal, now for a later
- * one. */
+/* Returns an fm_stop_request: soon after the first signal, and now after a later one. */
 const atomic_int *fm_signals_catch(void);
 
 /* The first signal that was caught, or 0. */

@@ -31,8 +31,7 @@ extern const fm_partitioner fm_partitioner_dirichlet;
 extern const fm_partitioner fm_partitioner_shards;
 extern const fm_partitioner fm_partitioner_sample;
 
-/* For kinds that deal each row once. Starts with the rows in file order, and no node holding any.
- */
+/* For kinds that deal each row once. Starts with the rows in file order, and none dealt. */
 FM_CHECKED fm_status fm_deal_start(fm_partition *partition, fm_error *error);
 size_t fm_deal_count(const fm_partition *partition, size_t node);
 fm_status fm_deal_list(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error);

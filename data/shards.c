@@ -1,5 +1,4 @@
-/* The "pathological" split of McMahan et al. (2017): a few slices of the sorted rows for each node.
- */
+/* The "pathological" split of McMahan et al. (2017): a few slices of the sorted rows each. */
 #include "data/partitioner.h"
 
 #include <string.h>

@@ -11,8 +11,7 @@ enum {
     DIRECTIONS = 3
 };
 
-/* Steps to try, as shares of a tensor's typical size. Curvature spoils one, and rounding another.
- */
+/* Shares of a tensor's typical size to try. Curvature spoils one step, and rounding another. */
 static const double STEPS[] = {0.03, 0.003, 0.3, 0.0003};
 
 typedef struct checker {

@@ -77,8 +77,7 @@ extern const fm_layer_kind fm_layer_residual;
 /* `tensor` has its name within the layer, its dimensions and how it starts. */
 FM_CHECKED fm_status fm_build_tensor(fm_builder *builder, fm_layer *layer, fm_tensor tensor);
 
-/* A weight of `rank` dimensions and perhaps a bias, which start as in PyTorch's Linear and Conv2d.
- */
+/* A weight and perhaps a bias, which start as in PyTorch's Linear and Conv2d. */
 FM_CHECKED fm_status fm_build_weights(fm_builder *builder, fm_layer *layer, fm_tensor weight,
                                       bool bias);
 

@@ -41,8 +41,7 @@ FM_DEFINE_CLEANUP(fm_sim, fm_sim_destroy)
 
 const fm_sim_plan *fm_sim_plan_of(const fm_sim *sim);
 
-/* Once. However it ends, the records say so. `seconds` is from the first round until all is stored.
- */
+/* Once. The records say how it ended. `seconds` is from the first round until all is stored. */
 FM_CHECKED fm_status fm_sim_run(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error);
 
 #endif

@@ -171,8 +171,7 @@ FM_CHECKED fm_status fm_kernels_choose(fm_kernels *kernels, fm_error *error);
 /* "avx2", or "openblas (Haswell)" */
 fm_phrase fm_kernels_title(const fm_kernels *kernels);
 
-/* A step of at least `floats` that is an odd number of cache lines: such rows share no cache set.
- */
+/* At least `floats`, and an odd number of cache lines: rows so far apart spread over all sets. */
 static inline size_t fm_kernels_pitch(size_t floats)
 {
     const size_t line = FM_ALIGNMENT / sizeof(float);

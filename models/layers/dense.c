@@ -1,6 +1,8 @@
 /* y[out][rows] = w[out][in] x[in][rows] + bias[out] */
 #include "models/layer.h"
 
+#include <string.h>
+
 enum {
     WEIGHT,
     BIAS,
@@ -55,43 +57,61 @@ static fm_status build(fm_layer *layer, fm_builder *builder)
 static size_t scratch(const fm_layer *layer, const fm_kernels *kernels, size_t rows)
 {
     (void)kernels;
-    return rows * fm_kernels_pitch(layer->in.channels);
+    return rows * fm_max(fm_kernels_pitch(layer->in.channels), layer->out.channels);
 }
 
-/* Whether the batch alone keeps vectors full. If not, products run along the features instead. */
-static bool fills_vectors(size_t rows)
+/* y = w x + bias, with the rows of the batch in the lanes. */
+static void forward_across_rows(const fm_layer *layer, const fm_pass *pass, float *y,
+                                const float *x)
 {
-    return rows >= 48 || (rows >= 16 && rows % 8 == 0);
+    const size_t in = layer->in.channels;
+    const size_t out = layer->out.channels;
+    const size_t rows = pass->rows;
+
+    const float *bias = fm_layer_tensor(layer, pass, BIAS);
+    for (size_t o = 0; o < out; o++)
+        for (size_t row = 0; row < rows; row++)
+            y[o * rows + row] = bias ? bias[o] : 0;
+
+    const fm_matrix w = {fm_layer_tensor(layer, pass, WEIGHT), in, 1};
+    pass->kernels->products->multiply(
+        &(fm_product){out, rows, in, w, {x, rows, 1}, y, rows, .scale = 1, .keep = 1});
+}
+
+/* y' = x' w' + bias, with the features in the lanes. */
+static void forward_along_rows(const fm_layer *layer, const fm_pass *pass, float *y,
+                               fm_matrix x_turned)
+{
+    const size_t in = layer->in.channels;
+    const size_t out = layer->out.channels;
+    const size_t rows = pass->rows;
+    float *y_turned = pass->scratch;
+
+    const float *bias = fm_layer_tensor(layer, pass, BIAS);
+    for (size_t row = 0; bias && row < rows; row++)
+        memcpy(y_turned + row * out, bias, out * sizeof *bias);
+
+    const fm_matrix w_turned = {fm_layer_tensor(layer, pass, WEIGHT), 1, in};
+    pass->kernels->products->multiply(&(fm_product){rows, out, in, x_turned, w_turned, y_turned,
+                                                    out, .scale = 1, .keep = bias ? 1.0F : 0.0F});
+    pass->kernels->elements->transpose(y, rows, y_turned, out, rows, out);
 }
 
 static void forward(const fm_layer *layer, const fm_pass *pass, float *y, const float *x)
 {
     const size_t in = layer->in.channels;
-    const size_t out = layer->out.channels;
     const size_t rows = pass->rows;
-    const size_t pitch = fm_kernels_pitch(in);
+    const bool fills_vectors = rows >= 48 || (rows >= 16 && rows % 8 == 0);
 
-    /* x by rows, which the weight gradient needs too. */
-    float *turned = fm_pass_region(pass, layer->saved_at);
-    if (pass->training || !fills_vectors(rows))
-        pass->kernels->elements->transpose(turned, pitch, x, rows, in, rows);
+    /* The weight gradient needs x turned in any case. */
+    float *x_turned = fm_pass_region(pass, layer->saved_at);
+    if (pass->training || !fills_vectors)
+        pass->kernels->elements->transpose(x_turned, fm_kernels_pitch(in), x, rows, in, rows);
 
-    const float *bias = fm_layer_tensor(layer, pass, BIAS);
-    for (size_t o = 0; bias && o < out; o++)
-        for (size_t row = 0; row < rows; row++)
-            y[o * rows + row] = bias[o];
-
-    pass->kernels->products->multiply(&(fm_product){
-        .rows = out,
-        .columns = rows,
-        .depth = in,
-        .a = {fm_layer_tensor(layer, pass, WEIGHT), in, 1},
-        .b = fills_vectors(rows) ? (fm_matrix){x, rows, 1} : (fm_matrix){turned, 1, pitch},
-        .c = y,
-        .c_step = rows,
-        .scale = 1,
-        .keep = bias ? 1.0F : 0.0F,
-    });
+    if (fills_vectors)
+        forward_across_rows(layer, pass, y, x);
+    else
+        forward_along_rows(layer, pass, y, (fm_matrix){x_turned, fm_kernels_pitch(in), 1});
 }
 
 static void backward(const fm_layer *layer, const fm_pass *pass, fm_flow flow)

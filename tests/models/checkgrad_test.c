@@ -1,5 +1,4 @@
-/* Every layer's gradient passes the check, and the check catches gradients that are slightly off.
- */
+/* Every layer's gradient passes the check, and gradients that are slightly off do not. */
 #include "models/checkgrad.h"
 #include "tests/support/specimen.h"
 

@@ -78,12 +78,21 @@ static size_t list_taps(fm_tap *taps, const fm_window *window, size_t line, size
     return count;
 }
 
+/* Wide, since taps overlap in cache; but narrow where that lets more padding be left out. */
+static size_t span_of(const fm_axis *x, size_t depth)
+{
+    bool padded = false;
+    for (size_t i = 0; i < x->count; i++)
+        padded |= x->taps[i].first > 0 || x->taps[i].end < x->outputs;
+    return fm_strip_span(depth, padded ? FM_L1_FLOATS : 4 * (size_t)FM_L1_FLOATS);
+}
+
 static void correlate_block(const correlation *job, block at)
 {
     const fm_window *window = &job->window;
     const size_t depth = window->y.count * window->x.count * at.channels;
     const size_t width = window->x.outputs * window->x.step;
-    const size_t span = fm_strip_span(depth);
+    const size_t span = span_of(&window->x, depth);
     const fm_matrix weights = pack_weights(job, at);
 
     fm_tap taps[FM_LARGEST_KERNEL * FM_LARGEST_KERNEL];

@@ -59,7 +59,7 @@ static size_t most_terms(const fm_conv *c, const plan *p)
     return c->out_channels * p->block_rows * p->block_lines * c->out_width;
 }
 
-/* A term costs a whole vector for each tap, and finding it about as much as four. */
+/* Not where the lanes would be mostly empty, or a window too small to repay finding the terms. */
 bool fm_sparse_suits(const fm_conv *c)
 {
     const plan p = plan_of(c);
@@ -162,45 +162,48 @@ FM_INLINE void scatter(const chunk *k, size_t vectors)
 
 typedef void chunk_job(const chunk *k, size_t vectors);
 
-/* Takes the window a chunk at a time, in sizes that `job` is unrolled for. */
+FM_INLINE void run_unrolled(const chunk *k, chunk_job *job)
+{
+    switch (k->vectors) {
+    case 5:
+        job(k, 5);
+        break;
+    case 6:
+        job(k, 6);
+        break;
+    case 7:
+        job(k, 7);
+        break;
+    case 8:
+        job(k, 8);
+        break;
+    case 9:
+        job(k, 9);
+        break;
+    default:
+        FM_ASSERT(k->vectors == CHUNK_VECTORS);
+        job(k, CHUNK_VECTORS);
+    }
+}
+
+/* Takes the window in even chunks, none of which is below half of the largest. */
 FM_INLINE void for_chunks(chunk k, const fm_conv *c, const plan *p, chunk_job *job)
 {
-    const size_t across = c->kernel * p->channels;
+    size_t line = 0;
+    size_t column = 0;
 
-    for (size_t done = 0, line = 0, column = 0; done < p->window; done += k.vectors * FM_LANES) {
-        const size_t left = (p->window - done) / FM_LANES;
-        k.vectors = left >= 20 || left % 10 == 0 ? 10
-                    : left % 9 == 0              ? 9
-                    : left >= 8                  ? 8
-                    : left >= 5                  ? 5
-                    : left >= 2                  ? 2
-                                                 : 1;
+    for (size_t left = p->window / FM_LANES; left > 0; left -= k.vectors) {
+        k.vectors = fm_even_step(left, CHUNK_VECTORS);
         for (size_t v = 0; v < k.vectors; v++) {
             k.at[v] = line * p->line + column;
             column += FM_LANES;
-            line += column == across;
-            column = column == across ? 0 : column;
+            if (column == c->kernel * p->channels) {
+                column = 0;
+                line++;
+            }
         }
 
-        switch (k.vectors) {
-        case 10:
-            job(&k, 10);
-            break;
-        case 9:
-            job(&k, 9);
-            break;
-        case 8:
-            job(&k, 8);
-            break;
-        case 5:
-            job(&k, 5);
-            break;
-        case 2:
-            job(&k, 2);
-            break;
-        default:
-            job(&k, 1);
-        }
+        run_unrolled(&k, job);
         k.weights += k.vectors * FM_LANES;
     }
 }

@@ -56,10 +56,10 @@ typedef struct fm_strip {
 
 void fm_strip_run(const fm_strip *strip);
 
-/* The widest block of columns, in whole tiles, for which `depth` rows of `b` stay in L1. */
-static inline size_t fm_strip_span(size_t depth)
+/* The widest block of columns, in whole tiles, for which `depth` rows of `b` fit in `floats`. */
+static inline size_t fm_strip_span(size_t depth, size_t floats)
 {
-    return fm_max(FM_L1_FLOATS / fm_max(depth, 1) / FM_STRIP_COLUMNS, 1) * FM_STRIP_COLUMNS;
+    return fm_max(floats / fm_max(depth, 1) / FM_STRIP_COLUMNS, 1) * FM_STRIP_COLUMNS;
 }
 
 /*

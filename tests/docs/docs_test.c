@@ -1,0 +1,94 @@
+/* The manual and the ready experiments say what the program does. */
+#include "algorithms/setup.h"
+#include "base/file.h"
+#include "tests/support/program.h"
+#include "tests/support/records.h"
+#include "tests/support/sandbox.h"
+
+#include <glob.h>
+#include <string.h>
+
+static void read_page(fm_buffer *page, const char *path)
+{
+    assert_ok(fm_file_read(page, path, 1 << 20, &check_error));
+}
+
+/* Ends the next block of code in `language` where it stands, and moves `*rest` past it. */
+static const char *next_block(char **rest, const char *language)
+{
+    const fm_phrase fence = fm_phrase_of("```%s\n", language);
+    char *start = strstr(*rest, fence.text);
+    if (!start)
+        return NULL;
+
+    start += strlen(fence.text);
+    char *end = strstr(start, "```");
+    require(end != NULL);
+    *end = '\0';
+    *rest = end + 1;
+    return start;
+}
+
+static void assert_fits_fashion_mnist(const char *path)
+{
+    const fm_schema schema = {fm_shape_image(1, 28, 28), FM_PIXELS, 10};
+    FM_OWNED(fm_experiment) *experiment = NULL;
+    FM_OWNED(fm_setup) *setup = NULL;
+    assert_ok(fm_experiment_load(&experiment, path, (fm_list){0}, &check_error));
+    assert_ok(fm_setup_create(&setup, experiment, schema, (fm_kernels){0}, &check_error));
+}
+
+TEST(the_page_of_keys_is_what_the_program_prints)
+{
+    FM_OWNED(fm_buffer) page = {0};
+    read_page(&page, FM_TEST_SOURCE "/docs/keys.md");
+    assert_string_equal(fm_buffer_text(&page), output_of(fedmeme(0, "keys")));
+}
+
+TEST(the_ready_experiments_are_valid)
+{
+    glob_t found;
+    require(glob(FM_TEST_SOURCE "/experiments/*.json", 0, NULL, &found) == 0);
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        assert_fits_fashion_mnist(found.gl_pathv[i]);
+    globfree(&found);
+}
+
+TEST(the_experiment_in_the_guide_is_valid)
+{
+    FM_OWNED(fm_buffer) page = {0};
+    read_page(&page, FM_TEST_SOURCE "/docs/simulating.md");
+
+    char *rest = page.data;
+    const char *experiment = next_block(&rest, "json");
+    require(experiment != NULL);
+    write_text("guide.json", experiment);
+    assert_fits_fashion_mnist("guide.json");
+}
+
+TEST(the_queries_in_the_guide_find_rows)
+{
+    write_quarters("quarters", 80, 20);
+    write_text("small.json", "{\"data\": {\"source\": \"quarters\"}, \"rounds\": 2}");
+    fedmeme(0, "sim small.json");
+
+    FM_OWNED(fm_buffer) page = {0};
+    read_page(&page, FM_TEST_SOURCE "/docs/records.md");
+
+    char *rest = page.data;
+    size_t count = 0;
+    for (const char *sql; (sql = next_block(&rest, "sql")) != NULL; count++)
+        assert_string_not_equal(query("%s", sql), "");
+    assert_int_not_equal(count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        sandboxed(the_page_of_keys_is_what_the_program_prints),
+        cmocka_unit_test(the_ready_experiments_are_valid),
+        sandboxed(the_experiment_in_the_guide_is_valid),
+        sandboxed(the_queries_in_the_guide_find_rows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
