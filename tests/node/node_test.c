@@ -52,6 +52,8 @@ TEST(a_task_that_makes_no_sense_fails)
 
     task.payload.size -= 4;
     assert_failed(rig_step(&update, &r, &task), "1084 bytes, not 1088");
+
+    fm_state_cleanup(&r.states[task.to]);
     task.task = 99;
     assert_failed(rig_step(&update, &r, &task), "no task of kind 99");
 }
