@@ -6,6 +6,7 @@ import re
 import statistics
 import subprocess
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from . import peer
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .workloads import SPEED, Experiment, ready_made
 
-TRIES = 3
+TRIES = 2
 
 
 def row(*cells: str) -> None:
@@ -48,7 +49,7 @@ def compare(name: str, experiment: Experiment, sets: list[str], peak: float) -> 
     """Takes turns between the two, so that a slow minute of the machine slows both."""
     theirs: list[tuple[float, float]] = []
     ours: dict[str, list[Outcome]] = {kernels: [] for kernels in sets}
-    for _ in range(TRIES - 1):
+    for _ in range(TRIES):
         for layout in torch.contiguous_format, torch.channels_last:
             theirs.append(peer.run(experiment, layout))
             ours[sets[0]].append(simulate(experiment, "--threads", "1", kernels=sets[0]))
@@ -77,13 +78,21 @@ def speed() -> None:
 
 
 def threads() -> None:
-    table("Workload", "1 thread", "2 threads", "Speed", "Round 1 starts", "Peak memory, 1 thread")
+    """Two separate runs at once show how much two cores of this machine can give at all."""
+    table("Workload", "1 thread", "2 threads", "2 runs at once", "Round 1 starts", "Peak memory")
     for name, experiment in SPEED.items():
-        runs = [[simulate(experiment, "--threads", n) for n in "12"] for _ in range(TRIES)]
-        one, two = (fastest([pair[i] for pair in runs]) for i in range(2))
-        start = statistics.median(outcome.start_seconds for pair in runs for outcome in pair)
-        times = f"{one.seconds:.2f} s", f"{two.seconds:.2f} s", f"{one.seconds / two.seconds:.2f}x"
-        row(name, *times, f"{start:.2f} s", megabytes(one.peak_bytes))
+        ones, twos, pairs = [], [], []
+        for _ in range(TRIES):
+            ones.append(simulate(experiment, "--threads", "1"))
+            twos.append(simulate(experiment, "--threads", "2"))
+            with ThreadPoolExecutor(2) as pool:
+                both = [pool.submit(simulate, experiment, "--threads", "1") for _ in range(2)]
+            pairs.append(statistics.mean(run.result().seconds for run in both))
+
+        one, two = fastest(ones), fastest(twos)
+        start = statistics.median(outcome.start_seconds for outcome in ones + twos)
+        speeds = f"{one.seconds / two.seconds:.2f}x", f"{2 * one.seconds / min(pairs):.2f}x"
+        row(name, f"{one.seconds:.2f} s", *speeds, f"{start:.2f} s", megabytes(one.peak_bytes))
 
 
 def checkpoints() -> None:
