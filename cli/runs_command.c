@@ -43,7 +43,7 @@ static fm_status list(const fm_arguments *arguments, fm_error *error)
 {
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(json_t) *runs = NULL;
-    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_EXISTING, error));
+    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
     FM_TRY(fm_query_runs(&runs, db, error));
 
     if (arguments->json)
@@ -122,7 +122,7 @@ static fm_status show(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(json_t) *run = NULL;
     FM_OWNED(json_t) *rounds = NULL;
     FM_OWNED(json_t) *nodes = NULL;
-    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_EXISTING, error));
+    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
     FM_TRY(fm_query_run(&run, db, number, error));
     FM_TRY(fm_query_rounds(&rounds, db, number, error));
     FM_TRY(fm_query_nodes(&nodes, db, number, error));

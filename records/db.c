@@ -8,7 +8,9 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 extern const char fm_embedded_schema[];
 extern const char fm_embedded_settings[];
@@ -20,28 +22,68 @@ enum {
     /* Most of a database is models, and they are written faster in large pages. */
     PAGE_BYTES = 32768,
 
+    SIDE_FILE_BYTES = 1 << 17,
     BUSY_MS = 60000,
     RETRY_MS = 10,
 };
 
+static size_t size_of(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 ? (size_t)found.st_size : 0;
+}
+
+/*
+ * To read in WAL mode, SQLite makes two files beside the database. Where it cannot, it fails; and
+ * beside a write-protected one it leaves them write-protected, which bars every later run. But
+ * without a log, no process has the file open and it is whole, so it can be read as it lies.
+ */
+static bool must_read_as_it_lies(const char *path, const char *folder)
+{
+    char log[PATH_MAX + sizeof "-wal"];
+    snprintf(log, sizeof log, "%s-wal", path);
+    return size_of(log) == 0 && (access(path, W_OK) != 0 || access(folder, W_OK) != 0 ||
+                                 fm_file_room(folder) < SIDE_FILE_BYTES);
+}
+
+/* As a URI, so that no name can be taken for ":memory:". */
+static fm_status locate(fm_buffer *uri, const char *given, fm_db_mode mode, fm_error *error)
+{
+    char resolved[PATH_MAX];
+    const char *path = realpath(given, resolved) ? resolved : given;
+
+    FM_OWNED(fm_buffer) folder = {0};
+    FM_OWNED(fm_buffer) absolute = {0};
+    FM_TRY(fm_file_folder(&folder, path, error));
+    fm_buffer_print(&absolute, "%s/%s", fm_buffer_text(&folder), fm_file_name(path));
+    FM_TRY(fm_buffer_check(&absolute, error));
+
+    fm_buffer_print(uri, "file:");
+    for (const unsigned char *at = absolute.data; *at; at++)
+        fm_buffer_print(uri, "%%%02x", *at);
+    if (mode == FM_DB_READING && must_read_as_it_lies(path, folder.data))
+        fm_buffer_print(uri, "?mode=ro&immutable=1");
+    return fm_buffer_check(uri, error);
+}
+
 static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
 {
+    const bool exists = fm_file_exists(db->path);
     if (!*db->path || fm_file_is_folder(db->path))
         return FM_REFUSE(error, "\"%s\" is not a file; name the database with --db", db->path);
-    if (mode == FM_DB_EXISTING && !fm_file_exists(db->path))
+    if (!exists && mode != FM_DB_CREATE)
         return FM_REFUSE(error,
                          "there is no database %s; run `fedmeme sim` first, or name one with --db",
                          db->path);
+    if (exists && mode != FM_DB_READING && access(db->path, W_OK) != 0)
+        return fm_sql_check(db, SQLITE_READONLY, error);
 
-    /* An absolute path cannot be taken for ":memory:" or for a URI. */
-    FM_OWNED(fm_buffer) absolute = {0};
-    FM_TRY(fm_file_folder(&absolute, db->path, error));
-    fm_buffer_print(&absolute, "/%s", fm_file_name(db->path));
-    FM_TRY(fm_buffer_check(&absolute, error));
+    FM_OWNED(fm_buffer) uri = {0};
+    FM_TRY(locate(&uri, db->path, mode, error));
 
-    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX |
+    const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX |
                       (mode == FM_DB_CREATE ? SQLITE_OPEN_CREATE : 0);
-    const int code = sqlite3_open_v2(absolute.data, &db->connection, flags, NULL);
+    const int code = sqlite3_open_v2(uri.data, &db->connection, flags, NULL);
     if (code == SQLITE_CANTOPEN && sqlite3_system_errno(db->connection) != ENOSPC)
         return FM_REFUSE(error, "cannot open %s; check the rights to it and to its folder",
                          db->path);
@@ -49,12 +91,6 @@ static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
 
     sqlite3_busy_timeout(db->connection, BUSY_MS);
     return FM_OK;
-}
-
-static size_t size_of(const char *path)
-{
-    struct stat found;
-    return stat(path, &found) == 0 ? (size_t)found.st_size : 0;
 }
 
 /*
@@ -157,7 +193,7 @@ fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error 
     bool empty;
     FM_TRY(connect_to(db, mode, error));
     FM_TRY(identify(&empty, db, error));
-    if (empty && mode == FM_DB_EXISTING)
+    if (empty && mode != FM_DB_CREATE)
         return FM_REFUSE(error, "%s is empty; run `fedmeme sim` first, or name another with --db",
                          path);
 

@@ -13,6 +13,7 @@
 typedef struct fm_db fm_db;
 
 typedef enum fm_db_mode {
+    FM_DB_READING, /* also where nothing can be written */
     FM_DB_EXISTING,
     FM_DB_CREATE, /* if there is none */
 } fm_db_mode;

@@ -4,6 +4,7 @@
 #include "tests/support/records.h"
 #include "tests/support/sandbox.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 static fm_status open_db(fm_db_mode mode)
@@ -19,6 +20,7 @@ static void assert_refused_and_untouched(const char *words)
 
     assert_refused(open_db(FM_DB_CREATE), words);
     assert_refused(open_db(FM_DB_EXISTING), words);
+    assert_refused(open_db(FM_DB_READING), words);
     assert_file_holds("runs.db", fm_buffer_bytes(&before));
     assert_false(fm_file_exists("runs.db-wal"));
 }
@@ -112,6 +114,41 @@ TEST(writers_that_start_together_each_get_a_run_of_their_own)
                 "1|finished|20 2|finished|20 3|finished|20 4|finished|20");
 }
 
+/* Root may write anywhere, so it takes another user's rights for the call. */
+static fm_status open_without_privilege(fm_db_mode mode)
+{
+    const uid_t nobody = 65534;
+    const bool is_root = geteuid() == 0;
+    require(!is_root || setresuid(nobody, nobody, 0) == 0);
+    const fm_status status = open_db(mode);
+    require(!is_root || setresuid(0, 0, 0) == 0);
+    return status;
+}
+
+TEST(a_database_can_be_read_where_nothing_can_be_written_and_leaves_no_trace)
+{
+    assert_ok(open_db(FM_DB_CREATE));
+
+    /* The rights of the folder, and of the file. */
+    static const mode_t rights[][2] = {{0555, 0666}, {0777, 0444}};
+    for (size_t i = 0; i < FM_COUNT(rights); i++) {
+        require(chmod(".", rights[i][0]) == 0 && chmod("runs.db", rights[i][1]) == 0);
+        assert_ok(open_without_privilege(FM_DB_READING));
+        assert_refused(open_without_privilege(FM_DB_CREATE), "read-only");
+        assert_false(fm_file_exists("runs.db-shm"));
+    }
+}
+
+TEST(a_database_may_have_any_name)
+{
+    static const char *const names[] = {":memory:", "file:a?mode=ro", "100% #1.db"};
+    for (size_t i = 0; i < FM_COUNT(names); i++) {
+        FM_OWNED(fm_db) *db = NULL;
+        assert_ok(fm_db_create(&db, names[i], FM_DB_CREATE, &check_error));
+        assert_true(fm_file_exists(names[i]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -122,6 +159,8 @@ int main(void)
         sandboxed(a_file_that_is_cut_off_anywhere_is_left_alone),
         sandboxed(a_name_that_is_special_to_sqlite_is_only_a_file),
         sandboxed(writers_that_start_together_each_get_a_run_of_their_own),
+        sandboxed(a_database_can_be_read_where_nothing_can_be_written_and_leaves_no_trace),
+        sandboxed(a_database_may_have_any_name),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
