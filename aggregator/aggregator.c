@@ -214,6 +214,9 @@ static fm_status close_round(const fm_round_report **report, fm_aggregator *a, f
 {
     FM_TRY(fm_ledger_close(&a->ledger, error));
     *report = &a->ledger.report;
+    a->phase = BETWEEN_ROUNDS;
+    a->finished++;
+    a->trained = 0;
 
     if (all_rejected(a)) {
         const fm_rejection *first = a->ledger.report.rejections;
@@ -225,9 +228,6 @@ static fm_status close_round(const fm_round_report **report, fm_aggregator *a, f
     }
 
     follow_scores(a);
-    a->phase = BETWEEN_ROUNDS;
-    a->finished++;
-    a->trained = 0;
     return FM_OK;
 }
 

@@ -21,11 +21,15 @@ static fm_stop_request stop_request(const fm_server *server)
     return server->watcher.stop ? (fm_stop_request)*server->watcher.stop : FM_GO_ON;
 }
 
+static bool all_is_saved(const service *s)
+{
+    return s->saved_round == fm_aggregator_finished_rounds(s->server->aggregator);
+}
+
 static fm_status check_interruptions(const service *s, fm_error *error)
 {
     const fm_server *server = s->server;
-    const bool all_saved = s->saved_round == fm_aggregator_finished_rounds(server->aggregator);
-    if (stop_request(server) >= (all_saved ? FM_STOP_SOON : FM_STOP_NOW))
+    if (stop_request(server) >= (all_is_saved(s) ? FM_STOP_SOON : FM_STOP_NOW))
         return FM_STOP(error);
     return server->lodgers.check(server->lodgers.context, error);
 }
@@ -48,6 +52,38 @@ static fm_status play_round(const fm_round_report **report, service *s, fm_error
     }
 }
 
+static fm_status save_states(const fm_server *server, fm_error *error)
+{
+    FM_TRY(server->lodgers.save(server->lodgers.context, error));
+    FM_TRY(fm_aggregator_save(server->aggregator, error));
+    return fm_recorder_save(server->recorder, &(fm_node_state){0, server->state}, 1, error);
+}
+
+static size_t unsaved_bytes(const fm_server *server)
+{
+    return fm_state_unsaved_bytes(server->state) +
+           server->lodgers.unsaved_bytes(server->lodgers.context);
+}
+
+static fm_status checkpoint(service *s, fm_error *error)
+{
+    const size_t round = fm_aggregator_finished_rounds(s->server->aggregator);
+    const size_t bytes = unsaved_bytes(s->server);
+    const double began = fm_clock_now();
+
+    FM_TRY(save_states(s->server, error));
+    FM_TRY(fm_recorder_checkpoint(s->server->recorder, round, error));
+    fm_pace_note(&s->pace, bytes, began, fm_clock_now());
+    s->saved_round = round;
+    return FM_OK;
+}
+
+static bool checkpoint_is_due(const service *s)
+{
+    return !all_is_saved(s) && (stop_request(s->server) == FM_STOP_SOON ||
+                                fm_pace_is_due(&s->pace, unsaved_bytes(s->server), fm_clock_now()));
+}
+
 static fm_status run_round(service *s, fm_error *error)
 {
     const fm_server *server = s->server;
@@ -63,32 +99,11 @@ static fm_status run_round(service *s, fm_error *error)
     FM_TRY(fm_recorder_add_round(server->recorder, &report, error));
     if (server->watcher.round)
         server->watcher.round(server->watcher.context, &report);
+
+    /* A run that has diverged still has its best models. */
+    if (status != FM_OK)
+        FM_TRY(checkpoint(s, error));
     return status;
-}
-
-static fm_status save_states(const fm_server *server, fm_error *error)
-{
-    FM_TRY(server->lodgers.save(server->lodgers.context, error));
-    FM_TRY(fm_aggregator_save(server->aggregator, error));
-    return fm_recorder_save(server->recorder, &(fm_node_state){0, server->state}, 1, error);
-}
-
-static fm_status checkpoint_if_due(service *s, fm_error *error)
-{
-    const fm_server *server = s->server;
-    const size_t round = fm_aggregator_finished_rounds(server->aggregator);
-    const size_t bytes = fm_state_unsaved_bytes(server->state) +
-                         server->lodgers.unsaved_bytes(server->lodgers.context);
-    const double began = fm_clock_now();
-    if (round == s->saved_round ||
-        (stop_request(server) != FM_STOP_SOON && !fm_pace_is_due(&s->pace, bytes, began)))
-        return FM_OK;
-
-    FM_TRY(save_states(server, error));
-    FM_TRY(fm_recorder_checkpoint(server->recorder, round, error));
-    fm_pace_note(&s->pace, bytes, began, fm_clock_now());
-    s->saved_round = round;
-    return FM_OK;
 }
 
 fm_status fm_server_run(const fm_server *server, fm_error *error)
@@ -101,7 +116,8 @@ fm_status fm_server_run(const fm_server *server, fm_error *error)
     };
 
     while (fm_aggregator_finished_rounds(server->aggregator) < server->rounds) {
-        FM_TRY(checkpoint_if_due(&s, error));
+        if (checkpoint_is_due(&s))
+            FM_TRY(checkpoint(&s, error));
         FM_TRY(run_round(&s, error));
     }
 

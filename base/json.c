@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,6 +123,8 @@ static fm_status assign(json_t **edited, json_t *old, char *path, json_t *value,
     const char *key = strsep(&path, ".");
     if (!*key)
         return FM_REFUSE(error, "the key has an empty part");
+    if (isdigit((unsigned char)*key) && !json_is_array(old))
+        return FM_REFUSE(error, "there is no list for place %s to be in; set the whole list", key);
 
     FM_OWNED(json_t) *parent = json_is_object(old) || json_is_array(old) ? json_incref(old)
                                : json_is_string(old) ? json_pack("{sO}", "kind", old)

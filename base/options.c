@@ -76,6 +76,13 @@ static fm_status check_key(const fm_option *options, const char *key, fm_reading
     return FM_REFUSE_UNKNOWN(reading->error, &guess, "key");
 }
 
+static fm_status check_keys(const fm_option *options, json_t *object, fm_reading *reading)
+{
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        FM_TRY(check_key(options, json_object_iter_key(at), reading));
+    return FM_OK;
+}
+
 /* Names the innermost key that must be given, which tells more than its group's name. */
 static fm_status refuse_missing(const fm_option *option, fm_reading *reading)
 {
@@ -89,9 +96,7 @@ static fm_status refuse_missing(const fm_option *option, fm_reading *reading)
 fm_status fm_options_apply(void *target, const fm_option *options, json_t *object,
                            fm_reading *reading)
 {
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
-        FM_TRY(check_key(options, json_object_iter_key(at), reading));
-
+    FM_TRY(check_keys(options, object, reading));
     for (const fm_option *option = options; option->name; option++) {
         json_t *value = json_object_get(object, option->name);
         if (value && !json_is_null(value))
@@ -167,6 +172,17 @@ static fm_status find_kind(const fm_kind **found, const fm_family *family, const
     return FM_REFUSE_UNKNOWN(error, &guess, family->noun);
 }
 
+/* A stray key is often left over from the kind that stood there before. */
+static fm_status check_keys_of_kind(const fm_kind *kind, json_t *object, fm_reading *reading)
+{
+    if (check_keys(options_of(kind), object, reading) == FM_OK)
+        return FM_OK;
+
+    const fm_error cause = *reading->error;
+    return FM_REFUSE(reading->error, "%s; the kind is %s, and its bare name gives its defaults",
+                     cause.message, kind->name);
+}
+
 static fm_status read_part(const fm_option *option, fm_reading *reading, json_t *value,
                            void *target)
 {
@@ -191,6 +207,7 @@ static fm_status read_part(const fm_option *option, fm_reading *reading, json_t 
         memcpy(part->settings, before.settings, part->kind->settings_size);
 
     json_object_del(rest, "kind");
+    FM_TRY(check_keys_of_kind(part->kind, rest, reading));
     FM_TRY(fm_options_apply(part->settings, options_of(part->kind), rest, reading));
     return part->kind->check ? part->kind->check(part->settings, reading->error) : FM_OK;
 }

@@ -108,7 +108,7 @@ static json_t *write_text(const fm_option *option, const void *source)
 static void describe_text(const fm_option *option, fm_buffer *out)
 {
     (void)option;
-    fm_buffer_print(out, "a text");
+    fm_buffer_print(out, "a text in double quotes");
 }
 
 const fm_type fm_type_text = {read_text, write_text, describe_text};

@@ -9,7 +9,7 @@ static fm_status describe(json_t **model, const char *operand, fm_error *error)
 {
     if (*operand == '{')
         return fm_json_parse_text(model, operand, error);
-    if (strpbrk(operand, "./"))
+    if (fm_text_ends_with(operand, ".json"))
         return fm_json_load(model, operand, error);
 
     *model = fm_json_text(operand);
@@ -18,11 +18,12 @@ static fm_status describe(json_t **model, const char *operand, fm_error *error)
 
 static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, fm_error *error)
 {
-    if (fm_text_ends_with(arguments->operand, ".safetensors"))
-        return fm_model_file_read(file, arguments->operand, error);
+    const char *operand = arguments->operand;
+    if (*operand != '{' && strpbrk(operand, "./") && !fm_text_ends_with(operand, ".json"))
+        return fm_model_file_read(file, operand, error);
 
     FM_OWNED(json_t) *description = NULL;
-    FM_TRY(describe(&description, arguments->operand, error));
+    FM_TRY(describe(&description, operand, error));
 
     /* An experiment file stands for its model. */
     json_t *inner = json_object_get(description, "model");

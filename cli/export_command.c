@@ -12,7 +12,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
 
     FM_OWNED(fm_db) *db = NULL;
     fm_exported exported;
-    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_EXISTING, error));
+    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
     FM_TRY(fm_export(&exported, db, request, error));
 
     fprintf(stderr, "Wrote ");
@@ -22,6 +22,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
                               : "the global model",
             exported.round, exported.model.text,
             fm_text_amount(exported.parameters, "parameter").text);
+    if (exported.diverged)
+        fprintf(stderr, "Warning: it has diverged, and is not finite; try --best.\n");
     return FM_OK;
 }
 

@@ -219,11 +219,10 @@ void fm_summarize_results(FILE *stream, const json_t *run)
                       fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local",
-                      "%s on the holdouts of %s; at each node's best %s, from %s to %s",
+        fm_print_fact(stream, "local", "%s on the holdouts; best %s, with %s from %s to %s",
                       fm_print_percent(fm_json_real(run, "local_accuracy")).text,
-                      fm_text_amount(fm_json_count(best, "nodes"), "node").text,
                       fm_print_percent(fm_json_real(best, "local")).text,
+                      fm_text_amount(fm_json_count(best, "nodes"), "node").text,
                       fm_print_percent(fm_json_real(best, "local_lowest")).text,
                       fm_print_percent(fm_json_real(best, "local_highest")).text);
 

@@ -2,6 +2,12 @@
 
 #include "records/state_table.h"
 
+fm_status fm_query_spare_bytes(size_t *bytes, fm_db *db, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(bytes, 1, db, FM_SQL_BARE("spare_bytes"), error);
+}
+
 fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error)
 {
     FM_LOCK(&db->mutex);

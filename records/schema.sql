@@ -21,7 +21,8 @@ CREATE TABLE runs (
     init_sha256      TEXT NOT NULL,    -- of the weights read from init and local_init, if any
     state_version    INTEGER NOT NULL, -- of the layouts in state.data
     checkpoint       INTEGER NOT NULL DEFAULT 0, -- the number of the last one
-    checkpoint_round INTEGER NOT NULL DEFAULT 0
+    checkpoint_round INTEGER NOT NULL DEFAULT 0,
+    finished_round   INTEGER           -- the round that it last finished with
 );
 
 CREATE TABLE rounds (
@@ -74,11 +75,11 @@ CREATE TABLE state (
 CREATE VIEW own AS
 SELECT run_id, round, node, model, loss, accuracy, samples
 FROM metrics
-WHERE accuracy IS NOT NULL AND (node = 0 OR split = 'holdout' AND model <> 'meme');
+WHERE node = 0 OR split = 'holdout' AND model <> 'meme';
 
 -- The best of those for each node, the earliest if there is a tie.
 CREATE VIEW best AS
 SELECT run_id, node, round, model, loss, accuracy, samples
 FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY accuracy DESC, round) AS place
-      FROM own)
+      FROM own WHERE accuracy IS NOT NULL)
 WHERE place = 1;

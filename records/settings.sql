@@ -6,4 +6,6 @@ PRAGMA foreign_keys = ON;
 -- Debian's SQLite would write zeros over every model that a checkpoint replaces.
 PRAGMA secure_delete = OFF;
 
-PRAGMA journal_size_limit = 67108864;
+-- The log is emptied into the file at 8 MiB, and cut back to twice that.
+PRAGMA wal_autocheckpoint = 256;
+PRAGMA journal_size_limit = 16777216;

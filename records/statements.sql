@@ -83,13 +83,18 @@ UPDATE runs SET checkpoint = ?2, checkpoint_round = ?3 WHERE id = ?1;
 -- name: end_run
 UPDATE runs
 SET status = ?2, error = ?3, model_sha256 = ?4,
+    finished_round = iif(?2 = 'finished', checkpoint_round, finished_round),
     finished_at = strftime('%Y-%m-%d %H:%M:%f', 'now'),
     global_accuracy = (SELECT accuracy FROM metrics WHERE run_id = ?1 AND node = 0
                        ORDER BY round DESC LIMIT 1),
     local_accuracy = (SELECT sum(round(accuracy * samples)) / sum(samples)
                       FROM (SELECT max(round), accuracy, samples FROM own
-                            WHERE run_id = ?1 AND node > 0 GROUP BY node))
+                            WHERE run_id = ?1 AND node > 0 GROUP BY node)
+                      WHERE accuracy IS NOT NULL)
 WHERE id = ?1;
+
+-- name: spare_bytes
+SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size;
 
 -- name: list_runs
 SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes') AS nodes,
@@ -107,7 +112,7 @@ SELECT id AS run, name, status, algorithm, seed, started_at, finished_at, error,
        (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
        global_accuracy, local_accuracy, model_sha256, build, kernels, data_sha256, init_sha256,
-       state_version, checkpoint, checkpoint_round, config, data
+       state_version, checkpoint, checkpoint_round, finished_round, config, data
 FROM runs WHERE id = ?1;
 
 -- name: run_bests
@@ -144,5 +149,5 @@ JOIN (SELECT * FROM best WHERE run_id = ?1) AS best USING (node)
 ORDER BY node;
 
 -- name: best_round
-SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3
+SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3 AND accuracy IS NOT NULL
 ORDER BY accuracy DESC, round LIMIT 1;

@@ -10,7 +10,10 @@ fm_status fm_archive_open(fm_archive *archive, const json_t *run, fm_error *erro
     FM_TRY_IN(
         fm_experiment_create(&archive->experiment, json_object_get(run, "config"), NULL, error),
         error, "the config of run %zu", number);
-    return fm_setup_create(&archive->setup, archive->experiment, schema, (fm_kernels){0}, error);
+
+    fm_kernels kernels;
+    FM_TRY(fm_kernels_find(&kernels, "naive", error));
+    return fm_setup_create(&archive->setup, archive->experiment, schema, kernels, error);
 }
 
 void fm_archive_cleanup(fm_archive *archive)

@@ -4,7 +4,7 @@
 
 #include "algorithms/setup.h"
 
-/* Starts as {0}. The setup has no kernels: it can describe models, and not run them. */
+/* Starts as {0}. The setup has the naive kernels, which any machine can run. */
 typedef struct fm_archive {
     fm_experiment *experiment;
     fm_setup *setup;

@@ -2,9 +2,11 @@
 
 #include <math.h>
 
-/* Of the aggregator's tables, for each node in a round. */
 enum {
-    BYTES_PER_MEMBER = 512
+    BYTES_PER_MEMBER = 512, /* of the aggregator's tables, for each node in a round */
+    RECORD_BYTES = 48, /* of a row of metrics, of which each node in a round has one at least */
+    LOG_BYTES =
+        16 << 20, /* of the database's log, besides the largest state that goes through it */
 };
 
 static size_t saturate(double bytes)
@@ -53,6 +55,7 @@ fm_budget fm_budget_of(const fm_sim_plan *plan)
     const size_t rows = most_rows(plan);
 
     size_t busiest = 0;
+    size_t largest = 0;
     double state = 0;
     for (size_t profile = 0; profile < fm_experiment_profiles(experiment); profile++) {
         const size_t node = node_with(experiment, profile);
@@ -63,12 +66,17 @@ fm_budget fm_budget_of(const fm_sim_plan *plan)
                                          : experiment->nodes - experiment->overridden.count;
         const fm_needs needs = algorithm->node->needs(plan->setup, (fm_member){node, rows});
         busiest = fm_max(busiest, needs.desk + needs.state);
+        largest = fm_max(largest, needs.state);
         state += (double)needs.state * (double)count * chance_to_train(plan);
     }
 
     const size_t workers = fm_min(plan->threads, experiment->nodes);
     const size_t global = algorithm->has_global ? fm_network_bytes(plan->setup->global.network) : 0;
-    const double checkpoint = state + (double)global;
+    const double checkpoint = plan->finished < experiment->rounds ? state + (double)global : 0;
+    const double most_log = LOG_BYTES + 2 * (double)fm_max(global, largest);
+    const double log = fmin(checkpoint, most_log);
+    const double records = (double)(experiment->rounds - plan->finished) *
+                           (double)experiment->nodes_per_round * RECORD_BYTES;
     return (fm_budget){
         .working =
             saturate((double)(data_bytes(&plan->data->train) + data_bytes(&plan->data->test)) +
@@ -76,9 +84,9 @@ fm_budget fm_budget_of(const fm_sim_plan *plan)
                      (double)experiment->nodes_per_round * BYTES_PER_MEMBER +
                      (double)workers * (double)busiest),
         .state = saturate(state),
-        /* A resumed run may find room in the pages that its old checkpoints left free. */
-        .disk_least = plan->finished > 0 ? 0 : saturate(checkpoint),
-        .disk_most = saturate(checkpoint * (experiment->eval.node_best ? 4 : 2)),
+        .disk_least = saturate(checkpoint + log + records),
+        .disk_most =
+            saturate(checkpoint * (experiment->eval.node_best ? 4 : 2) + most_log + records),
     };
 }
 
@@ -104,7 +112,7 @@ fm_status fm_budget_fit(size_t *memory, fm_buffer *warnings, fm_budget budget, f
 
     if (budget.disk_least > room.disk)
         return FM_REFUSE(error,
-                         "this run's models need %s on the disk, and the database's has %s free; "
+                         "this run needs %s on the disk, and the database's has %s free; "
                          "free some space, name another with --db, or train fewer nodes",
                          fm_text_bytes(budget.disk_least).text, fm_text_bytes(room.disk).text);
     if (budget.disk_most > room.disk)

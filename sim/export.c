@@ -31,7 +31,7 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
                              fm_export_request request, fm_error *error)
 {
     if (snapshot->round == 0)
-        return FM_REFUSE(error, "run %zu has no checkpoint yet, and so no model", request.run);
+        return FM_REFUSE(error, "run %zu has saved no checkpoint, and so no model", request.run);
     if (fm_state_read(&snapshot->state, FM_STATE_MODEL).size == 0)
         return FM_REFUSE(error,
                          "node %zu has no model: it was not drawn in rounds 1 to %zu of run %zu",
@@ -57,9 +57,14 @@ static fm_status write_model(fm_exported *exported, fm_db *db, fm_export_request
     FM_TRY(choose_part(&part, &snapshot, request, error));
     FM_TRY(fm_state_expect(&snapshot.state, part, fm_network_bytes(network), error));
 
-    *exported =
-        (fm_exported){request.node, request.best ? snapshot.best_round : snapshot.round,
-                      network->parameters, fm_phrase_of("%s", fm_model_title(network->model))};
+    const float *weights = fm_state_read(&snapshot.state, part).data;
+    *exported = (fm_exported){
+        .node = request.node,
+        .round = request.best ? snapshot.best_round : snapshot.round,
+        .parameters = network->parameters,
+        .model = fm_phrase_of("%s", fm_model_title(network->model)),
+        .diverged = fm_network_diverged(network, &setup->kernels, weights) != NULL,
+    };
 
     const fm_normalization *normalize = &setup->experiment->data.normalize;
     FM_OWNED(json_t) *preprocessing =
@@ -68,7 +73,7 @@ static fm_status write_model(fm_exported *exported, fm_db *db, fm_export_request
     FM_OWNED(json_t) *origin =
         json_pack("{sI sI sI}", "run", (json_int_t)request.run, "node", (json_int_t)request.node,
                   "round", (json_int_t)exported->round);
-    return fm_model_file_write(request.path, network, fm_state_read(&snapshot.state, part).data,
+    return fm_model_file_write(request.path, network, weights,
                                (fm_model_notes){classes, preprocessing, origin}, error);
 }
 

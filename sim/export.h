@@ -18,6 +18,7 @@ typedef struct fm_exported {
     size_t round;
     size_t parameters;
     fm_phrase model;
+    bool diverged; /* it holds values that are not finite */
 } fm_exported;
 
 FM_CHECKED fm_status fm_export(fm_exported *exported, fm_db *db, fm_export_request request,

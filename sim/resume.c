@@ -23,8 +23,7 @@ static fm_status check_rounds(const json_t *run, size_t rounds, fm_error *error)
 {
     /* A run's last round is evaluated, so it cannot end on a round that it has passed. */
     const size_t saved = fm_json_count(run, "checkpoint_round");
-    const bool finished = strcmp(fm_json_string(run, "status"), "finished") == 0;
-    if (rounds > saved || (rounds == saved && finished))
+    if (rounds > saved || (rounds == saved && saved == fm_json_count(run, "finished_round")))
         return FM_OK;
     return FM_REFUSE(error, "run %zu has already done %s; set rounds above that",
                      fm_json_count(run, "run"), fm_text_amount(saved, "round").text);

@@ -8,6 +8,8 @@
 #include "sim/budget.h"
 #include "sim/resume.h"
 
+#include <string.h>
+
 struct fm_sim {
     fm_sim_options options;
     fm_sim_plan plan;
@@ -78,13 +80,20 @@ static fm_status make_plan(fm_sim *sim, fm_error *error)
 
     FM_OWNED(fm_buffer) folder = {0};
     FM_TRY(fm_file_folder(&folder, sim->options.db, error));
-    const fm_room room = {fm_memory_limit(), fm_file_room(folder.data)};
+    size_t spare = 0;
+    if (sim->db)
+        FM_TRY(fm_query_spare_bytes(&spare, sim->db, error));
+
+    const fm_room room = {fm_memory_limit(),
+                          fm_min(fm_file_room(folder.data), PTRDIFF_MAX) + spare};
     return fm_budget_fit(&plan->memory, &sim->warnings, fm_budget_of(plan), room, error);
 }
 
-static bool has_rounds_left(const fm_sim *sim)
+/* A run whose extension is called off has no rounds left, and has yet to finish again. */
+static bool has_work_left(const fm_sim *sim)
 {
-    return sim->plan.finished < sim->experiment->rounds;
+    return sim->plan.finished < sim->experiment->rounds ||
+           strcmp(fm_json_string(sim->resumed, "status"), "finished") != 0;
 }
 
 /* As when a run is extended past the end of its cosine, which stays where it first was. */
@@ -118,7 +127,7 @@ static fm_status open_run(fm_sim *sim, fm_error *error)
 
     if (sim->resumed) {
         FM_TRY(fm_resume_check(&sim->warnings, sim->resumed, &facts, error));
-        return has_rounds_left(sim) ? fm_recorder_reopen(sim->recorder, config, error) : FM_OK;
+        return has_work_left(sim) ? fm_recorder_reopen(sim->recorder, config, error) : FM_OK;
     }
     FM_TRY(fm_db_create(&sim->db, sim->options.db, FM_DB_CREATE, error));
     return fm_recorder_create(&sim->recorder, sim->db, &facts, error);
@@ -261,7 +270,7 @@ static fm_status run_engine(double *seconds, const fm_sim *sim, fm_watcher watch
 fm_status fm_sim_run(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error)
 {
     *seconds = 0;
-    if (!has_rounds_left(sim))
+    if (!has_work_left(sim))
         return FM_OK;
 
     const fm_status status = run_engine(seconds, sim, watcher, error);

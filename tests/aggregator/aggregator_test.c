@@ -202,7 +202,7 @@ TEST(a_round_in_which_all_are_rejected_fails_and_is_still_reported)
     assert_failed(fm_aggregator_advance(&report, r.aggregator, &check_error),
                   "round 1: every update was rejected (node 1, tensor 1.weight: not finite)");
     assert_int_equal(report->rejection_count, 2);
-    assert_int_equal(fm_aggregator_finished_rounds(r.aggregator), 0);
+    assert_int_equal(fm_aggregator_finished_rounds(r.aggregator), 1);
 }
 
 TEST(two_hosts_with_half_of_the_nodes_each_give_the_same_bits_as_one)

@@ -81,6 +81,7 @@ TEST(a_bad_assignment_is_refused_and_changes_nothing)
     assert_assignment_refused("list.2=1", "\"2\" is no place in a list of 2");
     assert_assignment_refused("list.-1=1", "no place");
     assert_assignment_refused("list.first=1", "no place");
+    assert_assignment_refused("absent.0.a=1", "no list for place 0");
     assert_assignment_refused("a={broken", "broken JSON");
     assert_assignment_refused("a=\xff", "the value is not UTF-8");
     assert_assignment_refused("\xff=1", "the key is not UTF-8");

@@ -1,4 +1,5 @@
 /* What `fedmeme sim` prints, and where. */
+#include "models/model_file.h"
 #include "tests/support/program.h"
 #include "tests/support/records.h"
 #include "tests/support/rig.h"
@@ -65,7 +66,7 @@ TEST(a_run_that_diverges_fails_and_says_what_to_do)
     assert_string_equal(fm_json_string(result, "status"), "failed");
     assert_rows("SELECT status, error LIKE '%lower lr.base%' FROM runs", "failed|1");
     assert_rows("SELECT node FROM rejections", "1 2 3 4");
-    assert_usage_error("export 1 -o model.safetensors", "no checkpoint");
+    assert_usage_error("export 1 --best -o model.safetensors", "had no score");
 }
 
 TEST(runs_that_start_together_share_a_new_database)
@@ -92,6 +93,32 @@ TEST(an_extension_warns_if_its_rate_has_fallen_to_zero)
     assert_null(strstr(errors_of(fedmeme(0, "sim --resume 2 --set rounds=5")), "warning"));
 }
 
+/* Round 1 is at a sound rate, and round 2 at one that no model survives. */
+#define THEN_DIVERGES "--set model=mlp --set lr={'base':1e6,'warmup':{'rounds':1,'from':0.1}} "
+
+TEST(a_run_that_diverges_keeps_its_best_models)
+{
+    fedmeme(1, "sim small.json " THEN_DIVERGES "--set train.epochs=9");
+    fedmeme(0, "sim small.json " THEN_DIVERGES "--set train.epochs=9 --set rounds=1");
+
+    for (size_t node = 0; node <= 1; node++) {
+        FM_OWNED(fm_model_file) best = {0};
+        FM_OWNED(fm_model_file) first = {0};
+        fedmeme(0, "export 1 --node %zu --best -o best.safetensors", node);
+        fedmeme(0, "export 2 --node %zu -o first.safetensors", node);
+        assert_ok(fm_model_file_read(&best, "best.safetensors", &check_error));
+        assert_ok(fm_model_file_read(&first, "first.safetensors", &check_error));
+        assert_memory_equal(best.weights, first.weights, fm_network_bytes(best.network));
+    }
+    assert_contains(errors_of(fedmeme(0, "export 1 --node 1 -o last.safetensors")), "has diverged");
+}
+
+TEST(a_key_left_over_from_another_kind_is_explained)
+{
+    assert_usage_error("sim small.json --set algorithm.alpha=0.3 --set algorithm.kind=fedavg",
+                       "the kind is fedavg");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -102,6 +129,8 @@ int main(void)
         rigged(a_run_that_diverges_fails_and_says_what_to_do),
         rigged(runs_that_start_together_share_a_new_database),
         rigged(an_extension_warns_if_its_rate_has_fallen_to_zero),
+        rigged(a_run_that_diverges_keeps_its_best_models),
+        rigged(a_key_left_over_from_another_kind_is_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -56,6 +56,13 @@ TEST(state_is_counted_for_the_nodes_that_can_be_expected_to_train)
     assert_int_equal(budget_of("algorithm=fedavg").state, 0);
 }
 
+TEST(the_disk_must_hold_a_checkpoint_twice_while_it_passes_through_the_log)
+{
+    const fm_budget budget = budget_of("model=mlp");
+    assert_in_range(budget.disk_least, 2 * budget.state, 3 * budget.state);
+    assert_in_range(budget.disk_most, budget.disk_least + 1, SIZE_MAX);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -64,6 +71,7 @@ int main(void)
         rigged(private_state_gets_half_of_what_is_left),
         rigged(a_disk_that_may_be_too_small_gets_a_warning),
         rigged(state_is_counted_for_the_nodes_that_can_be_expected_to_train),
+        rigged(the_disk_must_hold_a_checkpoint_twice_while_it_passes_through_the_log),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

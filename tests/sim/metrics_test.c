@@ -160,6 +160,17 @@ TEST(a_node_that_diverges_is_recorded_and_the_run_goes_on)
     assert_rows("SELECT DISTINCT participants FROM rounds", "3");
 }
 
+TEST(a_node_that_has_diverged_does_not_count_with_an_older_score)
+{
+    simulate("algorithm=local model=mlp train.epochs=9 "
+             "lr={'base':1,'warmup':{'rounds':1,'from':1e-8}} train.lr_scale=0.01 "
+             "overrides=[{'nodes':[1],'train':{'lr_scale':1e6}}]");
+    assert_rows("SELECT accuracy IS NULL FROM own WHERE node = 1 ORDER BY round", "0 1 1");
+    assert_near(query_number("SELECT local_accuracy FROM runs"),
+                query_number("SELECT avg(accuracy) FROM own WHERE node > 1 AND round = 3"), 1e-12);
+    assert_rows("SELECT round FROM best WHERE node = 1", "1");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -180,6 +191,7 @@ int main(void)
         rigged(a_plateau_cuts_the_rate_of_the_next_round),
         rigged(a_plateau_on_nodes_gives_each_its_own_rate),
         rigged(a_node_that_diverges_is_recorded_and_the_run_goes_on),
+        rigged(a_node_that_has_diverged_does_not_count_with_an_older_score),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

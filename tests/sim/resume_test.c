@@ -106,6 +106,24 @@ TEST(a_damaged_checkpoint_is_refused_and_not_trained_from)
     }
 }
 
+TEST(an_extension_can_be_called_off_until_its_first_checkpoint)
+{
+    simulate(RANDOM_THROUGHOUT);
+    simulate(RANDOM_THROUGHOUT);
+
+    /* As if its process were killed as soon as the run was reopened. */
+    word_list words;
+    fm_sim *sim = NULL;
+    const fm_sim_options extend = {
+        .resume = 1, .assignments = split_words(&words, "rounds=40000"), .db = "runs.db"};
+    assert_ok(fm_sim_create(&sim, &extend, &check_error));
+    fm_sim_destroy(sim);
+    assert_rows("SELECT model_sha256 FROM runs WHERE id = 1", "NULL");
+
+    assert_ok(resume(1, "rounds=3"));
+    assert_same_runs(1, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -117,6 +135,7 @@ int main(void)
         rigged(a_resume_refuses_other_first_weights),
         rigged(a_checkpoint_of_another_version_is_refused),
         rigged(a_damaged_checkpoint_is_refused_and_not_trained_from),
+        rigged(an_extension_can_be_called_off_until_its_first_checkpoint),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
