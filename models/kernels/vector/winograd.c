@@ -64,36 +64,43 @@ bool fm_winograd_suits(const fm_conv *c)
     return has_the_shape(c) && c->rows >= LEAST_ROWS && tile_count(c) * c->rows >= LEAST_COLUMNS;
 }
 
-/* Takes the room from `a`. With no scratch, only counts it. */
-static points add_points(arrays *a, float *scratch, size_t rows, size_t columns)
+static points points_of(size_t rows, size_t columns)
 {
     const size_t pitch = fm_kernels_pitch(columns);
-    const points added = {scratch ? scratch + a->size : NULL, pitch,
-                          fm_kernels_pitch(rows * pitch)};
-    a->size += POINTS * added.step;
-    return added;
+    return (points){.pitch = pitch, .step = fm_kernels_pitch(rows * pitch)};
+}
+
+/* The arrays' shapes, before they have a place. */
+static arrays measure(const fm_conv *c, bool backward)
+{
+    const size_t columns = fm_max(BLOCK_COLUMNS, c->rows);
+    const points by_output = points_of(c->out_channels, c->in_channels);
+
+    arrays a = {
+        .u = backward ? points_of(c->in_channels, c->out_channels) : by_output,
+        .du = backward ? by_output : (points){0},
+        .v = points_of(c->in_channels, columns),
+        .m = points_of(c->out_channels, columns),
+    };
+    a.size = POINTS * (a.u.step + a.du.step + a.v.step + a.m.step) +
+             fm_max(columns * by_output.pitch, TAPS * a.u.pitch);
+    return a;
 }
 
 static arrays lay_out(const fm_conv *c, float *scratch, bool backward)
 {
-    const size_t columns = fm_max(BLOCK_COLUMNS, c->rows);
-    arrays a = {0};
-    a.u = backward ? add_points(&a, scratch, c->in_channels, c->out_channels)
-                   : add_points(&a, scratch, c->out_channels, c->in_channels);
-    a.v = add_points(&a, scratch, c->in_channels, columns);
-    a.m = add_points(&a, scratch, c->out_channels, columns);
-    if (backward)
-        a.du = add_points(&a, scratch, c->out_channels, c->in_channels);
-
-    a.spare = scratch ? scratch + a.size : NULL;
-    a.size += fm_max(columns * fm_kernels_pitch(c->in_channels),
-                     TAPS * fm_kernels_pitch(c->out_channels));
+    arrays a = measure(c, backward);
+    a.u.at = scratch;
+    a.du.at = a.u.at + POINTS * a.u.step;
+    a.v.at = a.du.at + POINTS * a.du.step;
+    a.m.at = a.v.at + POINTS * a.v.step;
+    a.spare = a.m.at + POINTS * a.m.step;
     return a;
 }
 
 size_t fm_winograd_scratch(const fm_conv *c)
 {
-    return has_the_shape(c) ? fm_max(lay_out(c, NULL, false).size, lay_out(c, NULL, true).size) : 0;
+    return has_the_shape(c) ? fm_max(measure(c, false).size, measure(c, true).size) : 0;
 }
 
 /* Start with `first` and `tiles` at 0. */
