@@ -3,11 +3,17 @@
 #include <math.h>
 
 enum {
-    BYTES_PER_MEMBER = 512, /* of the aggregator's tables, for each node in a round */
-    RECORD_BYTES = 48, /* of a row of metrics, of which each node in a round has one at least */
-    LOG_BYTES =
-        16 << 20, /* of the database's log, besides the largest state that goes through it */
+    MEMBER_BYTES = 512,   /* of the aggregator's tables, for each node in a round */
+    RECORD_BYTES = 48,    /* of a row of metrics; each node in a round has one at least */
+    LOG_BYTES = 16 << 20, /* of the database's log, besides the state that passes through it */
 };
+
+/* What the nodes take, in bytes. */
+typedef struct census {
+    double busiest; /* one node at work */
+    double largest; /* one node's state */
+    double state;   /* of all that can be expected to train */
+} census;
 
 static size_t saturate(double bytes)
 {
@@ -48,15 +54,13 @@ static size_t most_rows(const fm_sim_plan *plan)
     return most;
 }
 
-fm_budget fm_budget_of(const fm_sim_plan *plan)
+static census take_census(const fm_sim_plan *plan)
 {
     const fm_experiment *experiment = plan->setup->experiment;
-    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+    const fm_node_half *half = fm_algorithm_of(experiment)->node;
     const size_t rows = most_rows(plan);
 
-    size_t busiest = 0;
-    size_t largest = 0;
-    double state = 0;
+    census nodes = {0};
     for (size_t profile = 0; profile < fm_experiment_profiles(experiment); profile++) {
         const size_t node = node_with(experiment, profile);
         if (node == 0)
@@ -64,29 +68,41 @@ fm_budget fm_budget_of(const fm_sim_plan *plan)
 
         const size_t count = profile > 0 ? fm_experiment_profile(experiment, profile)->nodes.count
                                          : experiment->nodes - experiment->overridden.count;
-        const fm_needs needs = algorithm->node->needs(plan->setup, (fm_member){node, rows});
-        busiest = fm_max(busiest, needs.desk + needs.state);
-        largest = fm_max(largest, needs.state);
-        state += (double)needs.state * (double)count * chance_to_train(plan);
+        const fm_needs needs = half->needs(plan->setup, (fm_member){node, rows});
+        nodes.busiest = fmax(nodes.busiest, (double)(needs.desk + needs.state));
+        nodes.largest = fmax(nodes.largest, (double)needs.state);
+        nodes.state += (double)needs.state * (double)count * chance_to_train(plan);
     }
+    return nodes;
+}
 
+static double working_bytes(const fm_sim_plan *plan, census nodes)
+{
+    const fm_experiment *experiment = plan->setup->experiment;
+    const size_t data = data_bytes(&plan->data->train) + data_bytes(&plan->data->test);
+    const size_t half = fm_algorithm_of(experiment)->aggregator->memory(plan->setup, plan->threads);
+    const size_t tables = experiment->nodes_per_round * MEMBER_BYTES;
     const size_t workers = fm_min(plan->threads, experiment->nodes);
-    const size_t global = algorithm->has_global ? fm_network_bytes(plan->setup->global.network) : 0;
-    const double checkpoint = plan->finished < experiment->rounds ? state + (double)global : 0;
-    const double most_log = LOG_BYTES + 2 * (double)fm_max(global, largest);
-    const double log = fmin(checkpoint, most_log);
-    const double records = (double)(experiment->rounds - plan->finished) *
-                           (double)experiment->nodes_per_round * RECORD_BYTES;
+    return (double)(data + half + tables) + (double)workers * nodes.busiest;
+}
+
+fm_budget fm_budget_of(const fm_sim_plan *plan)
+{
+    const fm_experiment *experiment = plan->setup->experiment;
+    const fm_network *network = plan->setup->global.network;
+    const census nodes = take_census(plan);
+
+    const double rounds = (double)(experiment->rounds - plan->finished);
+    const double global = network && rounds > 0 ? (double)fm_network_bytes(network) : 0;
+    const double checkpoint = nodes.state + global;
+    const double log = LOG_BYTES + 2 * fmax(global, nodes.largest);
+    const double records = rounds * (double)experiment->nodes_per_round * RECORD_BYTES;
+
     return (fm_budget){
-        .working =
-            saturate((double)(data_bytes(&plan->data->train) + data_bytes(&plan->data->test)) +
-                     (double)algorithm->aggregator->memory(plan->setup, plan->threads) +
-                     (double)experiment->nodes_per_round * BYTES_PER_MEMBER +
-                     (double)workers * (double)busiest),
-        .state = saturate(state),
-        .disk_least = saturate(checkpoint + log + records),
-        .disk_most =
-            saturate(checkpoint * (experiment->eval.node_best ? 4 : 2) + most_log + records),
+        .working = saturate(working_bytes(plan, nodes)),
+        .state = saturate(nodes.state),
+        .disk_least = saturate(checkpoint + fmin(checkpoint, log) + records),
+        .disk_most = saturate(checkpoint * (experiment->eval.node_best ? 4 : 2) + log + records),
     };
 }
 
@@ -112,8 +128,8 @@ fm_status fm_budget_fit(size_t *memory, fm_buffer *warnings, fm_budget budget, f
 
     if (budget.disk_least > room.disk)
         return FM_REFUSE(error,
-                         "this run needs %s on the disk, and the database's has %s free; "
-                         "free some space, name another with --db, or train fewer nodes",
+                         "this run needs %s on the disk of its database, and %s is free; "
+                         "free some space, use another with --db, or train fewer nodes",
                          fm_text_bytes(budget.disk_least).text, fm_text_bytes(room.disk).text);
     if (budget.disk_most > room.disk)
         fm_buffer_print(warnings, "this run may need up to %s on the disk, and %s is free\n",

@@ -45,12 +45,14 @@ def fastest(outcomes: list[Outcome]) -> Outcome:
     return min(outcomes, key=lambda outcome: outcome.seconds)
 
 
-def compare(name: str, experiment: Experiment, sets: list[str], peak: float) -> None:
-    """Takes turns between the two, so that a slow minute of the machine slows both."""
+def compare(name: str, experiment: Experiment, sets: list[str]) -> None:
+    """All take turns, so that a slow minute of the machine slows them all."""
+    peak = 0.0
     theirs: list[tuple[float, float]] = []
     ours: dict[str, list[Outcome]] = {kernels: [] for kernels in sets}
     for _ in range(TRIES):
         for layout in torch.contiguous_format, torch.channels_last:
+            peak = max(peak, *fma_peaks().values())
             theirs.append(peer.run(experiment, layout))
             ours[sets[0]].append(simulate(experiment, "--threads", "1", kernels=sets[0]))
         for kernels in sets[1:]:
@@ -63,18 +65,22 @@ def compare(name: str, experiment: Experiment, sets: list[str], peak: float) -> 
         best = fastest(ours[kernels])
         rate = (best.trained_rows * to_train + best.judged_rows * to_judge) / best.seconds / 1e9
         times = f"{best.seconds:.2f}", f"{seconds / best.seconds:.1f}x"
-        row("", kernels, *times, f"{rate:.0f}", f"{rate / peak:.0%}", f"{best.accuracy:.3f}")
+        row(
+            "",
+            kernels,
+            *times,
+            f"{rate:.0f}",
+            f"{rate / peak:.0%} of {peak:.0f}",
+            f"{best.accuracy:.3f}",
+        )
 
 
 def speed() -> None:
     with one_core():
-        peaks = fma_peaks()
-        print("\nFMA peak:", ", ".join(f"{k} {v:.0f} GFLOP/s" for k, v in peaks.items()))
-        sets = [name for name in peaks if name != "portable"] + ["openblas"]
-
-        table("Workload", "By", "Seconds", "Speed", "GFLOP/s", "Of peak", "Accuracy")
+        sets = [name for name in fma_peaks() if name != "portable"] + ["openblas"]
+        table("Workload", "By", "Seconds", "Speed", "GFLOP/s", "Of the FMA peak", "Accuracy")
         for name, experiment in SPEED.items():
-            compare(name, experiment, sets, max(peaks.values()))
+            compare(name, experiment, sets)
 
 
 def threads() -> None:

@@ -6,7 +6,7 @@
 enum {
     CHAINS = 12, /* independent sums: enough to hide the latency of two units */
     STEPS = 20000000,
-    TRIES = 15,
+    TRIES = 8,
 };
 
 /* Read and written so that the compiler can neither fold the loop nor drop it. */
