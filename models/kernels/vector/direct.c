@@ -151,24 +151,31 @@ size_t fm_direct_scratch(const fm_conv *c)
     return PACKED_FLOATS + fm_max(fm_stage_of_input(c).size, backward);
 }
 
+/* Stages `image` in scratch, and returns the job on it that both directions start from. */
+static correlation stage_job(const fm_conv *c, const fm_stage *stage, const float *image,
+                             float *scratch)
+{
+    float *staged = scratch + PACKED_FLOATS;
+    fm_stage_fill(staged, stage, image);
+    return (correlation){
+        .channels = stage->channels,
+        .staged = staged,
+        .channel_step = stage->channel_step,
+        .kernel_size = c->kernel * c->kernel,
+        .packed = scratch,
+    };
+}
+
 void fm_direct_forward(float *y, const fm_conv *c, const float *x, const float *w,
                        const float *bias, float *scratch)
 {
     const fm_stage stage = fm_stage_of_input(c);
-    float *staged = scratch + PACKED_FLOATS;
-    fm_stage_fill(staged, &stage, x);
+    correlation job = stage_job(c, &stage, x, scratch);
+    job.outputs = c->out_channels;
+    job.weights = (fm_matrix){w, c->in_channels * job.kernel_size, job.kernel_size};
+    job.bias = bias;
+    job.out = y;
 
-    correlation job = {
-        .outputs = c->out_channels,
-        .channels = c->in_channels,
-        .staged = staged,
-        .channel_step = stage.channel_step,
-        .weights = {w, c->in_channels * c->kernel * c->kernel, c->kernel * c->kernel},
-        .kernel_size = c->kernel * c->kernel,
-        .bias = bias,
-        .packed = scratch,
-        .out = y,
-    };
     fm_window_forward(&job.window, c, &stage);
     correlate(&job);
 }
@@ -188,19 +195,10 @@ void fm_direct_input_gradient(float *dx, const fm_conv *c, const float *dy, cons
                               float *scratch)
 {
     const fm_stage stage = fm_stage_of_gradient(c);
-    float *staged = scratch + PACKED_FLOATS;
-    fm_stage_fill(staged, &stage, dy);
-
-    correlation job = {
-        .outputs = c->in_channels,
-        .channels = c->out_channels,
-        .staged = staged,
-        .channel_step = stage.channel_step,
-        .weights = {w, c->kernel * c->kernel, c->in_channels * c->kernel * c->kernel},
-        .kernel_size = c->kernel * c->kernel,
-        .packed = scratch,
-        .out = c->stride == 1 ? dx : staged + stage.size,
-    };
+    correlation job = stage_job(c, &stage, dy, scratch);
+    job.outputs = c->in_channels;
+    job.weights = (fm_matrix){w, job.kernel_size, c->in_channels * job.kernel_size};
+    job.out = c->stride == 1 ? dx : scratch + PACKED_FLOATS + stage.size;
 
     for (size_t y = 0; y < fm_min(c->stride, c->height); y++) {
         for (size_t x = 0; x < fm_min(c->stride, c->width); x++) {
