@@ -17,6 +17,7 @@ from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .workloads import SPEED, Experiment, ready_made
 
 TRIES = 2
+THREAD_TRIES = 5
 
 
 def row(*cells: str) -> None:
@@ -31,6 +32,10 @@ def table(*titles: str) -> None:
 
 def megabytes(count: float) -> str:
     return f"{count / 1e6:,.0f} MB"
+
+
+def spread(ratios: list[float]) -> str:
+    return f"{statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 @contextmanager
@@ -88,17 +93,23 @@ def threads() -> None:
     table("Workload", "1 thread", "2 threads", "2 runs at once", "Round 1 starts", "Peak memory")
     for name, experiment in SPEED.items():
         ones, twos, pairs = [], [], []
-        for _ in range(TRIES):
-            ones.append(simulate(experiment, "--threads", "1"))
+        for _ in range(THREAD_TRIES):
             twos.append(simulate(experiment, "--threads", "2"))
+            ones.append(simulate(experiment, "--threads", "1"))
             with ThreadPoolExecutor(2) as pool:
                 both = [pool.submit(simulate, experiment, "--threads", "1") for _ in range(2)]
             pairs.append(statistics.mean(run.result().seconds for run in both))
 
-        one, two = fastest(ones), fastest(twos)
+        alone = [one.seconds for one in ones]
         start = statistics.median(outcome.start_seconds for outcome in ones + twos)
-        speeds = f"{one.seconds / two.seconds:.2f}x", f"{2 * one.seconds / min(pairs):.2f}x"
-        row(name, f"{one.seconds:.2f} s", *speeds, f"{start:.2f} s", megabytes(one.peak_bytes))
+        row(
+            name,
+            f"{statistics.median(alone):.2f} s",
+            spread([one / two.seconds for one, two in zip(alone, twos, strict=True)]),
+            spread([2 * one / pair for one, pair in zip(alone, pairs, strict=True)]),
+            f"{start:.2f} s",
+            megabytes(ones[0].peak_bytes),
+        )
 
 
 def checkpoints() -> None:

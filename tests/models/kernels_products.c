@@ -185,7 +185,7 @@ TEST(the_naive_convolution_matches_a_sum_worked_by_hand)
 
 static fm_conv draw_conv(void)
 {
-    fm_conv c;
+    fm_conv c = {0};
     c.in_channels = trial_draw(1, 9);
     c.out_channels = trial_draw(1, 14);
     c.height = trial_draw(1, 9);
