@@ -19,6 +19,9 @@ typedef enum fm_purpose {
     FM_FOR_MEME_DROPOUT = 6,
     FM_FOR_AUGMENTING = 7,
     FM_FOR_CHECKING = 8,
+    FM_FOR_DEVICES = 9,
+    FM_FOR_DROPOUTS = 10,
+    FM_FOR_CHURN = 11,
 } fm_purpose;
 
 typedef struct fm_random {

@@ -57,23 +57,46 @@ static fm_status take_flag(fm_arguments *arguments, const fm_command *command, c
 static fm_status take_operand(fm_arguments *arguments, const fm_command *command, const char *word,
                               fm_error *error)
 {
-    if (!command->operand || arguments->operand)
+    const char **place = arguments->operand ? &arguments->second_operand : &arguments->operand;
+    if (!command->operand || *place || (arguments->operand && !strchr(command->operand, ' ')))
         return FM_REFUSE(error, "\"%s\" is one argument too many; see `fedmeme %s --help`", word,
                          command->name);
-    arguments->operand = word;
+    *place = word;
+    return FM_OK;
+}
+
+static fm_status check_operands(const fm_arguments *arguments, const fm_command *command,
+                                fm_error *error)
+{
+    const char *missing = command->operand;
+    if (missing && arguments->operand)
+        missing = arguments->second_operand ? NULL : strchr(missing, ' ');
+    if (!missing || *missing == '[')
+        return FM_OK;
+
+    missing += *missing == ' ';
+    return FM_REFUSE(error, "%.*s is missing; see `fedmeme %s --help`", (int)strcspn(missing, " "),
+                     missing, command->name);
+}
+
+/* A list gets room for every word of the command line. */
+static fm_status prepare_flag(fm_arguments *arguments, const fm_flag *flag, size_t words,
+                              fm_error *error)
+{
+    if (!flag->repeats)
+        return flag->fallback ? store(arguments, flag, flag->fallback, error) : FM_OK;
+
+    const char **items;
+    FM_TRY(FM_ARENA_NEW(items, words, &arguments->arena, error));
+    *(fm_list *)((char *)arguments + flag->offset) = (fm_list){0, items};
     return FM_OK;
 }
 
 fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command, char *const *words,
                              size_t count, fm_error *error)
 {
-    const char **assignments;
-    FM_TRY(FM_ARENA_NEW(assignments, count, &arguments->arena, error));
-    arguments->set.items = assignments;
-
     for (const fm_flag *const *flag = command->flags; *flag; flag++)
-        if ((*flag)->fallback)
-            FM_TRY(store(arguments, *flag, (*flag)->fallback, error));
+        FM_TRY(prepare_flag(arguments, *flag, count, error));
 
     bool takes_flags = true;
     for (char *const *at = words; at < words + count && !arguments->help;) {
@@ -87,10 +110,7 @@ fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
         }
     }
 
-    if (!arguments->help && !arguments->operand && command->operand && *command->operand != '[')
-        return FM_REFUSE(error, "%s is missing; see `fedmeme %s --help`", command->operand,
-                         command->name);
-    return FM_OK;
+    return arguments->help ? FM_OK : check_operands(arguments, command, error);
 }
 
 void fm_arguments_cleanup(fm_arguments *arguments)

@@ -10,6 +10,7 @@
 /* All flags of all commands, so that a flag means the same wherever it is taken. */
 typedef struct fm_arguments {
     const char *operand;
+    const char *second_operand;
     bool help;
     fm_list set; /* of const char * */
     size_t resume;
@@ -25,6 +26,31 @@ typedef struct fm_arguments {
     size_t classes;
     size_t batch;
     size_t seed;
+
+    fm_list listen; /* of const char * */
+    const char *connect;
+    const char *certs;
+    bool insecure;
+    const char *http;
+    bool log_json;
+    double patience;
+    double lease;
+    size_t min_nodes;
+    size_t max_connections;
+    size_t max_uploads;
+    size_t max_rate;
+    const char *data;
+    const char *state;
+    size_t id;
+    const char *name;
+    const char *local_model;
+    bool stay;
+
+    const char *ca;
+    fm_list host; /* of const char * */
+    size_t days;
+
+    const char *give;
     fm_arena arena;
 } fm_arguments;
 
@@ -37,6 +63,7 @@ typedef struct fm_flag {
     size_t offset;
     size_t min;
     size_t max;
+    bool repeats; /* its target is an fm_list of texts */
     fm_status (*parse)(const struct fm_flag *flag, void *target, const char *text, fm_error *error);
 } fm_flag;
 
@@ -55,10 +82,35 @@ extern const fm_flag fm_flag_input;
 extern const fm_flag fm_flag_classes;
 extern const fm_flag fm_flag_batch;
 extern const fm_flag fm_flag_seed;
+extern const fm_flag fm_flag_output_folder;
+extern const fm_flag fm_flag_give;
+extern const fm_flag fm_flag_listen;
+extern const fm_flag fm_flag_connect;
+extern const fm_flag fm_flag_certs;
+extern const fm_flag fm_flag_insecure;
+extern const fm_flag fm_flag_http;
+extern const fm_flag fm_flag_log;
+extern const fm_flag fm_flag_patience;
+extern const fm_flag fm_flag_lease;
+extern const fm_flag fm_flag_min_nodes;
+extern const fm_flag fm_flag_max_connections;
+extern const fm_flag fm_flag_max_uploads;
+extern const fm_flag fm_flag_max_rate;
+extern const fm_flag fm_flag_data;
+extern const fm_flag fm_flag_state;
+extern const fm_flag fm_flag_id;
+extern const fm_flag fm_flag_name;
+extern const fm_flag fm_flag_local_model;
+extern const fm_flag fm_flag_node_memory;
+extern const fm_flag fm_flag_node_threads;
+extern const fm_flag fm_flag_stay;
+extern const fm_flag fm_flag_ca;
+extern const fm_flag fm_flag_host;
+extern const fm_flag fm_flag_days;
 
 typedef struct fm_command {
     const char *name;    /* one word or two */
-    const char *operand; /* what help calls it, in brackets if it is optional; NULL for none */
+    const char *operand; /* what help calls it, or two; in brackets if optional; NULL for none */
     const char *summary;
     const char *details;
     const char *examples;
