@@ -4,6 +4,7 @@ find_package(SQLite3 3.35 REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
+pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip>=1.6)
 
 # Only for its header: the library is loaded at run time, by the kernel set that uses it.
 pkg_check_modules(OPENBLAS REQUIRED openblas)

@@ -1,6 +1,6 @@
 fm_library(data
   SOURCES
-    blocks.c data.c deal.c dirichlet.c idx.c locate.c partition.c sample.c schema.c settings.c
-    shards.c
+    blocks.c classes.c data.c deal.c dirichlet.c format.c idx.c idx_format.c locate.c npy_header.c
+    npy_items.c npz.c npz_format.c partition.c sample.c schema.c settings.c shards.c
   USES fm_base
-  PRIVATE ZLIB::ZLIB)
+  PRIVATE PkgConfig::LIBZIP ZLIB::ZLIB)

@@ -1,118 +1,153 @@
 #include "data/data.h"
 
-#include "data/idx.h"
-#include "data/locate.h"
+#include "data/format.h"
 
-#include <math.h>
+#include <string.h>
 
-/* Labels are whole numbers below this. */
-enum {
-    LABEL_LIMIT = 1 << 16
-};
-
-/* Copies the labels of the rows that were kept, and marks those of all rows in `seen`. */
-static fm_status take_labels(fm_dataset *dataset, uint32_t *seen, const fm_idx *labels,
-                             fm_error *error)
+static fm_status copy_names(fm_phrase **names, const fm_classes *classes, fm_error *error)
 {
-    if (fm_shape_size(labels->shape) != 1)
-        return FM_REFUSE(error, "expected one label a row, and found %s values",
-                         fm_shape_text(labels->shape).text);
+    FM_TRY(FM_NEW(*names, classes->count, error));
+    for (size_t i = 0; i < classes->count; i++)
+        (*names)[i] = fm_classes_names(classes)[i];
+    return FM_OK;
+}
 
-    const uint8_t *bytes = labels->values.data;
-    const float *floats = labels->values.data;
-    FM_TRY(FM_NEW(dataset->labels, dataset->rows, error));
+fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error)
+{
+    FM_OWNED_MEMORY uint32_t *numbers = NULL;
+    FM_OWNED_MEMORY fm_phrase *names = NULL;
+    FM_TRY(FM_NEW(numbers, data->classes, error));
+    FM_TRY(copy_names(&names, classes, error));
 
-    for (size_t row = 0; row < labels->rows; row++) {
-        const float label = labels->encoding == FM_PIXELS ? (float)bytes[row] : floats[row];
-        if (label < 0 || label >= LABEL_LIMIT || label != floorf(label))
-            return FM_REFUSE(error,
-                             "row %zu has the label %g; expected a whole number from 0 to %d",
-                             row + 1, label, LABEL_LIMIT - 1);
-
-        seen[(size_t)label] = 1;
-        if (row < dataset->rows)
-            dataset->labels[row] = (uint32_t)label;
+    for (size_t i = 0; i < data->classes; i++) {
+        const bool found = fm_classes_find(&numbers[i], classes, data->class_names[i].text);
+        FM_ASSERT(found);
     }
+    for (size_t row = 0; row < data->train.rows; row++)
+        data->train.labels[row] = numbers[data->train.labels[row]];
+    for (size_t row = 0; row < data->test.rows; row++)
+        data->test.labels[row] = numbers[data->test.labels[row]];
+
+    fm_free(data->class_names);
+    data->class_names = FM_MOVE(names);
+    data->classes = classes->count;
     return FM_OK;
 }
 
-static fm_status load_pair(fm_dataset *dataset, uint32_t *seen, fm_file_pair files, size_t limit,
-                           fm_error *error)
+/* Readers number the classes as they meet them. */
+static fm_status sort_classes(fm_data *data, fm_classes *classes, fm_error *error)
 {
-    const size_t most = limit ? limit : SIZE_MAX;
-    FM_OWNED(fm_idx) images = {0};
-    FM_OWNED(fm_idx) labels = {0};
-    FM_TRY(fm_idx_read(&images, files.images, most, error));
-    FM_TRY(fm_idx_read(&labels, files.labels, SIZE_MAX, error));
+    FM_TRY(copy_names(&data->class_names, classes, error));
+    data->classes = classes->count;
 
-    if (labels.rows != images.rows)
-        return FM_REFUSE(error, "%s has %s, but %s has %s", files.images,
-                         fm_text_amount(images.rows, "row").text, files.labels,
-                         fm_text_amount(labels.rows, "label").text);
+    FM_TRY(fm_classes_sort(classes, error));
+    return fm_data_renumber(data, classes, error);
+}
 
-    dataset->rows = fm_min(images.rows, most);
-    dataset->shape = images.shape;
-    dataset->encoding = images.encoding;
-    dataset->values = FM_MOVE(images.values.data);
-    FM_TRY_IN(take_labels(dataset, seen, &labels, error), error, "%s", files.labels);
+static fm_status fix_classes(fm_classes *classes, fm_list names, fm_error *error)
+{
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = ((const fm_phrase *)names.items)[i].text;
+        FM_TRY(fm_classes_add(classes, (fm_bytes){name, strlen(name)}, error));
+    }
+    classes->fixed_by = names.count > 0 ? "data.classes" : NULL;
     return FM_OK;
 }
 
-/* Replaces every label by its place among those marked in `seen`. */
-static fm_status number_classes(fm_data *data, uint32_t *seen, fm_error *error)
+/* Here a limit of 0 keeps all rows, as in the settings. */
+static fm_status read_part(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
 {
-    for (size_t label = 0; label < LABEL_LIMIT; label++)
-        data->classes += seen[label];
+    excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
+    return fm_data_format_of(excerpt.files.images)->read(dataset, &excerpt, error);
+}
+
+/* Of an experiment's files, which must have rows if they are named at all. */
+static fm_status read_named_part(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
+{
+    if (!excerpt.files.images)
+        return FM_OK;
+
+    FM_TRY(read_part(dataset, excerpt, error));
+    return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "%s has no rows", excerpt.files.images);
+}
+
+static fm_status check_parts(const fm_data *data, const fm_location *location, fm_error *error)
+{
     if (data->classes < 2)
         return FM_REFUSE(error,
                          "data.source: all rows have one label, so there is nothing to learn");
-    FM_TRY(FM_NEW(data->class_names, data->classes, error));
+    if (data->test.rows == 0)
+        return FM_OK;
 
-    uint32_t *const class_of = seen;
-    uint32_t next = 0;
-    for (size_t label = 0; label < LABEL_LIMIT; label++) {
-        if (seen[label]) {
-            data->class_names[next] = fm_phrase_of("%zu", label);
-            class_of[label] = next++;
-        }
-    }
-
-    for (size_t row = 0; row < data->train.rows; row++)
-        data->train.labels[row] = class_of[data->train.labels[row]];
-    for (size_t row = 0; row < data->test.rows; row++)
-        data->test.labels[row] = class_of[data->test.labels[row]];
-    return FM_OK;
-}
-
-static fm_status check_alike(const fm_data *data, const fm_location *location, fm_error *error)
-{
     if (!fm_shape_equal(data->test.shape, data->train.shape))
         return FM_REFUSE(error, "%s has rows of %s, but the training rows are %s",
                          location->test.images, fm_shape_text(data->test.shape).text,
                          fm_shape_text(data->train.shape).text);
     if (data->test.encoding != data->train.encoding)
-        return FM_REFUSE(error, "only one of %s and %s holds bytes, so their scales differ",
-                         location->train.images, location->test.images);
+        return FM_REFUSE(
+            error, "%s has test rows of %s, and %s training rows of %s, so their scales differ",
+            location->test.images, fm_encoding_name(data->test.encoding), location->train.images,
+            fm_encoding_name(data->train.encoding));
     return FM_OK;
 }
 
 fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error *error)
 {
+    const bool on_nodes = fm_data_is_on_nodes(settings);
     FM_OWNED(fm_location) location = {0};
-    FM_TRY(fm_locate(&location, settings->source, settings->test, error));
+    FM_TRY(fm_locate(&location, on_nodes ? NULL : settings->source, settings->test, error));
 
     FM_OWNED(fm_data) *data = NULL;
-    FM_OWNED_MEMORY uint32_t *seen = NULL;
+    FM_OWNED(fm_classes) classes = {0};
     FM_TRY(FM_NEW(data, 1, error));
-    FM_TRY(FM_NEW(seen, LABEL_LIMIT, error));
+    FM_TRY(fix_classes(&classes, settings->classes, error));
 
-    FM_TRY(load_pair(&data->train, seen, location.train, settings->limit, error));
-    if (location.test.images) {
-        FM_TRY(load_pair(&data->test, seen, location.test, settings->test_limit, error));
-        FM_TRY(check_alike(data, &location, error));
+    const fm_excerpt train = {location.train, false, settings->limit, &classes};
+    const fm_excerpt test = {location.test, true, settings->test_limit, &classes};
+    FM_TRY(read_named_part(&data->train, train, error));
+    FM_TRY(read_named_part(&data->test, test, error));
+    FM_TRY(sort_classes(data, &classes, error));
+
+    if (on_nodes)
+        data->train = (fm_dataset){.shape = data->test.shape, .encoding = data->test.encoding};
+    else
+        FM_TRY(check_parts(data, &location, error));
+
+    *out = FM_MOVE(data);
+    return FM_OK;
+}
+
+fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settings *settings,
+                           fm_error *error)
+{
+    (void)settings;
+    FM_OWNED(fm_location) location = {0};
+    FM_TRY(fm_locate_source(&location, path, error));
+
+    FM_OWNED(fm_data) *data = NULL;
+    FM_OWNED(fm_classes) classes = {0};
+    FM_TRY(FM_NEW(data, 1, error));
+    FM_TRY(read_part(&data->train, (fm_excerpt){location.train, .classes = &classes}, error));
+    FM_TRY(sort_classes(data, &classes, error));
+
+    *out = FM_MOVE(data);
+    return FM_OK;
+}
+
+fm_status fm_data_load_test(fm_data **out, const char *source, fm_classes *classes, fm_error *error)
+{
+    FM_OWNED(fm_location) location = {.unlabelled = !classes};
+    FM_TRY(fm_locate_source(&location, source, error));
+
+    FM_OWNED(fm_data) *data = NULL;
+    const fm_file_pair files = location.test.images ? location.test : location.train;
+    FM_TRY(FM_NEW(data, 1, error));
+    FM_TRY(read_part(&data->test, (fm_excerpt){files, .test = true, .classes = classes}, error));
+
+    if (classes) {
+        FM_TRY(copy_names(&data->class_names, classes, error));
+        data->classes = classes->count;
     }
-    FM_TRY(number_classes(data, seen, error));
-
     *out = FM_MOVE(data);
     return FM_OK;
 }

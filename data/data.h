@@ -3,6 +3,7 @@
 #define FM_DATA_DATA_H
 
 #include "base/hash.h"
+#include "data/classes.h"
 #include "data/dataset.h"
 #include "data/settings.h"
 
@@ -14,12 +15,34 @@ typedef struct fm_data {
 } fm_data;
 
 /*
- * The classes are all the labels in the files, sorted. That includes rows past the limits, so that
- * a limit never changes the shape of a model.
+ * The classes are those of the settings, or else all the labels in the files, sorted. That includes
+ * rows past the limits, so that a limit never changes the shape of a model.
+ *
+ * If the data is on nodes, `train` has no rows, and the shape of the test set, or none (of size 0).
+ * There may then be fewer than two classes.
  */
 FM_CHECKED fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error *error);
+
+/*
+ * One node's own file, whole, as `train`. The classes are those that it holds, which may be one, or
+ * with no rows, none. `settings` may come from anyone: no path in them is opened, and their limits,
+ * classes and partition do not apply.
+ */
+FM_CHECKED fm_status fm_data_load_own(fm_data **out, const char *path,
+                                      const fm_data_settings *settings, fm_error *error);
+
+/*
+ * Rows to put to a trained model, as `test`: the test rows of `source`, or all if it has none.
+ * Labels are numbered by `classes`. If that is NULL, the rows need no labels, and get 0.
+ */
+FM_CHECKED fm_status fm_data_load_test(fm_data **out, const char *source, fm_classes *classes,
+                                       fm_error *error);
+
 void fm_data_destroy(fm_data *data);
 FM_DEFINE_CLEANUP(fm_data, fm_data_destroy)
+
+/* Makes `classes`, which must include its own, those of `data`. See also fm_data_relabel. */
+FM_CHECKED fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error);
 
 /* Of the rows that were kept, however they were packed or named. */
 FM_CHECKED fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error);

@@ -10,6 +10,16 @@ typedef enum fm_encoding {
     FM_FLOATS,
 } fm_encoding;
 
+static inline const char *fm_encoding_name(fm_encoding encoding)
+{
+    return encoding == FM_PIXELS ? "8-bit pixels (uint8)" : "plain numbers (such as float32)";
+}
+
+/* In one row. No network takes more. */
+enum {
+    FM_MOST_ROW_VALUES = 1 << 29
+};
+
 typedef struct fm_dataset {
     size_t rows;
     fm_shape shape; /* of one row */

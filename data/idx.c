@@ -1,5 +1,7 @@
 #include "data/idx.h"
 
+#include "data/format.h"
+
 #include <errno.h>
 #include <float.h>
 #include <math.h>
@@ -103,7 +105,7 @@ static fm_status read_header(fm_idx *idx, value_type *type, stream *file, fm_err
     if (magic[0] != 0 || magic[1] != 0 || width_of(*type) == 0 || rank < 1 || rank > 4)
         return FM_REFUSE(error, "not an IDX file of 1 to 4 dimensions");
 
-    size_t sizes[4] = {0, 1, 1, 1};
+    size_t sizes[4] = {0};
     for (size_t i = 0; i < rank; i++) {
         uint8_t size[4];
         FM_TRY(read_exactly(size, file, sizeof size, error));
@@ -112,16 +114,7 @@ static fm_status read_header(fm_idx *idx, value_type *type, stream *file, fm_err
 
     idx->rows = sizes[0];
     idx->encoding = *type == UNSIGNED_BYTE ? FM_PIXELS : FM_FLOATS;
-    idx->shape = rank <= 2   ? fm_shape_flat(sizes[1])
-                 : rank == 3 ? fm_shape_image(1, sizes[1], sizes[2])
-                             : fm_shape_image(sizes[1], sizes[2], sizes[3]);
-
-    if (idx->rows == 0 || fm_shape_size(idx->shape) == 0)
-        return FM_REFUSE(error, "the file holds no values");
-    if (rank == 4 && sizes[3] <= 4 && sizes[1] > 4)
-        return FM_REFUSE(error, "its rows of %s seem to have channels last; store them first",
-                         fm_shape_text(idx->shape).text);
-    return FM_OK;
+    return fm_row_shape(&idx->shape, sizes, rank, error);
 }
 
 /* Refuses a header that promises more than the file can hold, before memory is spent on it. */

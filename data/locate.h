@@ -6,11 +6,12 @@
 
 typedef struct fm_file_pair {
     const char *images; /* NULL where there is no such part */
-    const char *labels;
+    const char *labels; /* NULL unless they are in a file of their own */
 } fm_file_pair;
 
-/* Starts as {0}. */
+/* Starts as {0}, or with `unlabelled`. */
 typedef struct fm_location {
+    bool unlabelled; /* look for no labels */
     fm_file_pair train;
     fm_file_pair test;
     fm_arena arena;
@@ -20,12 +21,18 @@ typedef struct fm_location {
 bool fm_locate_knows(const char *name);
 
 /*
- * `source` is a data set's name, a folder or a file of images; `test` is a file of images or NULL.
- * A data set is looked for in $FEDMEME_DATA/NAME if that variable is set, and else where Debian
- * puts it. Labels lie beside their images, named with "labels" for "images" and "idx1" for "idx3".
+ * `source` is a data set's name, a folder or a file. A data set is looked for in $FEDMEME_DATA/NAME
+ * if that variable is set, and else where Debian puts it. IDX labels lie beside their images, named
+ * with "labels" for "images" and "idx1" for "idx3".
  */
+FM_CHECKED fm_status fm_locate_source(fm_location *location, const char *source, fm_error *error);
+
+/* For `data.source` and the file `data.test`, which its messages name. Either may be NULL. */
 FM_CHECKED fm_status fm_locate(fm_location *location, const char *source, const char *test,
                                fm_error *error);
 void fm_location_cleanup(fm_location *location);
+
+/* Whether `path` leads to one of its files. */
+bool fm_location_holds(const fm_location *location, const char *path);
 
 #endif

@@ -11,6 +11,11 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
                               const fm_data_settings *settings, size_t nodes, uint64_t seed,
                               fm_error *error)
 {
+    if (fm_data_is_on_nodes(settings))
+        return FM_REFUSE(error, "data.source: with \"nodes\" only deployed nodes have the rows, so "
+                                "there are none to deal here; name a data set or a file, or run "
+                                "`fedmeme aggregator`");
+
     FM_OWNED(fm_partition) *partition = NULL;
     FM_TRY(FM_NEW(partition, 1, error));
     *partition = (fm_partition){
@@ -26,6 +31,32 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
     FM_TRY_IN(partition->partitioner->prepare(partition, &random, error), error, "data.partition");
 
     *out = FM_MOVE(partition);
+    return FM_OK;
+}
+
+static size_t count_whole(const fm_partition *partition, size_t node)
+{
+    (void)node;
+    return partition->data->train.rows;
+}
+
+static fm_status list_whole(uint32_t *rows, const fm_partition *partition, size_t node,
+                            fm_error *error)
+{
+    (void)error;
+    for (uint32_t row = 0; row < count_whole(partition, node); row++)
+        rows[row] = row;
+    return FM_OK;
+}
+
+fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data, double holdout,
+                                    fm_error *error)
+{
+    static const fm_partitioner whole = {.count = count_whole, .list = list_whole};
+    FM_ASSERT(holdout >= 0 && holdout < 1);
+
+    FM_TRY(FM_NEW(*out, 1, error));
+    **out = (fm_partition){&whole, .data = data, .nodes = SIZE_MAX, .holdout = holdout};
     return FM_OK;
 }
 

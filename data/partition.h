@@ -13,6 +13,11 @@ extern const fm_family fm_partition_family;
 FM_CHECKED fm_status fm_partition_create(fm_partition **out, const fm_data *data,
                                          const fm_data_settings *settings, size_t nodes,
                                          uint64_t seed, fm_error *error);
+
+/* For a node's own data: whichever node is asked for has all rows, in order. Borrows `data`. */
+FM_CHECKED fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
+                                               double holdout, fm_error *error);
+
 void fm_partition_destroy(fm_partition *partition);
 FM_DEFINE_CLEANUP(fm_partition, fm_partition_destroy)
 

@@ -1,28 +1,169 @@
 #include "data/schema.h"
 
+#include "data/classes.h"
+
+#include <string.h>
+
+/* A schema with the names of its classes. Starts as {0}. */
+typedef struct description {
+    fm_schema schema;
+    fm_classes classes;
+} description;
+
+static void description_cleanup(description *described)
+{
+    fm_classes_cleanup(&described->classes);
+}
+
+static bool has_shape(fm_schema schema)
+{
+    return fm_shape_size(schema.input) > 0;
+}
+
 json_t *fm_schema_write(const fm_data *data)
 {
-    FM_OWNED(json_t) *classes = json_array();
-    for (size_t i = 0; i < data->classes; i++)
-        if (json_array_append_new(classes, json_string(data->class_names[i].text)) != 0)
-            return NULL;
-
-    return json_pack("{ss sb sO sI sI}", "input", fm_shape_text(data->train.shape).text, "pixels",
-                     data->train.encoding == FM_PIXELS, "classes", classes, "train_rows",
+    const fm_schema schema = fm_schema_of(data);
+    return json_pack("{ss? sb so sI sI}", "input",
+                     has_shape(schema) ? fm_shape_text(schema.input).text : NULL, "pixels",
+                     schema.encoding == FM_PIXELS, "classes",
+                     fm_classes_write(data->class_names, data->classes), "train_rows",
                      (json_int_t)data->train.rows, "test_rows", (json_int_t)data->test.rows);
+}
+
+static fm_status read_input(fm_schema *schema, const json_t *object, fm_error *error)
+{
+    const json_t *input = json_object_get(object, "input");
+    const json_t *pixels = json_object_get(object, "pixels");
+    const char *text = fm_json_string(object, "input");
+
+    /* The parser's own message would repeat the text, however long or harmful. */
+    if (strlen(text) != json_string_length(input) ||
+        fm_shape_parse(&schema->input, text, error) != FM_OK ||
+        fm_shape_size(schema->input) > FM_MOST_ROW_VALUES)
+        return FM_REFUSE(error, "it gives no shape of 1 to %s values",
+                         fm_text_count(FM_MOST_ROW_VALUES).text);
+    if (!json_is_boolean(pixels))
+        return FM_REFUSE(error, "it does not say whether the values are pixels");
+
+    schema->encoding = json_is_true(pixels) ? FM_PIXELS : FM_FLOATS;
+    return FM_OK;
+}
+
+static fm_status read_parts(description *described, const json_t *object, bool shaped,
+                            fm_error *error)
+{
+    if (shaped)
+        FM_TRY(read_input(&described->schema, object, error));
+    FM_TRY(fm_classes_read(&described->classes, json_object_get(object, "classes"), error));
+    described->schema.classes = described->classes.count;
+    return FM_OK;
+}
+
+static fm_status describe(description *described, const json_t *object, bool shaped,
+                          fm_error *error)
+{
+    FM_TRY_IN(read_parts(described, object, shaped, error), error,
+              "the description of the data is damaged");
+    return FM_OK;
 }
 
 fm_status fm_schema_read(fm_schema *schema, json_t *object, fm_error *error)
 {
-    const char *input;
-    int pixels;
-    json_t *classes;
-    if (json_unpack(object, "{ss sb so}", "input", &input, "pixels", &pixels, "classes",
-                    &classes) != 0 ||
-        json_array_size(classes) == 0)
-        return FM_REFUSE(error, "the description of the data is damaged");
+    FM_OWNED(description) described = {0};
+    FM_TRY(describe(&described, object, true, error));
+    if (described.schema.classes == 0)
+        return FM_REFUSE(error, "the description of the data is damaged: it names no classes");
 
-    schema->encoding = pixels ? FM_PIXELS : FM_FLOATS;
-    schema->classes = json_array_size(classes);
-    return fm_shape_parse(&schema->input, input, error);
+    *schema = described.schema;
+    return FM_OK;
+}
+
+static fm_status check_rows(const json_t *offered, size_t classes, fm_error *error)
+{
+    static const char *const keys[] = {"train_rows", "test_rows"};
+    for (size_t i = 0; i < FM_COUNT(keys); i++)
+        if (!json_is_integer(json_object_get(offered, keys[i])) ||
+            fm_json_count(offered, keys[i]) > UINT32_MAX)
+            return FM_REFUSE(error, "the description of the data is damaged: %s is not a count",
+                             keys[i]);
+
+    if (classes == 0 && fm_json_count(offered, "train_rows") > 0)
+        return FM_REFUSE(error, "the description of the data is damaged: its rows have no classes");
+    return FM_OK;
+}
+
+/* Whatever has no shape yet fits anything. */
+static fm_status check_fit(fm_schema own, fm_schema run, fm_error *error)
+{
+    if (!has_shape(own) || !has_shape(run))
+        return FM_OK;
+    if (!fm_shape_equal(own.input, run.input))
+        return FM_REFUSE(error, "the data has rows of %s, but the run takes %s; reshape it",
+                         fm_shape_text(own.input).text, fm_shape_text(run.input).text);
+    if (own.encoding != run.encoding)
+        return FM_REFUSE(error, "the data holds %s, but the run takes %s; convert it",
+                         fm_encoding_name(own.encoding), fm_encoding_name(run.encoding));
+    return FM_OK;
+}
+
+static fm_status refuse_class(const char *name, fm_error *error)
+{
+    return FM_REFUSE(error,
+                     "the data has the class \"%s\", and the run does not; drop those rows, or "
+                     "list it in data.classes",
+                     name);
+}
+
+static fm_status merge(fm_classes *agreed, const fm_classes *offered, bool widens, fm_error *error)
+{
+    const size_t before = agreed->count;
+    for (size_t i = 0; i < offered->count; i++) {
+        const char *name = fm_classes_names(offered)[i].text;
+        uint32_t number;
+        if (fm_classes_find(&number, agreed, name))
+            continue;
+        if (!widens)
+            return refuse_class(name, error);
+        FM_TRY_IN(fm_classes_add(agreed, (fm_bytes){name, strlen(name)}, error), error,
+                  "the data has too many new classes for the run");
+    }
+    return agreed->count > before ? fm_classes_sort(agreed, error) : FM_OK;
+}
+
+fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error *error)
+{
+    FM_OWNED(description) run = {0};
+    FM_OWNED(description) node = {0};
+    FM_TRY(describe(&run, agreed, json_is_string(json_object_get(agreed, "input")), error));
+    FM_TRY(describe(&node, offered, true, error));
+    FM_TRY(check_rows(offered, node.classes.count, error));
+
+    FM_TRY(check_fit(node.schema, run.schema, error));
+    FM_TRY(merge(&run.classes, &node.classes, widens, error));
+    if (has_shape(run.schema) && run.classes.count == run.schema.classes)
+        return FM_OK;
+
+    FM_OWNED(json_t) *changes =
+        json_pack("{ss sb so}", "input", fm_shape_text(node.schema.input).text, "pixels",
+                  node.schema.encoding == FM_PIXELS, "classes",
+                  fm_classes_write(fm_classes_names(&run.classes), run.classes.count));
+    return json_object_update(agreed, changes) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+fm_status fm_data_relabel(fm_data *data, json_t *schema, fm_error *error)
+{
+    FM_OWNED(description) run = {0};
+    FM_TRY(describe(&run, schema, true, error));
+    FM_TRY(check_fit(fm_schema_of(data), run.schema, error));
+
+    for (size_t i = 0; i < data->classes; i++) {
+        uint32_t number;
+        if (!fm_classes_find(&number, &run.classes, data->class_names[i].text))
+            return refuse_class(data->class_names[i].text, error);
+    }
+    FM_TRY(fm_data_renumber(data, &run.classes, error));
+
+    data->train.shape = run.schema.input;
+    data->train.encoding = run.schema.encoding;
+    return FM_OK;
 }

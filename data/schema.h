@@ -22,8 +22,32 @@ static inline double fm_encoding_divisor(fm_encoding encoding)
     return encoding == FM_PIXELS ? 255 : 1;
 }
 
-/* A new {"input", "pixels", "classes", "train_rows", "test_rows"}; NULL if memory is short. */
+/*
+ * A new {"input", "pixels", "classes", "train_rows", "test_rows"}; NULL if memory is short. "input"
+ * is null for data that has no shape yet.
+ */
 json_t *fm_schema_write(const fm_data *data);
+
+/*
+ * The functions below check all that they read, so it may come from the network. A refusal changes
+ * nothing, and its message is printable and under 200 bytes long.
+ */
+
+/* Refuses a schema that has no shape or no class yet. */
 FM_CHECKED fm_status fm_schema_read(fm_schema *schema, json_t *object, fm_error *error);
+
+/*
+ * Whether a node's data, `offered`, fits a run's, `agreed`: it must have the same shape and
+ * encoding, and unless `widens`, no other classes. New classes are sorted into `agreed`, which can
+ * change the places of the old ones. If `agreed` has no shape yet, it takes shape and encoding from
+ * `offered`, with or without `widens`. Its other members stay as they are.
+ */
+FM_CHECKED fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error *error);
+
+/*
+ * Gives `data` the classes of `schema`, in its order, and if it has no shape yet, that too. Refuses
+ * another shape or encoding, and a schema that lacks one of the classes that `data` has now.
+ */
+FM_CHECKED fm_status fm_data_relabel(fm_data *data, json_t *schema, fm_error *error);
 
 #endif

@@ -1,13 +1,25 @@
 #include "data/settings.h"
 
+#include "data/classes.h"
 #include "data/locate.h"
 #include "data/partition.h"
 
-/* The name of a data set stays as it is; anything else is a path. */
+#include <math.h>
+#include <string.h>
+
+static const char ON_NODES[] = "nodes";
+
+bool fm_data_is_on_nodes(const fm_data_settings *settings)
+{
+    return settings->source && strcmp(settings->source, ON_NODES) == 0;
+}
+
+/* A name stays as it is; anything else is a path. */
 static fm_status read_source(const fm_option *option, fm_reading *reading, json_t *value,
                              void *target)
 {
-    const bool named = json_is_string(value) && fm_locate_knows(json_string_value(value));
+    const char *text = json_string_value(value);
+    const bool named = text && (fm_locate_knows(text) || strcmp(text, ON_NODES) == 0);
     return (named ? &fm_type_text : &fm_type_path)->read(option, reading, value, target);
 }
 
@@ -24,6 +36,56 @@ static void describe_source(const fm_option *option, fm_buffer *out)
 
 static const fm_type fm_type_source = {read_source, write_source, describe_source};
 
+/* A whole number stands for its digits, as it does among the labels of a file. */
+static fm_status add_class(fm_classes *classes, const json_t *item, fm_error *error)
+{
+    if (json_is_string(item))
+        return fm_classes_add(classes,
+                              (fm_bytes){json_string_value(item), json_string_length(item)}, error);
+
+    const double real = json_real_value(item);
+    if (!json_is_number(item) || real != floor(real) || fabs(real) > 0x1p53)
+        return FM_REFUSE(error, "a class must be a whole number or a text");
+
+    const json_int_t whole = json_is_integer(item) ? json_integer_value(item) : (json_int_t)real;
+    const fm_phrase name = fm_phrase_of("%" JSON_INTEGER_FORMAT, whole);
+    return fm_classes_add(classes, (fm_bytes){name.text, strlen(name.text)}, error);
+}
+
+static fm_status read_classes(const fm_option *option, fm_reading *reading, json_t *value,
+                              void *target)
+{
+    if (json_array_size(value) < 2)
+        return fm_option_refuse(option, reading, value);
+
+    FM_OWNED(fm_classes) classes = {0};
+    for (size_t i = 0; i < json_array_size(value); i++)
+        FM_TRY(add_class(&classes, json_array_get(value, i), reading->error));
+    FM_TRY(fm_classes_sort(&classes, reading->error));
+
+    fm_phrase *names;
+    FM_TRY(FM_ARENA_NEW(names, classes.count, reading->arena, reading->error));
+    for (size_t i = 0; i < classes.count; i++)
+        names[i] = fm_classes_names(&classes)[i];
+    *(fm_list *)target = (fm_list){classes.count, names};
+    return FM_OK;
+}
+
+static json_t *write_classes(const fm_option *option, const void *source)
+{
+    (void)option;
+    const fm_list *names = source;
+    return names->count > 0 ? fm_classes_write(names->items, names->count) : json_null();
+}
+
+static void describe_classes(const fm_option *option, fm_buffer *out)
+{
+    (void)option;
+    fm_buffer_print(out, "a list of two or more whole numbers or texts");
+}
+
+static const fm_type fm_type_classes = {read_classes, write_classes, describe_classes};
+
 static const fm_option normalize_options[] = {
     {FM_OPTION(fm_normalization, mean, real), .fallback = "0", .min = -1e9, .max = 1e9,
      .help = "subtracted from every value, after pixels are scaled to 0..1"},
@@ -36,10 +98,12 @@ static const char *const tasks[] = {"classify", NULL};
 
 const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, source, source), .required = true,
-     .help =
-         "\"fashion-mnist\", a folder of IDX files named like MNIST's, or one IDX file of images"},
+     .help = "\"fashion-mnist\", a NumPy .npz file, a folder of IDX files named like MNIST's, one "
+             "IDX file of images, or \"nodes\" if only deployed nodes have the rows"},
     {FM_OPTION(fm_data_settings, test, path),
-     .help = "an IDX file of test images; a data set or a folder brings its own"},
+     .help = "an .npz or IDX file of test rows, in place of any that the source brings"},
+    {FM_OPTION(fm_data_settings, classes, classes),
+     .help = "the classes, in any order; by default all the labels in the data"},
     {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"", .choices = tasks,
      .help = "what the models learn"},
     {FM_OPTION(fm_data_settings, limit, count), .min = 1, .max = UINT32_MAX,

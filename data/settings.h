@@ -23,8 +23,12 @@ typedef struct fm_data_settings {
     fm_normalization normalize;
     fm_part partition;
     double holdout;
+    fm_list classes; /* of fm_phrase, sorted; none if the labels decide */
 } fm_data_settings;
 
 extern const fm_option fm_data_options[];
+
+/* Whether the source is "nodes": only deployed nodes have the training rows. */
+bool fm_data_is_on_nodes(const fm_data_settings *settings);
 
 #endif

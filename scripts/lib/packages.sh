@@ -39,6 +39,7 @@ is_present() {
     libssl-dev) pkg-config --exists libcrypto ;;
     libsqlite3-dev) pkg-config --exists sqlite3 ;;
     libjansson-dev) pkg-config --exists jansson ;;
+    libzip-dev) pkg-config --exists libzip ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenblas-pthread-dev) pkg-config --exists openblas ;;
     libnng-dev) [[ -n $(system_nng_version) ]] ;;

@@ -59,11 +59,11 @@ TEST(labels_must_be_one_whole_number_for_each_row)
     assert_refused(load(settings), "a-labels: expected one label a row");
 
     write_bytes("a-labels", (fm_bytes){"\0\0\x09\1\0\0\0\2\1\xff", 10});
-    assert_refused(load(settings), "a-labels: row 2 has the label -1");
+    assert_ok(load(settings));
     write_bytes("a-labels", (fm_bytes){"\0\0\x0d\1\0\0\0\2\x3f\xc0\0\0\0\0\0\0", 16});
     assert_refused(load(settings), "row 1 has the label 1.5");
-    write_bytes("a-labels", (fm_bytes){"\0\0\x0c\1\0\0\0\2\0\1\0\0\0\0\0\0", 16});
-    assert_refused(load(settings), "row 1 has the label 65536");
+    write_bytes("a-labels", (fm_bytes){"\0\0\x0c\1\0\0\0\2\1\0\0\0\0\0\0\0", 16});
+    assert_refused(load(settings), "a-labels: row 1 has the label 16777216");
 
     write_part("a", "aabb", "77");
     assert_refused(load(settings), "all rows have one label");
@@ -121,7 +121,7 @@ TEST(a_schema_is_read_whole_or_refused)
 {
     fm_schema schema;
     FM_OWNED(json_t) *object =
-        specimen_json("{'input': '3x2x1', 'pixels': false, 'classes': [0,1]}");
+        specimen_json("{'input': '3x2x1', 'pixels': false, 'classes': ['0', '1']}");
     assert_ok(fm_schema_read(&schema, object, &check_error));
     assert_true(fm_shape_equal(schema.input, fm_shape_image(3, 2, 1)));
     assert_int_equal(schema.encoding, FM_FLOATS);

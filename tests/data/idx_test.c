@@ -142,17 +142,16 @@ TEST(a_lying_header_is_refused_before_memory_is_spent)
 {
     assert_file_refused(BYTES("\0\0\x08\2\x7f\0\0\0\0\1\0\0xyz"), "its header promises");
     assert_file_refused(BYTES("\0\0\x0e\4\x80\0\0\0\x80\0\0\0\x80\0\0\0\x80\0\0\0"),
-                        "its header promises");
+                        "over the limit");
 }
 
-TEST(other_formats_and_empty_tables_are_refused)
+TEST(other_formats_and_empty_rows_are_refused)
 {
     assert_file_refused(BYTES("label,pixel\n"), "not an IDX file");
     assert_file_refused(BYTES("\0\0\x0a\1\0\0\0\1x"), "not an IDX file");
     assert_file_refused(BYTES("\0\0\x08\0"), "not an IDX file");
     assert_file_refused(BYTES("\0\0\x08\5"), "not an IDX file");
-    assert_file_refused(BYTES("\0\0\x08\1\0\0\0\0"), "holds no values");
-    assert_file_refused(BYTES("\0\0\x08\2\0\0\0\1\0\0\0\0"), "holds no values");
+    assert_file_refused(BYTES("\0\0\x08\2\0\0\0\1\0\0\0\0"), "hold no values");
 }
 
 TEST(a_value_that_is_not_finite_is_refused_with_its_row)
@@ -179,7 +178,7 @@ int main(void)
         sandboxed(damage_anywhere_after_the_gzip_header_is_noticed),
         sandboxed(trailing_bytes_are_refused),
         sandboxed(a_lying_header_is_refused_before_memory_is_spent),
-        sandboxed(other_formats_and_empty_tables_are_refused),
+        sandboxed(other_formats_and_empty_rows_are_refused),
         sandboxed(a_value_that_is_not_finite_is_refused_with_its_row),
         sandboxed(a_missing_file_or_a_folder_is_refused),
     };

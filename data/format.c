@@ -1,0 +1,57 @@
+#include "data/format.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+static const fm_data_format *const formats[] = {
+    &fm_data_format_npz,
+    &fm_data_format_idx,
+};
+
+/* Takes nothing from a pipe, and does not wait for one. */
+static bool starts_with(const char *path, const char *magic)
+{
+    char start[16];
+    const size_t length = strlen(magic);
+    FM_ASSERT(length <= sizeof start);
+
+    const int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0)
+        return false;
+
+    const bool whole = pread(file, start, length, 0) == (ssize_t)length;
+    close(file);
+    return whole && memcmp(start, magic, length) == 0;
+}
+
+const fm_data_format *fm_data_format_of(const char *path)
+{
+    for (size_t i = 0; i < FM_COUNT(formats); i++) {
+        const fm_data_format *format = formats[i];
+        if ((format->suffix && fm_text_ends_with(path, format->suffix)) ||
+            (format->magic && starts_with(path, format->magic)))
+            return format;
+    }
+    return &fm_data_format_idx;
+}
+
+fm_status fm_row_shape(fm_shape *shape, const size_t *sizes, size_t rank, fm_error *error)
+{
+    FM_ASSERT(rank >= 1 && rank <= 4);
+    *shape = rank <= 2   ? fm_shape_flat(rank == 2 ? sizes[1] : 1)
+             : rank == 3 ? fm_shape_image(1, sizes[1], sizes[2])
+                         : fm_shape_image(sizes[1], sizes[2], sizes[3]);
+
+    if (fm_shape_size(*shape) == 0)
+        return FM_REFUSE(error, "its rows hold no values");
+    if (fm_shape_size(*shape) > FM_MOST_ROW_VALUES)
+        return FM_REFUSE(error, "its rows of %s are over the limit of %s values",
+                         fm_shape_text(*shape).text, fm_text_count(FM_MOST_ROW_VALUES).text);
+    if (rank == 4 && sizes[3] <= 4 && sizes[1] > 4)
+        return FM_REFUSE(error,
+                         "its rows of %s seem to have channels last; store them first, as with "
+                         "NumPy's x.transpose(0, 3, 1, 2)",
+                         fm_shape_text(*shape).text);
+    return FM_OK;
+}

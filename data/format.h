@@ -1,0 +1,43 @@
+/* What a format of data files implements. A new one is one file, and one line in format.c. */
+#ifndef FM_DATA_FORMAT_H
+#define FM_DATA_FORMAT_H
+
+#include "data/classes.h"
+#include "data/dataset.h"
+#include "data/locate.h"
+
+/* What to read. */
+typedef struct fm_excerpt {
+    fm_file_pair files;
+    bool test;           /* of a file that holds both, the test rows and not the training rows */
+    size_t limit;        /* the rows to keep, the first ones */
+    fm_classes *classes; /* takes the labels of all rows, kept or not; NULL to read none */
+} fm_excerpt;
+
+typedef struct fm_data_format {
+    const char *suffix;
+    const char *magic; /* how its files start, whatever their names */
+    bool labels_apart; /* in a second file */
+
+    /* The caller frees what `dataset` holds, also after a failure. Labels that are not read are 0.
+     */
+    fm_status (*read)(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error);
+
+    /* Optional: whether the file has test rows besides its training rows. */
+    bool (*holds_test)(const char *path);
+} fm_data_format;
+
+extern const fm_data_format fm_data_format_idx;
+extern const fm_data_format fm_data_format_npz;
+
+/* Never NULL: what nothing else claims is taken for IDX, whose files go by many names. */
+const fm_data_format *fm_data_format_of(const char *path);
+
+/*
+ * For formats that hold arrays of 1 to 4 dimensions, the first of which counts rows: the shape of
+ * a row. Refuses one that no model can take, and images that seem to have their channels last.
+ */
+FM_CHECKED fm_status fm_row_shape(fm_shape *shape, const size_t *sizes, size_t rank,
+                                  fm_error *error);
+
+#endif
