@@ -1,24 +1,36 @@
 #include "algorithms/batch.h"
 
-static size_t pitch_of(const fm_setup *setup)
+static size_t pitch_of(fm_shape shape)
 {
-    return fm_kernels_pitch(fm_shape_size(setup->schema.input));
+    return fm_kernels_pitch(fm_shape_size(shape));
 }
 
 /* The input, the same by rows with one to spare, and the labels. */
+static size_t bytes_for(fm_shape shape, size_t capacity)
+{
+    return (2 * capacity + 1) * pitch_of(shape) * sizeof(float) + capacity * sizeof(uint32_t);
+}
+
 size_t fm_batch_bytes(const fm_setup *setup, size_t capacity)
 {
-    return (2 * capacity + 1) * pitch_of(setup) * sizeof(float) + capacity * sizeof(uint32_t);
+    return bytes_for(setup->schema.input, capacity);
 }
 
 fm_status fm_batch_open(fm_batch *batch, const fm_setup *setup, size_t capacity, fm_error *error)
 {
-    FM_TRY(fm_buffer_resize(&batch->memory, fm_batch_bytes(setup, capacity), error));
-    batch->setup = setup;
+    const fm_intake intake = {setup->schema.input, setup->experiment->data.normalize,
+                              &setup->kernels};
+    return fm_batch_open_for(batch, intake, capacity, error);
+}
+
+fm_status fm_batch_open_for(fm_batch *batch, fm_intake intake, size_t capacity, fm_error *error)
+{
+    FM_TRY(fm_buffer_resize(&batch->memory, bytes_for(intake.shape, capacity), error));
+    batch->intake = intake;
     batch->capacity = capacity;
     batch->input = batch->memory.data;
-    batch->by_row = batch->input + capacity * pitch_of(setup);
-    batch->labels = (void *)(batch->by_row + (capacity + 1) * pitch_of(setup));
+    batch->by_row = batch->input + capacity * pitch_of(intake.shape);
+    batch->labels = (void *)(batch->by_row + (capacity + 1) * pitch_of(intake.shape));
     return FM_OK;
 }
 
@@ -28,10 +40,9 @@ void fm_batch_cleanup(fm_batch *batch)
 }
 
 /* What a stored zero becomes. */
-static float black_of(const fm_setup *setup)
+static float black_of(const fm_intake *intake)
 {
-    const fm_normalization *normalize = &setup->experiment->data.normalize;
-    return (float)(-normalize->mean / normalize->std);
+    return (float)(-intake->normalize.mean / intake->normalize.std);
 }
 
 static const char *values_of(const fm_dataset *dataset, size_t row)
@@ -39,26 +50,26 @@ static const char *values_of(const fm_dataset *dataset, size_t row)
     return (const char *)dataset->values + row * fm_dataset_row_bytes(dataset);
 }
 
-static void normalize(float *to, const fm_setup *setup, const fm_dataset *dataset, size_t row)
+static void normalize(float *to, const fm_intake *intake, const fm_dataset *dataset, size_t row)
 {
-    const fm_element_kernels *elements = setup->kernels.elements;
+    const fm_element_kernels *elements = intake->kernels->elements;
     const size_t features = fm_shape_size(dataset->shape);
-    const double std = setup->experiment->data.normalize.std;
+    const double std = intake->normalize.std;
     const float scale = (float)(1 / (fm_encoding_divisor(dataset->encoding) * std));
     const void *values = values_of(dataset, row);
 
     if (dataset->encoding == FM_PIXELS)
-        elements->widen(to, values, features, scale, black_of(setup));
+        elements->widen(to, values, features, scale, black_of(intake));
     else
-        elements->affine(to, values, features, scale, black_of(setup));
+        elements->affine(to, values, features, scale, black_of(intake));
 }
 
 /* As torchvision's RandomCrop with padding, and then RandomHorizontalFlip. */
-static void crop_and_flip(float *to, const float *from, const fm_setup *setup,
+static void crop_and_flip(float *to, const float *from, const fm_intake *intake,
                           const fm_augmentation *augment, fm_random *random)
 {
-    const fm_shape shape = setup->schema.input;
-    const float black = black_of(setup);
+    const fm_shape shape = intake->shape;
+    const float black = black_of(intake);
     const size_t top = fm_random_below(random, 2 * augment->crop + 1);
     const size_t left = fm_random_below(random, 2 * augment->crop + 1);
     const bool flips = augment->flip && fm_random_below(random, 2) == 1;
@@ -88,8 +99,8 @@ static void prefetch(const fm_dataset *dataset, size_t row)
 void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augmentation *augment,
                    fm_random random)
 {
-    const fm_setup *setup = batch->setup;
-    const size_t pitch = pitch_of(setup);
+    const fm_intake *intake = &batch->intake;
+    const size_t pitch = pitch_of(intake->shape);
     const bool augments = augment && (augment->crop > 0 || augment->flip);
     float *spare = batch->by_row + batch->capacity * pitch;
 
@@ -100,12 +111,12 @@ void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augment
 
         const size_t row = fm_rows_at(rows, first + i);
         float *to = batch->by_row + i * pitch;
-        normalize(augments ? spare : to, setup, rows.dataset, row);
+        normalize(augments ? spare : to, intake, rows.dataset, row);
         if (augments)
-            crop_and_flip(to, spare, setup, augment, &random);
+            crop_and_flip(to, spare, intake, augment, &random);
         batch->labels[i] = rows.dataset->labels[row];
     }
 
-    setup->kernels.elements->transpose(batch->input, batch->rows, batch->by_row, pitch, batch->rows,
-                                       fm_shape_size(setup->schema.input));
+    intake->kernels->elements->transpose(batch->input, batch->rows, batch->by_row, pitch,
+                                         batch->rows, fm_shape_size(intake->shape));
 }

@@ -4,13 +4,20 @@
 
 #include "algorithms/setup.h"
 
+/* How rows become input: all that a batch needs of a setup, or of a model file. */
+typedef struct fm_intake {
+    fm_shape shape;
+    fm_normalization normalize;
+    const fm_kernels *kernels;
+} fm_intake;
+
 /* Belongs to a thread, and starts as {0}. */
 typedef struct fm_batch {
     float *input; /* [features][rows] */
     uint32_t *labels;
     size_t rows;
 
-    const fm_setup *setup;
+    fm_intake intake;
     size_t capacity;
     float *by_row; /* [rows][pitch], and one row to spare */
     fm_buffer memory;
@@ -21,6 +28,8 @@ size_t fm_batch_bytes(const fm_setup *setup, size_t capacity);
 /* Makes room for up to `capacity` rows. Filling allocates nothing. */
 FM_CHECKED fm_status fm_batch_open(fm_batch *batch, const fm_setup *setup, size_t capacity,
                                    fm_error *error);
+FM_CHECKED fm_status fm_batch_open_for(fm_batch *batch, fm_intake intake, size_t capacity,
+                                       fm_error *error);
 void fm_batch_cleanup(fm_batch *batch);
 
 /* Takes the rows from place `first` on, as many as there are and as fit. `augment` may be NULL. */

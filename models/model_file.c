@@ -62,17 +62,26 @@ static fm_status build_network(fm_model_file *file, json_t *metadata, fm_error *
             error, "it does not say what its layers are; fedmeme export writes files that do");
 
     FM_OWNED(json_t) *layers = NULL;
-    FM_OWNED(json_t) *classes = NULL;
     fm_shape input;
     FM_TRY(fm_json_parse_text(&layers, layers_text, error));
-    FM_TRY(fm_json_parse_text(&classes, classes_text, error));
+    FM_TRY(fm_json_parse_text(&file->notes.classes, classes_text, error));
     FM_TRY(fm_shape_parse(&input, input_text, error));
-    if (json_array_size(classes) == 0)
+
+    const size_t classes = json_array_size(file->notes.classes);
+    if (classes == 0)
         return FM_REFUSE(error, "it names no classes");
 
     FM_OWNED(json_t) *model = json_pack("{sO}", "layers", layers);
     FM_TRY(fm_model_read(&file->model, &file->arena, model, error));
-    return fm_network_create(&file->network, &file->model, input, json_array_size(classes), error);
+    return fm_network_create(&file->network, &file->model, input, classes, error);
+}
+
+static fm_status read_note(json_t **note, const json_t *metadata, const char *key, fm_error *error)
+{
+    const char *text = json_string_value(json_object_get(metadata, key));
+    if (text)
+        FM_TRY_IN(fm_json_parse_text(note, text, error), error, "%s", key);
+    return FM_OK;
 }
 
 static fm_status decode(fm_model_file *file, fm_bytes contents, fm_error *error)
@@ -80,6 +89,8 @@ static fm_status decode(fm_model_file *file, fm_bytes contents, fm_error *error)
     FM_OWNED(json_t) *metadata = NULL;
     FM_TRY(fm_safetensors_metadata(&metadata, contents, error));
     FM_TRY(build_network(file, metadata, error));
+    FM_TRY(read_note(&file->notes.preprocessing, metadata, "preprocessing", error));
+    FM_TRY(read_note(&file->notes.origin, metadata, "origin", error));
 
     /* At the narrowest, a parameter takes two bytes. */
     if (file->network->parameters > contents.size / 2)
@@ -100,5 +111,8 @@ fm_status fm_model_file_read(fm_model_file *file, const char *path, fm_error *er
 void fm_model_file_cleanup(fm_model_file *file)
 {
     fm_network_destroy(file->network);
+    json_decref(file->notes.classes);
+    json_decref(file->notes.preprocessing);
+    json_decref(file->notes.origin);
     fm_arena_cleanup(&file->arena);
 }

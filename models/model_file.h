@@ -32,6 +32,8 @@ typedef struct fm_model_file {
     fm_model model;
     fm_network *network;
     float *weights;
+    fm_model_notes
+        notes; /* one class for each output; the rest is unchecked, and NULL if missing */
     fm_arena arena;
 } fm_model_file;
 
