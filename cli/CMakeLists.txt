@@ -1,9 +1,12 @@
 add_executable(fedmeme
-  command.c daemon_flags.c flags.c main.c parse.c print.c progress.c signals.c summary.c
+  command.c daemon_flags.c flags.c main.c parse.c predictions.c print.c progress.c signals.c
+  summary.c
 
   checkgrad_command.c
+  data_command.c
   export_command.c
   keys_command.c
+  predict_command.c
   runs_command.c
   sim_command.c)
 target_link_libraries(fedmeme PRIVATE fm_sim)

@@ -122,6 +122,9 @@ extern const fm_command fm_command_sim;
 extern const fm_command fm_command_runs_list;
 extern const fm_command fm_command_runs_show;
 extern const fm_command fm_command_export;
+extern const fm_command fm_command_predict;
+extern const fm_command fm_command_eval;
+extern const fm_command fm_command_data_split;
 extern const fm_command fm_command_checkgrad;
 extern const fm_command fm_command_keys;
 

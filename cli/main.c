@@ -8,8 +8,9 @@
 #include <string.h>
 
 static const fm_command *const commands[] = {
-    &fm_command_sim,    &fm_command_runs_list, &fm_command_runs_show,
-    &fm_command_export, &fm_command_checkgrad, &fm_command_keys,
+    &fm_command_sim,        &fm_command_runs_list, &fm_command_runs_show,
+    &fm_command_export,     &fm_command_predict,   &fm_command_eval,
+    &fm_command_data_split, &fm_command_checkgrad, &fm_command_keys,
 };
 
 /* Of the commands whose names start with `prefix`. */

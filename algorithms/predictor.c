@@ -1,0 +1,160 @@
+#include "algorithms/predictor.h"
+
+#include "algorithms/desk.h"
+
+struct fm_predictor {
+    fm_classes classes;
+    fm_encoding encoding;
+    fm_kernels kernels;
+    fm_batch batch;
+    fm_learner learner;
+};
+
+static fm_status read_preprocessing(fm_normalization *normalize, fm_encoding *encoding,
+                                    const json_t *preprocessing, fm_error *error)
+{
+    const double divide = fm_json_real(preprocessing, "divide");
+    *encoding = divide == fm_encoding_divisor(FM_PIXELS) ? FM_PIXELS : FM_FLOATS;
+    normalize->mean = fm_json_real(preprocessing, "mean");
+    normalize->std = fm_json_real(preprocessing, "std");
+
+    if (divide != fm_encoding_divisor(*encoding) || isnan(normalize->mean) || !(normalize->std > 0))
+        return FM_REFUSE(error,
+                         "its preprocessing must have a divide of 1 or 255, a mean, and a std "
+                         "above 0; fedmeme export writes files that do");
+    return FM_OK;
+}
+
+fm_status fm_predictor_create(fm_predictor **out, const fm_network *network, const float *weights,
+                              fm_model_notes notes, fm_error *error)
+{
+    FM_OWNED(fm_predictor) *predictor = NULL;
+    FM_TRY(FM_NEW(predictor, 1, error));
+    FM_TRY(fm_classes_read(&predictor->classes, notes.classes, error));
+    FM_ASSERT(predictor->classes.count == network->classes);
+    predictor->classes.fixed_by = "the model's classes";
+
+    fm_intake intake = {network->input, .kernels = &predictor->kernels};
+    FM_TRY(read_preprocessing(&intake.normalize, &predictor->encoding, notes.preprocessing, error));
+    FM_TRY(fm_kernels_choose(&predictor->kernels, error));
+
+    /* The batches of a run's own evaluation, so that the same rows get the same score. */
+    const size_t rows = fm_desk_judging_rows(network);
+    FM_TRY(fm_batch_open_for(&predictor->batch, intake, rows, error));
+    FM_TRY(fm_learner_open_to_judge(&predictor->learner, network, &predictor->kernels, weights,
+                                    rows, error));
+
+    *out = FM_MOVE(predictor);
+    return FM_OK;
+}
+
+void fm_predictor_destroy(fm_predictor *predictor)
+{
+    if (!predictor)
+        return;
+
+    fm_classes_cleanup(&predictor->classes);
+    fm_batch_cleanup(&predictor->batch);
+    fm_learner_cleanup(&predictor->learner);
+    fm_free(predictor);
+}
+
+const fm_classes *fm_predictor_classes(const fm_predictor *predictor)
+{
+    return &predictor->classes;
+}
+
+fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
+                            bool labelled, fm_error *error)
+{
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_data_load_test(&data, source, labelled ? &predictor->classes : NULL, error));
+
+    const fm_shape shape = predictor->batch.intake.shape;
+    if (!fm_shape_equal(data->test.shape, shape))
+        return FM_REFUSE(error, "%s has rows of %s, but the model takes %s; reshape them", source,
+                         fm_shape_text(data->test.shape).text, fm_shape_text(shape).text);
+
+    /* Floats may run to 1 or to 255, and a wrong guess would give wrong answers in silence. */
+    if (data->test.encoding != predictor->encoding)
+        return FM_REFUSE(error, "%s holds %s, but the model was trained on %s; convert it", source,
+                         fm_encoding_name(data->test.encoding),
+                         fm_encoding_name(predictor->encoding));
+
+    *out = FM_MOVE(data);
+    return FM_OK;
+}
+
+const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
+                                     size_t first)
+{
+    const fm_random unused = {0};
+    fm_batch *batch = &predictor->batch;
+    fm_batch_fill(batch, (fm_rows){dataset, NULL, dataset->rows}, first, NULL, unused);
+
+    predictor->learner.tally = (fm_tally){0};
+    fm_learner_forward(&predictor->learner, batch->input, batch->labels, batch->rows, unused);
+    return &predictor->learner.output;
+}
+
+size_t fm_predictor_choice(const fm_output *answer, size_t row)
+{
+    const float *scores = answer->logits + row;
+    size_t best = 0;
+    for (size_t i = 1; i < answer->classes; i++)
+        best = scores[i * answer->rows] > scores[best * answer->rows] ? i : best;
+    return best;
+}
+
+typedef struct class_count {
+    size_t rows;
+    size_t predicted;
+    size_t correct;
+} class_count;
+
+static json_t *share_of(size_t part, size_t whole)
+{
+    return whole > 0 ? json_real((double)part / (double)whole) : json_null();
+}
+
+static json_t *write_counts(const class_count *counts, const fm_classes *classes)
+{
+    FM_OWNED(json_t) *list = json_array();
+    for (size_t i = 0; i < classes->count; i++) {
+        const class_count count = counts[i];
+        json_t *entry =
+            json_pack("{ss sI sI so so}", "class", fm_classes_names(classes)[i].text, "rows",
+                      (json_int_t)count.rows, "predicted", (json_int_t)count.predicted, "precision",
+                      share_of(count.correct, count.predicted), "recall",
+                      share_of(count.correct, count.rows));
+        if (json_array_append_new(list, entry) != 0)
+            return NULL;
+    }
+    return FM_MOVE(list);
+}
+
+fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor, const fm_dataset *dataset,
+                                fm_error *error)
+{
+    FM_OWNED_MEMORY class_count *counts = NULL;
+    FM_TRY(FM_NEW(counts, predictor->classes.count, error));
+
+    fm_tally tally = {0};
+    while (tally.rows < dataset->rows) {
+        const fm_output *answer = fm_predictor_answer(predictor, dataset, tally.rows);
+        for (size_t row = 0; row < answer->rows; row++) {
+            const size_t label = predictor->batch.labels[row];
+            const size_t choice = fm_predictor_choice(answer, row);
+            counts[label].rows++;
+            counts[label].correct += choice == label;
+            counts[choice].predicted++;
+        }
+        fm_tally_add(&tally, predictor->learner.tally);
+    }
+
+    const fm_score score = fm_tally_score(tally, FM_GLOBAL, FM_TEST);
+    *out = json_pack("{sI so so so}", "rows", (json_int_t)score.samples, "loss",
+                     fm_json_number(score.loss), "accuracy", fm_json_number(score.accuracy),
+                     "classes", write_counts(counts, &predictor->classes));
+    return *out ? FM_OK : FM_FAIL(error, "out of memory");
+}

@@ -1,0 +1,91 @@
+/* The two commands that put a model file to use. */
+#include "base/file.h"
+#include "cli/predictions.h"
+#include "cli/print.h"
+
+static fm_status open_model(fm_predictor **out, fm_model_file *file, const char *path,
+                            fm_error *error)
+{
+    FM_TRY(fm_model_file_read(file, path, error));
+    FM_TRY_IN(fm_predictor_create(out, file->network, file->weights, file->notes, error), error,
+              "%s", path);
+    return FM_OK;
+}
+
+static fm_status run_predict(const fm_arguments *arguments, fm_error *error)
+{
+    if (arguments->output && fm_file_same(arguments->output, arguments->operand))
+        return FM_REFUSE(error, "%s is the model; write to another file", arguments->output);
+
+    FM_OWNED(fm_model_file) file = {0};
+    FM_OWNED(fm_predictor) *predictor = NULL;
+    FM_TRY(open_model(&predictor, &file, arguments->operand, error));
+    return fm_predictions_write(predictor, arguments->second_operand, arguments, error);
+}
+
+static void print_evaluation(const json_t *result)
+{
+    static const fm_column columns[] = {
+        {"class", "class", FM_AS_TEXT},          {"rows", "rows", FM_AS_COUNT},
+        {"predicted", "predicted", FM_AS_COUNT}, {"precision", "precision", FM_AS_PERCENT},
+        {"recall", "recall", FM_AS_PERCENT},
+    };
+
+    const double loss = fm_json_real(result, "loss");
+    printf("Accuracy %s and loss %s on %s.\n\n",
+           fm_print_percent(fm_json_real(result, "accuracy")).text,
+           isfinite(loss) ? fm_phrase_of(loss < 1e4 ? "%.4f" : "%.3g", loss).text : "not finite",
+           fm_text_amount(fm_json_count(result, "rows"), "row").text);
+    fm_print_table(json_object_get(result, "classes"), columns, FM_COUNT(columns));
+}
+
+static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
+{
+    const char *source = arguments->second_operand;
+    FM_OWNED(fm_model_file) file = {0};
+    FM_OWNED(fm_predictor) *predictor = NULL;
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(open_model(&predictor, &file, arguments->operand, error));
+    FM_TRY(fm_predictor_load(&data, predictor, source, true, error));
+    if (data->test.rows == 0)
+        return FM_REFUSE(error, "%s has no rows to score the model on", source);
+
+    FM_OWNED(json_t) *result = NULL;
+    FM_TRY(fm_predictor_evaluate(&result, predictor, &data->test, error));
+    if (arguments->json)
+        return fm_print_json(result, error);
+
+    print_evaluation(result);
+    return FM_OK;
+}
+
+const fm_command fm_command_predict = {
+    .name = "predict",
+    .operand = "MODEL DATA",
+    .summary = "give a model's answer to each row, as CSV",
+    .details = "Puts the rows of DATA to the file MODEL, which `fedmeme export` wrote, and prints "
+               "CSV: a header, and a line for each row. Probabilities and scores have a column for "
+               "each class.\n\n"
+               "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
+               "test part, only that is used.",
+    .examples =
+        "  fedmeme predict global.safetensors new.npz\n"
+        "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
+    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_help, NULL},
+    .run = run_predict,
+};
+
+const fm_command fm_command_eval = {
+    .name = "eval",
+    .operand = "MODEL DATA",
+    .summary = "score a model on labelled rows, also by class",
+    .details = "Scores the file MODEL, which `fedmeme export` wrote, on the rows of DATA: loss and "
+               "accuracy, and for each class precision and recall. Labels are matched to the "
+               "model's classes by name.\n\n"
+               "DATA is a data set's name, a folder or a file. If it has a test part, only that is "
+               "used.",
+    .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
+                "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
+    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_help, NULL},
+    .run = run_eval,
+};

@@ -1,0 +1,121 @@
+#include "cli/predictions.h"
+
+#include "base/file.h"
+#include "data/locate.h"
+
+#include <string.h>
+
+typedef enum answer_kind {
+    LABELS,
+    PROBABILITIES,
+    SCORES,
+} answer_kind;
+
+static fm_status parse_kind(answer_kind *kind, const char *word, fm_error *error)
+{
+    static const char *const words[] = {"labels", "probabilities", "scores"};
+    fm_guess guess = {.given = word};
+    for (*kind = LABELS; *kind <= SCORES; (*kind)++) {
+        if (strcmp(words[*kind], word) == 0)
+            return FM_OK;
+        fm_guess_offer(&guess, words[*kind]);
+    }
+    return FM_REFUSE_UNKNOWN(error, &guess, "choice");
+}
+
+static fm_status check_output(const char *output, const char *source, fm_error *error)
+{
+    FM_OWNED(fm_location) inputs = {0};
+    fm_error unused;
+    if (fm_locate_source(&inputs, source, &unused) != FM_OK) {
+        /* Its labels may be all that is missing. */
+        inputs.unlabelled = true;
+        FM_TRY(fm_locate_source(&inputs, source, error));
+    }
+
+    if (fm_location_holds(&inputs, output))
+        return FM_REFUSE(error, "%s is part of the data; write to another file", output);
+    return FM_OK;
+}
+
+/* As in RFC 4180, and also for spaces at the ends, which some readers would drop. */
+static void put_name(fm_buffer *csv, const char *name)
+{
+    const bool quoted = strpbrk(name, ",\"") || *name == ' ' || fm_text_ends_with(name, " ");
+    fm_buffer_append(csv, "\"", quoted);
+    for (const char *at = name; *at; at++)
+        fm_buffer_append(csv, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
+    fm_buffer_append(csv, "\"", quoted);
+}
+
+static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind kind)
+{
+    for (size_t i = 0; i < (kind == LABELS ? 1 : classes->count); i++) {
+        fm_buffer_append(csv, ",", i > 0);
+        put_name(csv, kind == LABELS ? "label" : fm_classes_names(classes)[i].text);
+    }
+    fm_buffer_append(csv, "\n", 1);
+}
+
+/* Nine digits bring back any float exactly. */
+static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const fm_classes *classes,
+                    answer_kind kind)
+{
+    if (kind == LABELS) {
+        put_name(csv, fm_classes_names(classes)[fm_predictor_choice(answer, row)].text);
+    } else {
+        const float *values = kind == SCORES ? answer->logits : answer->probabilities;
+        for (size_t i = 0; i < answer->classes; i++)
+            fm_buffer_print(csv, "%s%.9g", i > 0 ? "," : "", values[i * answer->rows + row]);
+    }
+    fm_buffer_append(csv, "\n", 1);
+}
+
+static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first,
+                           const fm_classes *classes, answer_kind kind, fm_error *error)
+{
+    for (size_t row = 0; row < answer->rows; row++) {
+        /* A score that overflows leaves no probability of its row a number. */
+        if (isnan(answer->probabilities[row]))
+            return FM_FAIL(error,
+                           "the model's answer to row %zu is not finite; are its values on the "
+                           "scale of the training data?",
+                           first + row + 1);
+        put_row(csv, answer, row, classes, kind);
+    }
+    return fm_buffer_check(csv, error);
+}
+
+/* False if nobody takes the output any more. Why is told when the program ends. */
+static bool print_so_far(fm_buffer *csv)
+{
+    fputs(fm_buffer_text(csv), stdout);
+    fm_buffer_clear(csv);
+    return !ferror(stdout);
+}
+
+fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
+                               const fm_arguments *arguments, fm_error *error)
+{
+    answer_kind kind;
+    FM_TRY_IN(parse_kind(&kind, arguments->give, error), error, "--give");
+    if (arguments->output)
+        FM_TRY(check_output(arguments->output, source, error));
+
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_predictor_load(&data, predictor, source, false, error));
+
+    const fm_classes *classes = fm_predictor_classes(predictor);
+    FM_OWNED(fm_buffer) csv = {0};
+    put_header(&csv, classes, kind);
+    FM_TRY(fm_buffer_check(&csv, error));
+
+    /* A file is written whole or not at all; standard output gets each batch as it comes. */
+    for (size_t first = 0; (arguments->output || print_so_far(&csv)) && first < data->test.rows;) {
+        const fm_output *answer = fm_predictor_answer(predictor, &data->test, first);
+        FM_TRY(put_batch(&csv, answer, first, classes, kind, error));
+        first += answer->rows;
+    }
+    return arguments->output ? fm_file_write(arguments->output, fm_buffer_bytes(&csv), error)
+                             : FM_OK;
+}
