@@ -1,4 +1,7 @@
 fm_test(data)
 fm_test(idx)
 fm_test(locate)
+fm_test(npz)
 fm_test(partition)
+fm_test(schema)
+fm_test(split)
