@@ -60,6 +60,7 @@ static double from_half(uint64_t bits)
 
 static long double number_of(const uint8_t *item, const fm_npy *npy)
 {
+    FM_ASSERT(npy->width >= 1 && npy->width <= 8);
     const union {
         uint64_t bits;
         float as_float;
