@@ -92,6 +92,7 @@ fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *
 
     complete(experiment);
     FM_TRY(check(experiment, error));
+    FM_TRY(fm_devices_check(&experiment->devices, error));
     FM_TRY(index_overrides(experiment, error));
 
     *out = FM_MOVE(experiment);

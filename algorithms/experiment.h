@@ -2,6 +2,7 @@
 #ifndef FM_ALGORITHMS_EXPERIMENT_H
 #define FM_ALGORITHMS_EXPERIMENT_H
 
+#include "algorithms/devices.h"
 #include "algorithms/schedule.h"
 #include "data/settings.h"
 #include "models/model.h"
@@ -49,6 +50,7 @@ typedef struct fm_experiment {
     fm_list overrides; /* of fm_profile */
     fm_schedule lr;
     fm_evaluation eval;
+    fm_devices devices;
 
     fm_list overridden; /* each node in an override with its profile's number, sorted */
     fm_arena arena;

@@ -109,5 +109,6 @@ const fm_option fm_experiment_options[] = {
      .item_size = sizeof(fm_profile), .help = "other settings for some nodes"},
     {FM_OPTION(fm_experiment, lr, group), .members = fm_schedule_options},
     {FM_OPTION(fm_experiment, eval, group), .members = eval_options},
+    {FM_OPTION(fm_experiment, devices, group), .members = fm_devices_options},
     {0},
 };

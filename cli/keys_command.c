@@ -27,6 +27,11 @@ static void print_key(seen *so_far, const char *path, const fm_option *option)
     const fm_family *family = option->item ? option->item->family : option->family;
     FM_OWNED(fm_buffer) allowed = {0};
 
+    if (option->type == &fm_type_distribution) {
+        fm_type_real.describe(option, &allowed);
+        fm_buffer_print(&allowed, ", or ");
+    }
+
     if (family) {
         note_family(so_far, family);
         fm_buffer_print(&allowed, "%s[%s](#%s)",

@@ -1,3 +1,4 @@
+fm_test(csv)
 fm_test(data)
 fm_test(idx)
 fm_test(locate)
