@@ -7,6 +7,7 @@ target_sources(models_kernels_test PRIVATE
   kernels_elements.c kernels_pooling.c kernels_products.c kernels_steps.c trial.c)
 
 fm_test(checkgrad)
+fm_test(denormals)
 fm_test(learner)
 fm_test(loss)
 fm_test(model_file)
