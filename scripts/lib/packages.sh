@@ -1,6 +1,10 @@
 # shellcheck shell=bash
 # Installing what is missing. Sourced by the scripts, from the project's root.
 
+# What the program is built against, on every processor. nng is apart, since Debian's may be too old.
+# shellcheck disable=SC2034
+LIBRARY_PACKAGES=(zlib1g-dev libssl-dev libsqlite3-dev libjansson-dev libzip-dev libopenblas-pthread-dev)
+
 say() {
     printf '%s\n' "$*" >&2
 }
