@@ -19,6 +19,7 @@ struct fm_host {
     const fm_node_half *half;
     worker *workers;
     atomic_bool stop;
+    atomic_int hung_up;
 
     pthread_mutex_t mutex;
     fm_status status;
@@ -47,7 +48,7 @@ static fm_status serve(worker *self, fm_error *error)
     for (;;) {
         fm_message answer;
         request.served = self->host->options.served;
-        FM_TRY(fm_link_call(self->link, &parcel, &request, PATIENCE, error));
+        FM_TRY(fm_link_call(self->link, &parcel, &request, error));
         FM_TRY(fm_message_decode(&answer, parcel.bytes, error));
 
         switch (answer.type) {
@@ -85,7 +86,8 @@ static fm_status start_worker(worker *self, fm_host *host, fm_error *error)
 {
     self->host = host;
     FM_TRY(host->half->create_desk(&self->desk, error));
-    FM_TRY(fm_link_create(&self->link, host->options.url, error));
+    const fm_link_options options = {host->options.url, .timeout = PATIENCE, .stop = &host->hung_up};
+    FM_TRY(fm_link_create(&self->link, &options, error));
     FM_TRY(fm_thread_start(&self->thread, work, self, error));
     self->started = true;
     return FM_OK;
@@ -123,8 +125,7 @@ void fm_host_destroy(fm_host *host)
 
     const size_t count = host->workers ? host->options.threads : 0;
     host->stop = true;
-    for (size_t i = 0; i < count && host->workers[i].started; i++)
-        fm_link_hang_up(host->workers[i].link);
+    host->hung_up = 1;
     for (size_t i = 0; i < count; i++)
         end_worker(&host->workers[i], host);
 

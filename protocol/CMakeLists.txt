@@ -1,5 +1,6 @@
 fm_library(protocol
   SOURCES
-    message.c transport.c
+    authority.c connections.c dial.c http.c link.c listen.c message.c name.c pem.c port.c
+    refusals.c revocations.c runtime.c sign.c tls.c url.c vault.c wire.c
   USES fm_base
-  PRIVATE nng)
+  PRIVATE nng OpenSSL::Crypto)

@@ -215,7 +215,7 @@ static fm_status start_engine(engine *e, const fm_sim *sim, fm_error *error)
     if (fm_aggregator_finished_rounds(e->aggregator) != sim->plan.finished)
         return FM_REFUSE(error, "the checkpoint of run %zu is missing from %s", sim->plan.run,
                          sim->options.db);
-    FM_TRY(fm_port_create(&e->port, url.text, error));
+    FM_TRY(fm_port_create(&e->port, &(fm_port_options){.urls = {1, (const char *[]){url.text}}}, error));
 
     FM_TRY(fm_store_create(&e->store, sim->recorder, sim->plan.memory, error));
     const fm_host_options options = {

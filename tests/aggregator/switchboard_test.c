@@ -42,7 +42,7 @@ TEST(bad_requests_are_refused_with_the_reason_and_harm_no_later_one)
     const fm_round_report *report;
     rig_open(&r, "");
     assert_ok(fm_aggregator_advance(&report, r.aggregator, &check_error));
-    assert_ok(fm_port_create(&port, URL, &check_error));
+    assert_ok(fm_port_create(&port, &(fm_port_options){.urls = {1, (const char *[]){URL}}}, &check_error));
 
     FM_OWNED(fm_switchboard) board = {.port = port, .aggregator = r.aggregator};
     FM_OWNED(fm_buffer) request = {0};

@@ -27,7 +27,7 @@ static void federation_open(federation *f, const char *url)
     rig_open(&f->rig, RANDOM_THROUGHOUT);
     assert_ok(fm_db_create(&f->db, "runs.db", FM_DB_CREATE, error));
     assert_ok(add_run(&f->recorder, f->db, error));
-    assert_ok(fm_port_create(&f->board.port, url, error));
+    assert_ok(fm_port_create(&f->board.port, &(fm_port_options){.urls = {1, &url}}, error));
     f->board.aggregator = f->rig.aggregator;
 
     for (size_t i = 0; i < HOSTS; i++) {

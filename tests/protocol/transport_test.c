@@ -1,90 +1,16 @@
-#include "base/text.h"
-#include "base/thread.h"
-#include "protocol/transport.h"
-#include "tests/support/check.h"
+/* Requests and answers between a port and its links. */
+#include "tests/protocol/line.h"
 
 #include <sched.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
-enum {
-    PATIENCE = 30,
-    TICKS_OF_PATIENCE = PATIENCE * 20,
-};
-
-/* One end each of a new address. A failed test leaves its port open, so none is used twice. */
-typedef struct line {
-    fm_phrase url;
-    fm_port *port;
-} line;
-
-static void line_open(line *l)
+/* A failed test leaves its port open, so no address is used twice. */
+static void open_inproc(line *l)
 {
     static int opened;
-    l->url = fm_phrase_of("inproc://test-%d", opened++);
-    assert_ok(fm_port_create(&l->port, l->url.text, &check_error));
-}
-
-static void line_cleanup(line *l)
-{
-    fm_port_destroy(l->port);
-}
-
-/* A poll on a thread of its own. */
-typedef struct call {
-    fm_link *link;
-    fm_message request;
-    pthread_t thread;
-    fm_parcel answer;
-    fm_status status;
-    fm_error error;
-} call;
-
-static void *make_call(void *context)
-{
-    call *c = context;
-    c->status = fm_link_call(c->link, &c->answer, &c->request, PATIENCE, &c->error);
-    return NULL;
-}
-
-static void call_start(call *c, const line *l, size_t from)
-{
-    c->request = (fm_message){FM_MESSAGE_POLL, .from = from};
-    if (!c->link)
-        assert_ok(fm_link_create(&c->link, l->url.text, &check_error));
-    assert_ok(fm_thread_start(&c->thread, make_call, c, &check_error));
-}
-
-static fm_message answer_to(call *c)
-{
-    fm_message answer;
-    pthread_join(c->thread, NULL);
-    assert_int_equal(c->status, FM_OK);
-    assert_ok(fm_message_decode(&answer, c->answer.bytes, &check_error));
-    return answer;
-}
-
-static void call_cleanup(call *c)
-{
-    fm_parcel_cleanup(&c->answer);
-    fm_link_destroy(c->link);
-}
-
-static fm_caller await_poll(const line *l, size_t from)
-{
-    FM_OWNED(fm_parcel) parcel = {0};
-    fm_caller caller;
-    for (int tick = 0; tick < TICKS_OF_PATIENCE && !parcel.owner; tick++)
-        assert_ok(fm_port_receive(l->port, &parcel, &caller, &check_error));
-
-    fm_message request;
-    assert_ok(fm_message_decode(&request, parcel.bytes, &check_error));
-    assert_int_equal(request.from, from);
-    return caller;
-}
-
-static void send_task(const line *l, fm_caller caller, size_t to)
-{
-    const fm_message task = {FM_MESSAGE_TASK, .to = to, .payload = {"model", 6}};
-    assert_ok(fm_port_answer(l->port, &caller, &task, &check_error));
+    line_open(l, fm_phrase_of("inproc://test-%d", opened++).text);
 }
 
 TEST(held_polls_can_be_answered_in_any_order)
@@ -92,10 +18,10 @@ TEST(held_polls_can_be_answered_in_any_order)
     FM_OWNED(line) l = {0};
     FM_OWNED(call) first = {0};
     FM_OWNED(call) second = {0};
-    line_open(&l);
-    call_start(&first, &l, 1);
+    open_inproc(&l);
+    call_start(&first, l.url.text, 1);
     const fm_caller one = await_poll(&l, 1);
-    call_start(&second, &l, 2);
+    call_start(&second, l.url.text, 2);
     const fm_caller two = await_poll(&l, 2);
 
     send_task(&l, two, 2);
@@ -110,73 +36,152 @@ TEST(held_polls_can_be_answered_in_any_order)
 TEST(a_port_that_no_one_calls_comes_back_empty)
 {
     FM_OWNED(line) l = {0};
-    FM_OWNED(fm_parcel) parcel = {0};
-    fm_caller caller;
-    line_open(&l);
-    assert_ok(fm_port_receive(l.port, &parcel, &caller, &check_error));
-    assert_int_equal(parcel.bytes.size, 0);
+    open_inproc(&l);
+    line_idle(&l);
 }
 
-TEST(hanging_up_ends_the_call_under_way_and_all_later_ones)
+TEST(one_port_serves_every_transport_at_once)
+{
+    const char *urls[] = {"inproc://all", "ipc://hub.sock", ANY_TCP, "tls+tcp://localhost:0"};
+    const char *addresses[] = {"this process", "process ", "127.0.0.1:", ":"};
+    need_network();
+    make_authority("ca");
+    issue_node("ca", "alice");
+
+    FM_OWNED(line) l = {0};
+    const fm_port_options options = {{FM_COUNT(urls), urls}, .security.certs = "ca/hub"};
+    assert_ok(fm_port_create(&l.port, &options, &check_error));
+
+    for (size_t i = 0; i < FM_COUNT(urls); i++) {
+        const bool tls = i == 3;
+        FM_OWNED(call) c = {.options.security.certs = tls ? "ca/alice" : NULL};
+        l.url = fm_phrase_of("%s", fm_port_url(l.port, i));
+
+        const fm_caller caller = round_trip(&l, &c);
+        assert_contains(caller.address, addresses[i]);
+        assert_string_equal(caller.name, tls ? "alice" : "");
+        assert_string_equal(fm_link_name(c.link), caller.name);
+        assert_false(caller.revoked || caller.hasty);
+    }
+}
+
+TEST(a_stop_ends_the_call_under_way_and_all_later_ones)
 {
     FM_OWNED(line) l = {0};
     FM_OWNED(call) c = {0};
-    line_open(&l);
-    call_start(&c, &l, 1);
+    open_inproc(&l);
+    call_start(&c, l.url.text, 1);
     const fm_caller gone = await_poll(&l, 1);
 
-    fm_link_hang_up(c.link);
-    pthread_join(c.thread, NULL);
-    assert_int_equal(c.status, FM_STOPPED);
-    assert_status(fm_link_call(c.link, &c.answer, &c.request, PATIENCE, &check_error), FM_STOPPED,
-                  "stopped");
+    c.stop = 1;
+    assert_status(call_finish(&c), FM_STOPPED, "stopped");
+    call_start(&c, l.url.text, 2);
+    assert_status(call_finish(&c), FM_STOPPED, "stopped");
     send_task(&l, gone, 1);
 }
 
-TEST(hanging_up_is_safe_at_any_point_of_a_call)
+TEST(a_stop_is_safe_at_any_point_of_a_call)
 {
     FM_OWNED(line) l = {0};
-    line_open(&l);
+    open_inproc(&l);
 
     for (int trial = 0; trial < 10; trial++) {
         call calls[16] = {0};
         for (size_t i = 0; i < FM_COUNT(calls); i++) {
-            call_start(&calls[i], &l, i);
+            call_start(&calls[i], l.url.text, i);
             if (i % 2 == 1)
                 sched_yield();
-            fm_link_hang_up(calls[i].link);
+            calls[i].stop = 1;
         }
         for (size_t i = 0; i < FM_COUNT(calls); i++) {
-            pthread_join(calls[i].thread, NULL);
-            assert_int_equal(calls[i].status, FM_STOPPED);
+            assert_status(call_finish(&calls[i]), FM_STOPPED, "");
             call_cleanup(&calls[i]);
         }
     }
 }
 
-TEST(patience_runs_out_and_the_late_answer_is_not_taken_for_the_next)
+TEST(a_stop_ends_a_dial_that_hangs)
+{
+    need_network();
+    unsigned port;
+    const int mute = raw_listen(&port);
+
+    FM_OWNED(call) c = {0};
+    call_start(&c, fm_phrase_of("tcp://127.0.0.1:%u", port).text, 1);
+    const int taken = accept(mute, NULL, NULL);
+    c.stop = 1;
+    assert_status(call_finish(&c), FM_STOPPED, "");
+
+    close(taken);
+    close(mute);
+}
+
+TEST(after_a_timeout_the_connection_is_given_up_and_its_answer_is_dropped)
 {
     FM_OWNED(line) l = {0};
-    FM_OWNED(call) c = {.request = {FM_MESSAGE_POLL, .from = 1}};
-    line_open(&l);
-    assert_ok(fm_link_create(&c.link, l.url.text, &check_error));
-    assert_failed(fm_link_call(c.link, &c.answer, &c.request, 0.05, &check_error),
-                  "did not answer");
-    send_task(&l, await_poll(&l, 1), 1);
+    FM_OWNED(call) c = {.options.timeout = 1};
+    open_inproc(&l);
+    call_start(&c, l.url.text, 1);
+    const fm_caller late = await_poll(&l, 1);
+    assert_failed(call_finish(&c), "did not answer in 1");
+    eventually(fm_port_count(l.port).connections == 0);
 
-    call_start(&c, &l, 2);
-    send_task(&l, await_poll(&l, 2), 2);
+    call_start(&c, l.url.text, 2);
+    const fm_caller next = await_poll(&l, 2);
+    send_task(&l, late, 1);
+    send_task(&l, next, 2);
     assert_int_equal(answer_to(&c).to, 2);
 }
 
-TEST(an_address_that_is_taken_or_unanswered_is_named)
+TEST(an_address_where_nothing_listens_is_named_and_can_be_tried_again)
+{
+    static const char *const urls[] = {"inproc://later", "ipc://later.sock", ANY_TCP};
+    for (size_t i = 0; i < FM_COUNT(urls); i++) {
+        FM_OWNED(line) l = {0};
+        FM_OWNED(call) c = {0};
+        const size_t files = i > 0 ? open_files() : SIZE_MAX;
+        line_open(&l, urls[i]);
+        const fm_phrase url = l.url;
+        line_cleanup(&l);
+        eventually(open_files() <= files);
+
+        call_start(&c, url.text, 1);
+        assert_failed(call_finish(&c), fm_phrase_of("%s: nothing listens there", url.text).text);
+        line_open(&l, url.text);
+        round_trip(&l, &c);
+    }
+}
+
+TEST(a_call_fails_when_its_connection_breaks)
 {
     FM_OWNED(line) l = {0};
-    FM_OWNED(fm_port) *second = NULL;
-    FM_OWNED(fm_link) *link = NULL;
-    line_open(&l);
-    assert_failed(fm_port_create(&second, l.url.text, &check_error), l.url.text);
-    assert_failed(fm_link_create(&link, "inproc://no-one", &check_error), "inproc://no-one");
+    FM_OWNED(call) c = {0};
+    line_open(&l, ANY_TCP);
+    call_start(&c, l.url.text, 1);
+    await_poll(&l, 1);
+
+    line_cleanup(&l);
+    assert_failed(call_finish(&c), "the connection was closed");
+}
+
+TEST(an_answer_sent_just_before_the_port_closes_arrives_whole)
+{
+    FM_OWNED(line) l = {0};
+    FM_OWNED(call) c = {0};
+    FM_OWNED(fm_buffer) model = {0};
+    line_open(&l, ANY_TCP);
+    assert_ok(fm_buffer_zero(&model, 1 << 20, &check_error));
+    memset(model.data, 7, model.size);
+
+    call_start(&c, l.url.text, 1);
+    const fm_caller caller = await_poll(&l, 1);
+    const fm_message task = {FM_MESSAGE_TASK, .payload = fm_buffer_bytes(&model)};
+    assert_ok(fm_port_answer(l.port, &caller, &task, &check_error));
+    line_cleanup(&l);
+
+    const fm_bytes payload = answer_to(&c).payload;
+    assert_int_equal(payload.size, model.size);
+    assert_memory_equal(payload.data, model.data, model.size);
 }
 
 int main(void)
@@ -184,10 +189,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(held_polls_can_be_answered_in_any_order),
         cmocka_unit_test(a_port_that_no_one_calls_comes_back_empty),
-        cmocka_unit_test(hanging_up_ends_the_call_under_way_and_all_later_ones),
-        cmocka_unit_test(hanging_up_is_safe_at_any_point_of_a_call),
-        cmocka_unit_test(patience_runs_out_and_the_late_answer_is_not_taken_for_the_next),
-        cmocka_unit_test(an_address_that_is_taken_or_unanswered_is_named),
+        sandboxed(one_port_serves_every_transport_at_once),
+        cmocka_unit_test(a_stop_ends_the_call_under_way_and_all_later_ones),
+        cmocka_unit_test(a_stop_is_safe_at_any_point_of_a_call),
+        cmocka_unit_test(a_stop_ends_a_dial_that_hangs),
+        cmocka_unit_test(after_a_timeout_the_connection_is_given_up_and_its_answer_is_dropped),
+        sandboxed(an_address_where_nothing_listens_is_named_and_can_be_tried_again),
+        cmocka_unit_test(a_call_fails_when_its_connection_breaks),
+        cmocka_unit_test(an_answer_sent_just_before_the_port_closes_arrives_whole),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,21 @@
+/* A few pages of plain text over HTTP, for health checks and Prometheus. Thread-safe. */
+#ifndef FM_PROTOCOL_HTTP_H
+#define FM_PROTOCOL_HTTP_H
+
+#include "base/bytes.h"
+
+typedef struct fm_http fm_http;
+
+/* `address` is "PORT", for loopback, or "HOST:PORT". Port 0 is any. */
+FM_CHECKED fm_status fm_http_create(fm_http **out, const char *address, fm_error *error);
+void fm_http_destroy(fm_http *http);
+FM_DEFINE_CLEANUP(fm_http, fm_http_destroy)
+
+/* With the port that was bound: "http://127.0.0.1:9100". */
+const char *fm_http_url(const fm_http *http);
+
+/* From now on, `path` is answered with that status and a copy of `text`. */
+FM_CHECKED fm_status fm_http_publish(fm_http *http, const char *path, unsigned status,
+                                     const char *text, fm_error *error);
+
+#endif

@@ -1,0 +1,91 @@
+/* A port, its log, and calls to it, for the tests of the transport. All is on loopback. */
+#ifndef FM_TESTS_LINE_H
+#define FM_TESTS_LINE_H
+
+#include "base/text.h"
+#include "base/thread.h"
+#include "protocol/transport.h"
+#include "tests/support/certs.h"
+
+#define ANY_TCP "tcp://127.0.0.1:0"
+#define ANY_TLS "tls+tcp://127.0.0.1:0"
+
+enum {
+    PATIENCE = 30,
+    TICKS_OF_PATIENCE = PATIENCE * 20,
+};
+
+/* Fails the test if that takes longer than any machine should. */
+#define eventually(condition)                  \
+    for (int naps = 0; !(condition); naps++) { \
+        require(naps < PATIENCE * 1000);       \
+        nap();                                 \
+    }
+
+void nap(void);
+
+/* Skips the test if this nng is good only for inproc. */
+void need_network(void);
+
+/* Starts as {0}, or with limits and certificates in its options. */
+typedef struct line {
+    fm_port_options options;
+    fm_port *port;
+    fm_phrase url; /* as it was bound */
+} line;
+
+/* Starts a new log too. */
+FM_CHECKED fm_status line_try(line *l, const char *url);
+void line_open(line *l, const char *url);
+void line_cleanup(line *l);
+
+/* Lets the port run for a tick, in which nothing must come. */
+void line_idle(const line *l);
+
+/* Of lines "EVENT PEER: MESSAGE". */
+size_t times_logged(const char *words);
+void await_log(const line *l, const char *words);
+
+fm_caller await_request(const line *l, fm_parcel *parcel);
+fm_caller await_poll(const line *l, size_t from);
+void send_task(const line *l, fm_caller caller, size_t to);
+
+/* A poll on a thread of its own. Starts as {0}, or with some options or a payload. */
+typedef struct call {
+    fm_link_options options;
+    fm_bytes payload;
+
+    fm_phrase url;
+    atomic_int stop;
+    fm_link *link;
+    fm_message request;
+    pthread_t thread;
+    fm_parcel answer;
+    fm_status status;
+    fm_error error;
+} call;
+
+/* Creates its link. */
+FM_CHECKED fm_status call_try(call *c, const char *url);
+void call_start(call *c, const char *url, size_t from);
+
+/* Waits for its end, and fills check_error. */
+FM_CHECKED fm_status call_finish(call *c);
+fm_message answer_to(call *c);
+void call_cleanup(call *c);
+
+/* One whole exchange. Returns who the port took the caller for. */
+fm_caller round_trip(const line *l, call *c);
+
+/* A bare TCP connection to the port of `url`, and a bare listener on a free one. */
+int raw_connect(const char *url);
+int raw_listen(unsigned *port);
+void raw_send(int file, const void *data, size_t size);
+
+/* Both halves of nng's greeting, as a requester. */
+void raw_greet(int file);
+
+unsigned port_of(const char *url);
+size_t open_files(void);
+
+#endif
