@@ -2,6 +2,7 @@ add_executable(fedmeme
   command.c daemon_flags.c flags.c main.c parse.c predictions.c print.c progress.c signals.c
   summary.c
 
+  certs_command.c
   checkgrad_command.c
   data_command.c
   export_command.c

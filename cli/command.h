@@ -127,6 +127,10 @@ extern const fm_command fm_command_eval;
 extern const fm_command fm_command_data_split;
 extern const fm_command fm_command_checkgrad;
 extern const fm_command fm_command_keys;
+extern const fm_command fm_command_certs_init;
+extern const fm_command fm_command_certs_issue;
+extern const fm_command fm_command_certs_revoke;
+extern const fm_command fm_command_certs_list;
 
 /* `arguments` starts as {0}, and points into `words`, which are those after the command's name. */
 FM_CHECKED fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
