@@ -1,42 +1,54 @@
 /*
- * The aggregator's state machine. It does no I/O, and reads no clock.
+ * The aggregator's state machine. It does no I/O, and knows of time only what it is told.
  *
  * For each round it draws the nodes and sets the learning rate; runs the exchanges that the
  * algorithm asks for; in an evaluated round adds one in which nodes score their own models, and
- * tests the global model; and reports. Nothing in a report depends on the order in which tasks were
- * taken or updates came. Its seconds are left for the caller to fill in.
+ * tests the global model; and reports. An exchange ends when it has the updates that it wants, or
+ * at its deadline, and a node that misses one is not asked again in that round.
+ *
+ * A report depends on which updates counted, and not on the order in which tasks were taken or
+ * updates came. Its seconds are left for the caller to fill in.
  */
 #ifndef FM_AGGREGATOR_AGGREGATOR_H
 #define FM_AGGREGATOR_AGGREGATOR_H
 
-#include "algorithms/algorithm.h"
+#include "aggregator/roster.h"
 #include "protocol/message.h"
-
-/* What the aggregator is told about a node: how many rows it trains on. */
-typedef struct fm_roster {
-    size_t (*rows)(const void *context, size_t node);
-    const void *context;
-} fm_roster;
 
 typedef struct fm_aggregator fm_aggregator;
 
-/* Goes on from `context.state`, which is empty for a new run. */
-FM_CHECKED fm_status fm_aggregator_create(fm_aggregator **out, size_t run, fm_roster roster,
+/* Goes on from `context.state`, which is empty for a new run. Its tasks' keys carry `run`. */
+FM_CHECKED fm_status fm_aggregator_create(fm_aggregator **out, uint64_t run, fm_roster roster,
                                           fm_aggregator_context context, fm_error *error);
 void fm_aggregator_destroy(fm_aggregator *aggregator);
 FM_DEFINE_CLEANUP(fm_aggregator, fm_aggregator_destroy)
 
 /*
- * Goes as far as it can without an update. If that ends a round, it stops there and points `report`
- * at its report, which lasts until the next call; also when the round ends in failure.
+ * Lets `elapsed` seconds pass, and goes as far as it can without an update. If that ends a round,
+ * it stops there and points `report` at its report, which lasts until the next call; also when the
+ * round ends in failure. A round that fails for want of its quorum does not count as finished, and
+ * the aggregator is then of no more use.
  */
 FM_CHECKED fm_status fm_aggregator_advance(const fm_round_report **report,
-                                           fm_aggregator *aggregator, fm_error *error);
+                                           fm_aggregator *aggregator, double elapsed,
+                                           fm_error *error);
+
+/* Of the exchange under way, or the last one. */
+fm_task_key fm_aggregator_key(const fm_aggregator *aggregator);
 
 /* False if no task waits for a `served` node. The payload lasts until the next advance. */
 bool fm_aggregator_take_task(fm_message *task, fm_aggregator *aggregator, fm_node_range served);
 
-/* An update that answers no task that is out, such as a second copy, is dropped. */
+/* The same for one node, which also gets a task that is out already: it may have been lost. */
+bool fm_aggregator_task_of(fm_message *task, fm_aggregator *aggregator, size_t node);
+
+/* The node has left, and need not be waited for. */
+void fm_aggregator_excuse(fm_aggregator *aggregator, size_t node);
+
+/* The most bytes that the payload of an honest update has. */
+size_t fm_aggregator_largest_update(const fm_aggregator *aggregator, size_t node);
+
+/* An update that answers no task that is out, such as a second copy or a late one, is dropped. */
 FM_CHECKED fm_status fm_aggregator_receive(fm_aggregator *aggregator, const fm_message *update,
                                            fm_error *error);
 

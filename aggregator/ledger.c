@@ -1,6 +1,7 @@
 #include "aggregator/ledger.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 void fm_ledger_open(fm_ledger *ledger, size_t round, double rate)
 {
@@ -33,7 +34,10 @@ static int by_rank(const void *a, const void *b)
 
 static int by_node(const void *a, const void *b)
 {
-    return fm_compare(((const fm_rejection *)a)->node, ((const fm_rejection *)b)->node);
+    const fm_rejection *left = a;
+    const fm_rejection *right = b;
+    return left->node != right->node ? fm_compare(left->node, right->node)
+                                     : strcmp(left->reason, right->reason);
 }
 
 fm_status fm_ledger_close(fm_ledger *ledger, fm_error *error)

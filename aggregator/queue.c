@@ -8,74 +8,185 @@ typedef enum stage {
     DONE,
 } stage;
 
+typedef struct ticket {
+    stage stage;
+    bool excused;
+} ticket;
+
 typedef struct turn {
+    double arrival;
     double flops;
     size_t member;
 } turn;
 
-static int longest_first(const void *a, const void *b)
+static int earliest_then_longest(const void *a, const void *b)
 {
     const turn *left = a;
     const turn *right = b;
+    if (left->arrival != right->arrival)
+        return left->arrival < right->arrival ? -1 : 1;
     if (left->flops != right->flops)
         return left->flops > right->flops ? -1 : 1;
     return fm_compare(left->member, right->member);
 }
 
-fm_status fm_queue_open(fm_queue *queue, const fm_member *members, size_t count,
+static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
+{
+    const fm_member member = queue->members[index];
+    const fm_needs needs = fm_algorithm_of(setup->experiment)->node->needs(setup, member);
+    const fm_queue_terms *terms = &queue->terms;
+    if (!terms->timetable)
+        return (turn){terms->opened, needs.flops, index};
+
+    fm_errand errand = terms->errand;
+    errand.node = member.node;
+    errand.flops = needs.flops;
+    errand.bytes_up = needs.payload;
+    return (turn){terms->timetable->arrival(terms->timetable->context, errand, terms->opened),
+                  needs.flops, index};
+}
+
+fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange, fm_queue_terms terms,
                         const fm_setup *setup, fm_error *error)
 {
+    const size_t count = exchange->member_count;
     FM_TRY(fm_buffer_resize(&queue->order, count * sizeof(turn), error));
-    FM_TRY(fm_buffer_zero(&queue->stages, count * sizeof(stage), error));
-    queue->members = members;
-    queue->count = count;
-    queue->done = 0;
-    queue->first_waiting = 0;
+    FM_TRY(fm_buffer_zero(&queue->tickets, count * sizeof(ticket), error));
 
-    const fm_node_half *half = fm_algorithm_of(setup->experiment)->node;
+    terms.wanted = fm_min(terms.wanted, count);
+    terms.quorum = fm_min(terms.quorum, terms.wanted);
+    *queue = (fm_queue){exchange->members, count, terms, .order = queue->order,
+                        .tickets = queue->tickets};
+
     turn *order = queue->order.data;
-    for (size_t i = 0; i < count; i++)
-        order[i] = (turn){half->needs(setup, members[i]).flops, i};
-    qsort(order, count, sizeof *order, longest_first);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = turn_of(queue, i, setup);
+        queue->timely += order[i].arrival <= terms.deadline;
+    }
+    qsort(order, count, sizeof *order, earliest_then_longest);
     return FM_OK;
 }
 
 void fm_queue_cleanup(fm_queue *queue)
 {
     fm_buffer_cleanup(&queue->order);
-    fm_buffer_cleanup(&queue->stages);
+    fm_buffer_cleanup(&queue->tickets);
 }
 
-const fm_member *fm_queue_take(fm_queue *queue, fm_node_range served)
+/* How many tasks, from the start of the order, may be handed out. */
+static size_t released(const fm_queue *queue)
 {
-    const turn *order = queue->order.data;
-    stage *stages = queue->stages.data;
-    while (queue->first_waiting < queue->count &&
-           stages[order[queue->first_waiting].member] != WAITING)
-        queue->first_waiting++;
-
-    for (size_t i = queue->first_waiting; i < queue->count; i++) {
-        const size_t member = order[i].member;
-        if (stages[member] == WAITING && fm_node_range_has(served, queue->members[member].node)) {
-            stages[member] = OUT;
-            return &queue->members[member];
-        }
-    }
-    return NULL;
+    const size_t rejected = queue->done - queue->counted;
+    return queue->terms.timetable ? fm_min(queue->timely, queue->terms.wanted + rejected)
+                                  : queue->count;
 }
 
-const fm_member *fm_queue_finish(fm_queue *queue, size_t node)
+static ticket *ticket_at(const fm_queue *queue, size_t index)
+{
+    return (ticket *)queue->tickets.data + index;
+}
+
+/* NULL for a node that is no member. */
+static ticket *ticket_of(const fm_queue *queue, size_t node)
 {
     if (queue->count == 0)
         return NULL;
 
-    stage *stages = queue->stages.data;
     const fm_member *member = bsearch(&(fm_member){.node = node}, queue->members, queue->count,
                                       sizeof *member, fm_member_compare);
-    if (!member || stages[member - queue->members] != OUT)
+    return member ? ticket_at(queue, (size_t)(member - queue->members)) : NULL;
+}
+
+static const fm_member *advance(fm_queue *queue, ticket *t, stage from)
+{
+    if (!t || t->stage != from || queue->counted == queue->terms.wanted)
         return NULL;
 
-    stages[member - queue->members] = DONE;
-    queue->done++;
+    t->stage++;
+    return &queue->members[t - ticket_at(queue, 0)];
+}
+
+const fm_member *fm_queue_take(fm_queue *queue, fm_node_range served)
+{
+    /* Every deployed node asks for itself, and must not cost a walk through all the others. */
+    if (served.count == 1 && !queue->terms.timetable)
+        return advance(queue, ticket_of(queue, served.first), WAITING);
+
+    const turn *order = queue->order.data;
+    for (size_t i = queue->first_waiting; i < released(queue); i++) {
+        ticket *t = ticket_at(queue, order[i].member);
+        if (t->stage == WAITING && fm_node_range_has(served, queue->members[order[i].member].node))
+            return advance(queue, t, WAITING);
+        if (t->stage != WAITING && i == queue->first_waiting)
+            queue->first_waiting++;
+    }
+    return NULL;
+}
+
+bool fm_queue_is_out(const fm_queue *queue, size_t node)
+{
+    const ticket *t = ticket_of(queue, node);
+    return t && t->stage == OUT;
+}
+
+void fm_queue_excuse(fm_queue *queue, size_t node, bool excused)
+{
+    ticket *t = ticket_of(queue, node);
+    if (t && t->stage != DONE) {
+        queue->excused = queue->excused + excused - t->excused;
+        t->excused = excused;
+    }
+}
+
+const fm_member *fm_queue_finish(fm_queue *queue, size_t node)
+{
+    fm_queue_excuse(queue, node, false);
+    const fm_member *member = advance(queue, ticket_of(queue, node), OUT);
+    queue->done += member != NULL;
     return member;
+}
+
+void fm_queue_count(fm_queue *queue)
+{
+    queue->counted++;
+}
+
+static bool needs_no_more(const fm_queue *queue)
+{
+    return queue->counted == queue->terms.wanted || queue->done == queue->count ||
+           (queue->done + queue->excused == queue->count && queue->counted >= queue->terms.quorum);
+}
+
+double fm_queue_time(const fm_queue *queue, double now)
+{
+    if (!queue->terms.timetable || queue->count == 0 || queue->done < released(queue))
+        return now;
+    return needs_no_more(queue) ? ((const turn *)queue->order.data)[queue->done - 1].arrival
+                                : queue->terms.deadline;
+}
+
+bool fm_queue_is_over(const fm_queue *queue, double now)
+{
+    if (queue->terms.timetable)
+        return queue->done == released(queue);
+    return needs_no_more(queue) || now >= queue->terms.deadline;
+}
+
+bool fm_queue_missed(fm_rejection *why, const fm_queue *queue, size_t index)
+{
+    const ticket *t = ticket_at(queue, index);
+    const fm_queue_terms *terms = &queue->terms;
+    if (t->stage == DONE)
+        return false;
+
+    why->node = queue->members[index].node;
+    if (t->excused)
+        fm_reject(why, "", "left before it answered");
+    else if (queue->counted == terms->wanted)
+        fm_reject(why, "", "late: the round already had its %s",
+                  fm_text_amount(terms->wanted, "update").text);
+    else
+        fm_reject(why, "", "late: no answer within the deadline of %s",
+                  fm_text_seconds(terms->deadline - terms->opened).text);
+    return true;
 }

@@ -1,77 +1,225 @@
 #include "aggregator/switchboard.h"
 
-#include "base/clock.h"
-
 /* Seconds. A poll that is answered now and then shows its host that the aggregator lives. */
 static const double LONGEST_POLL = 10;
 
 typedef struct poll {
     fm_caller caller;
     fm_node_range served;
-    double since;
+    uint64_t run;
+    fm_extent have;
+    double until;
 } poll;
 
-static fm_status refuse(fm_switchboard *board, const fm_caller *caller, const char *reason,
-                        fm_error *error)
+static fm_status answer(const fm_switchboard *board, const fm_caller *caller,
+                        const fm_message *message, fm_error *error)
 {
-    fm_message refusal = {.type = FM_MESSAGE_REFUSAL};
-    fm_reject(&refusal.fault, "", "%s", reason);
-    return fm_port_answer(board->port, caller, &refusal, error);
+    return board->outlet.answer(board->outlet.context, caller, message, error);
 }
 
-fm_status fm_switchboard_listen(fm_switchboard *board, fm_error *error)
+/* Leaves `task` as it is if the node has none. */
+static fm_status find_task(fm_message *task, fm_switchboard *board, size_t node, fm_error *error)
 {
-    FM_OWNED(fm_parcel) parcel = {0};
-    poll asked;
-    FM_TRY(fm_port_receive(board->port, &parcel, &asked.caller, error));
-    if (!parcel.owner)
+    if (!board->aggregator || !fm_aggregator_task_of(task, board->aggregator, node))
         return FM_OK;
 
-    fm_message request;
-    fm_error cause;
-    if (fm_message_decode(&request, parcel.bytes, &cause) != FM_OK)
-        return refuse(board, &asked.caller, cause.message, error);
-    if (request.type != FM_MESSAGE_POLL && request.type != FM_MESSAGE_UPDATE)
-        return refuse(board, &asked.caller, "expected a poll or an update", error);
-
-    asked.served = request.served;
-    asked.since = fm_clock_now();
-    fm_buffer_append(&board->held, &asked, sizeof asked);
-    FM_TRY(fm_buffer_check(&board->held, error));
-
-    /* The next task goes out first, so that the worker trains while its update is merged. */
-    FM_TRY(fm_switchboard_dispatch(board, error));
-    if (request.type == FM_MESSAGE_UPDATE)
-        FM_TRY(fm_aggregator_receive(board->aggregator, &request, error));
+    if (fm_task_key_before(board->key, task->key)) {
+        board->key = task->key;
+        fm_uploads_cleanup(&board->uploads);
+        FM_TRY(fm_fingerprint(&board->key.basis, task->payload, error));
+    }
+    task->key.basis = board->key.basis;
     return FM_OK;
 }
 
-fm_status fm_switchboard_dispatch(fm_switchboard *board, fm_error *error)
+/* Leaves `reply` as it is if there is no news. */
+static fm_status news_for_stranger(fm_message *reply, fm_switchboard *board, const poll *asked,
+                                   fm_error *error)
 {
-    poll *polls = board->held.data;
-    const double now = fm_clock_now();
+    const fm_reception *reception = board->reception;
+    fm_enrolment *node = fm_registry_find(&reception->registry, asked->served.first);
+    if (asked->run != reception->stamp || node->standing >= FM_LEFT)
+        reply->type = FM_MESSAGE_STALE;
+    else if (reception->ended)
+        reply->type = FM_MESSAGE_END;
+    else
+        FM_TRY(find_task(reply, board, node->node, error));
 
+    const fm_standing standing = reply->type == FM_MESSAGE_TASK ? FM_WORKING : FM_IDLE;
+    if (fm_enrolment_is_present(node) && node->standing != standing)
+        fm_registry_mark(node, standing);
+    *reply = fm_piece_of(reply, reply->key.basis, asked->have, reception->piece_bytes);
+    return FM_OK;
+}
+
+fm_status fm_switchboard_dispatch(fm_switchboard *board, double now, fm_error *error)
+{
+    if (board->reception)
+        fm_registry_expire(&board->reception->registry, now);
+
+    poll *polls = board->held.data;
     for (size_t i = board->held.size / sizeof *polls; i-- > 0;) {
-        fm_message answer = {.type = FM_MESSAGE_WAIT};
-        if (!fm_aggregator_take_task(&answer, board->aggregator, polls[i].served) &&
-            now - polls[i].since < LONGEST_POLL)
+        fm_message reply = {.type = FM_MESSAGE_WAIT};
+        if (board->reception)
+            FM_TRY(news_for_stranger(&reply, board, &polls[i], error));
+        else
+            fm_aggregator_take_task(&reply, board->aggregator, polls[i].served);
+        if (reply.type == FM_MESSAGE_WAIT && now < polls[i].until)
             continue;
 
-        FM_TRY(fm_port_answer(board->port, &polls[i].caller, &answer, error));
+        FM_TRY(answer(board, &polls[i].caller, &reply, error));
         board->held.size -= sizeof *polls;
         polls[i] = polls[board->held.size / sizeof *polls];
     }
     return FM_OK;
 }
 
+static fm_status hold(fm_switchboard *board, poll asked, fm_error *error)
+{
+    fm_buffer_append(&board->held, &asked, sizeof asked);
+    return fm_buffer_check(&board->held, error);
+}
+
+static fm_status take_from_worker(fm_switchboard *board, const fm_caller *caller,
+                                  const fm_message *request, double now, fm_error *error)
+{
+    /* The next task goes out first, so that the worker trains while its update is merged. */
+    FM_TRY(hold(board, (poll){*caller, request->served, .until = now + LONGEST_POLL}, error));
+    FM_TRY(fm_switchboard_dispatch(board, now, error));
+    return request->type == FM_MESSAGE_UPDATE
+               ? fm_aggregator_receive(board->aggregator, request, error)
+               : FM_OK;
+}
+
+/* Leaves `update` whole or with a fault; or else says in `reply` what is to come next. */
+static fm_status assemble(fm_message *reply, fm_message *update, fm_switchboard *board, double now,
+                          fm_error *error)
+{
+    const size_t largest = fm_aggregator_largest_update(board->aggregator, update->from);
+    if (update->whole.size > largest) {
+        fm_reject(&update->fault, "", "misshapen: %zu bytes, not %zu", update->whole.size, largest);
+        return FM_OK;
+    }
+
+    fm_assembly *assembly;
+    FM_TRY(fm_uploads_claim(&assembly, &board->uploads, update->from, now, error));
+    if (!assembly) {
+        reply->type = FM_MESSAGE_BUSY;
+        fm_reject(&reply->fault, "", "as many uploads are on their way as --max-uploads allows");
+        return FM_OK;
+    }
+
+    const fm_status status = fm_assembly_add(assembly, update, error);
+    if (status == FM_INVALID)
+        fm_reject(&update->fault, "", "%s", error->message);
+    else if (fm_is_piece(update))
+        *reply = (fm_message){FM_MESSAGE_MORE, .have = assembly->have};
+    return status == FM_INVALID ? FM_OK : status;
+}
+
+/* An update for any task but the one that the node has now is no more than a poll. */
+static fm_status take_update(fm_visit *visit, fm_switchboard *board, fm_error *error)
+{
+    fm_message update = *visit->request;
+    fm_message task = {0};
+    FM_TRY(find_task(&task, board, update.from, error));
+    if (task.type != FM_MESSAGE_TASK || !fm_task_key_same(task.key, update.key))
+        return FM_OK;
+
+    if (fm_is_piece(&update))
+        FM_TRY(assemble(&visit->answer, &update, board, visit->now, error));
+    if (visit->answer.type != FM_MESSAGE_NONE)
+        return FM_OK;
+
+    visit->node->last_round = update.key.round;
+    FM_TRY(fm_aggregator_receive(board->aggregator, &update, error));
+    fm_uploads_release(&board->uploads, update.from);
+    return FM_OK;
+}
+
+/* A node has one poll held at most: an older one is let go, in case it is the live one. */
+static fm_status hold_for_stranger(fm_switchboard *board, const fm_visit *visit, fm_error *error)
+{
+    const double longest = fmin(LONGEST_POLL, board->reception->registry.lease / 3);
+    const poll asked = {*visit->caller,
+                        {visit->node->node, 1},
+                        visit->request->key.run,
+                        visit->request->have,
+                        visit->now + longest};
+
+    poll *polls = board->held.data;
+    for (size_t i = 0; i < board->held.size / sizeof *polls; i++) {
+        if (polls[i].served.first == asked.served.first) {
+            FM_TRY(answer(board, &polls[i].caller, &(fm_message){.type = FM_MESSAGE_WAIT}, error));
+            polls[i] = asked;
+            return FM_OK;
+        }
+    }
+    return hold(board, asked, error);
+}
+
+static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_error *error)
+{
+    FM_TRY(fm_reception_take(board->reception, visit, error));
+    if (visit->node && visit->node->standing >= FM_LEFT && board->aggregator) {
+        fm_aggregator_excuse(board->aggregator, visit->node->node);
+        fm_uploads_release(&board->uploads, visit->node->node);
+    }
+
+    const fm_message_type type = visit->answer.type ? FM_MESSAGE_NONE : visit->request->type;
+    if (type == FM_MESSAGE_UPDATE)
+        FM_TRY(take_update(visit, board, error));
+    if (type == FM_MESSAGE_HEARTBEAT) {
+        visit->answer.type = board->reception->ended ? FM_MESSAGE_END : FM_MESSAGE_WAIT;
+        visit->answer.key = board->aggregator ? fm_aggregator_key(board->aggregator) : board->key;
+    }
+
+    return visit->answer.type ? answer(board, visit->caller, &visit->answer, error)
+                              : hold_for_stranger(board, visit, error);
+}
+
+static fm_status read_request(fm_message *request, fm_bytes wire, bool from_stranger,
+                              fm_error *error)
+{
+    FM_TRY(fm_message_decode(request, wire, error));
+
+    const fm_message_type type = request->type;
+    const bool at_the_door = type == FM_MESSAGE_HELLO || type == FM_MESSAGE_JOIN ||
+                             type == FM_MESSAGE_FETCH || type == FM_MESSAGE_HEARTBEAT ||
+                             type == FM_MESSAGE_LEAVE;
+    if (type == FM_MESSAGE_POLL || type == FM_MESSAGE_UPDATE || (at_the_door && from_stranger))
+        return FM_OK;
+    return FM_REFUSE(error, "a message of type %d is not a request here", type);
+}
+
+fm_status fm_switchboard_take(fm_switchboard *board, const fm_caller *caller, fm_bytes wire,
+                              double now, fm_error *error)
+{
+    fm_message request;
+    fm_error cause;
+    if (read_request(&request, wire, board->reception != NULL, &cause) != FM_OK) {
+        fm_message refusal = {.type = FM_MESSAGE_REFUSAL};
+        fm_reject(&refusal.fault, "", "%s", cause.message);
+        if (board->reception)
+            fm_reception_note_refusal(board->reception, caller, cause.message, now);
+        return answer(board, caller, &refusal, error);
+    }
+
+    if (!board->reception)
+        return take_from_worker(board, caller, &request, now, error);
+    return take_from_stranger(board, &(fm_visit){caller, &request, .now = now}, error);
+}
+
 void fm_switchboard_cleanup(fm_switchboard *board)
 {
+    /* A stranger must not take a run that has only stopped for one that has ended. */
     const poll *polls = board->held.data;
-    const fm_message end = {.type = FM_MESSAGE_END};
+    const fm_message last = {.type = board->reception ? FM_MESSAGE_WAIT : FM_MESSAGE_END};
 
     fm_error unsent;
     for (size_t i = 0; i < board->held.size / sizeof *polls; i++)
-        if (fm_port_answer(board->port, &polls[i].caller, &end, &unsent) != FM_OK)
+        if (answer(board, &polls[i].caller, &last, &unsent) != FM_OK)
             break;
     fm_buffer_cleanup(&board->held);
+    fm_uploads_cleanup(&board->uploads);
 }

@@ -1,24 +1,41 @@
-/* Carries messages between a port and the aggregator, and holds the polls that must wait. */
+/*
+ * Between callers and the aggregator, as a state machine: requests go in, and answers come out,
+ * some at once and some when a poll's task has come. No I/O, and times are the caller's.
+ *
+ * Without a reception, the callers are the simulator's own workers. With one they are strangers
+ * behind a network: each serves one node, is given its task as often as it asks, and gets and sends
+ * large payloads in pieces.
+ */
 #ifndef FM_AGGREGATOR_SWITCHBOARD_H
 #define FM_AGGREGATOR_SWITCHBOARD_H
 
 #include "aggregator/aggregator.h"
-#include "protocol/transport.h"
+#include "aggregator/reception.h"
+#include "aggregator/uploads.h"
 
-/* Starts with its first two fields, which it borrows. */
+typedef struct fm_outlet {
+    fm_status (*answer)(void *context, const fm_caller *caller, const fm_message *answer,
+                        fm_error *error);
+    void *context;
+} fm_outlet;
+
+/* Starts with the fields up to `uploads`, and borrows what they point to. */
 typedef struct fm_switchboard {
-    fm_port *port;
-    fm_aggregator *aggregator;
+    fm_outlet outlet;
+    fm_aggregator *aggregator; /* NULL until the rounds begin */
+    fm_reception *reception;
+    fm_uploads uploads;
+
     fm_buffer held;
+    fm_task_key key; /* of the last task that was given to a stranger, with its basis */
 } fm_switchboard;
 
-/* Takes one request, if one comes within the port's short wait. */
-FM_CHECKED fm_status fm_switchboard_listen(fm_switchboard *board, fm_error *error);
+FM_CHECKED fm_status fm_switchboard_take(fm_switchboard *board, const fm_caller *caller,
+                                         fm_bytes request, double now, fm_error *error);
 
-/* Answers the held polls that now have a task, or that have waited long enough. */
-FM_CHECKED fm_status fm_switchboard_dispatch(fm_switchboard *board, fm_error *error);
+/* Ends leases, and answers the held polls that now can be, or that have waited long enough. */
+FM_CHECKED fm_status fm_switchboard_dispatch(fm_switchboard *board, double now, fm_error *error);
 
-/* Tells the held polls that the run has ended. */
 void fm_switchboard_cleanup(fm_switchboard *board);
 
 #endif

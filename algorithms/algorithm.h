@@ -39,7 +39,7 @@ static inline int fm_member_compare(const void *a, const void *b)
 
 typedef struct fm_round {
     size_t number;
-    const fm_member *members; /* the nodes that were drawn, in rising order */
+    const fm_member *members; /* those drawn that have missed no exchange, in rising order */
     size_t member_count;
     size_t exchanges; /* finished so far */
 } fm_round;
@@ -66,7 +66,7 @@ typedef struct fm_aggregator_half {
 
     fm_status (*open)(void *self, fm_exchange *exchange, const fm_round *round, fm_error *error);
 
-    /* Once for each member. Takes in all of the update, or none of it and says why. */
+    /* At most once for each member. Takes in all of the update, or none of it and says why. */
     void (*accept)(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload);
 
     fm_status (*close)(void *self, fm_error *error);
@@ -76,6 +76,9 @@ typedef struct fm_aggregator_half {
     fm_status (*hash)(void *self, fm_digest *digest, fm_error *error);
 
     size_t (*memory)(const fm_setup *setup, size_t threads);
+
+    /* In place of `close`: forgets the updates, as too few came. The round ends there. */
+    void (*abandon)(void *self);
 } fm_aggregator_half;
 
 /* One task on one node. */
@@ -91,6 +94,7 @@ typedef struct fm_work {
     const fm_dataset *test;
     fm_state *state;         /* FM_STATE_MODEL is the local model */
     const atomic_bool *stop; /* long work looks at it often, and gives up with FM_STOPPED */
+    fm_pool *pool;           /* threads that this task has to itself, or NULL */
 
     /* The outcome: */
     fm_bytes update; /* may point into the desk */
@@ -100,9 +104,10 @@ typedef struct fm_work {
 
 /* What one node takes, at most. */
 typedef struct fm_needs {
-    size_t desk;  /* bytes while it works */
-    size_t state; /* bytes from then on */
-    double flops; /* to train for a round */
+    size_t desk;    /* bytes while it works */
+    size_t state;   /* bytes from then on */
+    size_t payload; /* bytes of a task or an update */
+    double flops;   /* to train for a round */
 } fm_needs;
 
 /* A desk is one thread's scratch. It serves any node, and carries nothing from task to task. */

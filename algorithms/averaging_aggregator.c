@@ -101,6 +101,13 @@ static fm_status close_exchange(void *self, fm_error *error)
     return FM_OK;
 }
 
+static void abandon(void *self)
+{
+    averager *a = self;
+    if (a->network)
+        fm_mean_abandon(a->mean);
+}
+
 static void test_batch(void *self, size_t index, size_t thread)
 {
     averager *a = self;
@@ -135,5 +142,5 @@ static size_t memory(const fm_setup *setup, size_t threads)
 }
 
 const fm_aggregator_half fm_averaging_aggregator = {
-    create, destroy, open_exchange, accept_update, close_exchange, test, hash, memory,
+    create, destroy, open_exchange, accept_update, close_exchange, test, hash, memory, abandon,
 };

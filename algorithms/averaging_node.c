@@ -209,7 +209,8 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
         add_needs(&total, setup, member, fm_setup_blueprint(setup, member.node)->network);
 
     /* The task and the update are in memory too. */
-    total.desk += meme + (setup->global.network ? 2 * fm_network_bytes(setup->global.network) : 0);
+    total.payload = setup->global.network ? fm_network_bytes(setup->global.network) : 0;
+    total.desk += meme + 2 * total.payload;
     total.state = local;
     return total;
 }

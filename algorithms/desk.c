@@ -47,10 +47,39 @@ static void order_rows(uint32_t *order, const fm_work *work, size_t epoch)
         fm_random_shuffle(&random, order, rows.count);
 }
 
-static const fm_output *answer(fm_learner *learner, const fm_batch *batch, fm_random random)
+static void answer(fm_learner *learner, const fm_batch *batch, fm_random random)
 {
     fm_learner_forward(learner, batch->input, batch->labels, batch->rows, random);
+}
+
+/* The one or two models that learn from a batch. They meet only in the lesson. */
+typedef struct pupils {
+    const fm_batch *batch;
+    size_t count;
+    fm_learner *learners[2];
+    fm_random dropout[2];
+} pupils;
+
+static const fm_output *enrol(pupils *all, fm_learner *learner, fm_random dropout)
+{
+    all->learners[all->count] = learner;
+    all->dropout[all->count++] = dropout;
     return &learner->output;
+}
+
+static void answer_one(void *context, size_t index, size_t thread)
+{
+    (void)thread;
+    const pupils *all = context;
+    answer(all->learners[index], all->batch, all->dropout[index]);
+}
+
+/* The last to answer learns first, while its activations are still in cache. */
+static void step_one(void *context, size_t index, size_t thread)
+{
+    (void)thread;
+    const pupils *all = context;
+    fm_learner_step(all->learners[all->count - 1 - index]);
 }
 
 static void take_step(fm_desk *desk, const fm_work *work, size_t step)
@@ -58,22 +87,17 @@ static void take_step(fm_desk *desk, const fm_work *work, size_t step)
     const fm_experiment *experiment = work->setup->experiment;
     const fm_algorithm *algorithm = fm_algorithm_of(experiment);
 
+    pupils all = {.batch = &desk->batch};
     fm_lesson lesson = {experiment->algorithm.settings, work->round - 1,
                         .labels = desk->batch.labels};
     if (algorithm->has_local)
-        lesson.local =
-            answer(&desk->local, &desk->batch, stream_for(work, FM_FOR_LOCAL_DROPOUT, step));
+        lesson.local = enrol(&all, &desk->local, stream_for(work, FM_FOR_LOCAL_DROPOUT, step));
     if (algorithm->has_global)
-        lesson.meme =
-            answer(&desk->meme, &desk->batch, stream_for(work, FM_FOR_MEME_DROPOUT, step));
+        lesson.meme = enrol(&all, &desk->meme, stream_for(work, FM_FOR_MEME_DROPOUT, step));
 
+    fm_pool_run(work->pool, all.count, answer_one, &all);
     fm_rules_of(work->setup)->teach(&lesson);
-
-    /* The meme first, while its activations are still in cache. */
-    if (lesson.meme)
-        fm_learner_step(&desk->meme);
-    if (lesson.local)
-        fm_learner_step(&desk->local);
+    fm_pool_run(work->pool, all.count, step_one, &all);
 }
 
 fm_status fm_desk_train(fm_desk *desk, const fm_work *work, size_t first, size_t end,

@@ -42,3 +42,11 @@ fm_status fm_devices_check(const fm_devices *devices, fm_error *error)
                          churn.online > 0 ? "offline" : "online");
     return FM_OK;
 }
+
+bool fm_devices_are_set(const fm_devices *devices)
+{
+    const bool takes_time =
+        fm_distribution_is_set(&devices->speed) || fm_distribution_is_set(&devices->bandwidth) ||
+        fm_distribution_is_set(&devices->uplink) || fm_distribution_is_set(&devices->latency);
+    return takes_time || devices->dropout > 0 || devices->churn.online > 0 || devices->trace;
+}

@@ -31,4 +31,7 @@ extern const fm_option fm_devices_options[];
 /* Refuses settings that are each in range, and wrong together. */
 FM_CHECKED fm_status fm_devices_check(const fm_devices *devices, fm_error *error);
 
+/* Whether any task can take time or fail. */
+bool fm_devices_are_set(const fm_devices *devices);
+
 #endif

@@ -69,6 +69,9 @@ static fm_status check(const fm_experiment *experiment, fm_error *error)
                          experiment->nodes_per_round,
                          fm_text_amount(experiment->nodes, "node").text);
 
+    FM_TRY(fm_attendance_check(&experiment->attendance, experiment->nodes,
+                               experiment->nodes_per_round, error));
+
     const fm_watch watch = fm_schedule_watch(&experiment->lr);
     if (watch == FM_WATCH_TEST && !fm_algorithm_of(experiment)->has_global)
         return FM_REFUSE(error,
@@ -81,13 +84,13 @@ static fm_status check(const fm_experiment *experiment, fm_error *error)
     return FM_OK;
 }
 
-fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *folder,
-                               fm_error *error)
+static fm_status create(fm_experiment **out, json_t *object, fm_reading reading, fm_error *error)
 {
     FM_OWNED(fm_experiment) *experiment = NULL;
     FM_TRY(FM_NEW(experiment, 1, error));
 
-    fm_reading reading = {.arena = &experiment->arena, .folder = folder, .error = error};
+    reading.arena = &experiment->arena;
+    reading.error = error;
     FM_TRY(fm_options_read(experiment, fm_experiment_options, object, &reading));
 
     complete(experiment);
@@ -97,6 +100,17 @@ fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *
 
     *out = FM_MOVE(experiment);
     return FM_OK;
+}
+
+fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *folder,
+                               fm_error *error)
+{
+    return create(out, object, (fm_reading){.folder = folder}, error);
+}
+
+fm_status fm_experiment_create_foreign(fm_experiment **out, json_t *object, fm_error *error)
+{
+    return create(out, object, (fm_reading){.foreign = true}, error);
 }
 
 fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error)

@@ -2,6 +2,7 @@
 #ifndef FM_ALGORITHMS_EXPERIMENT_H
 #define FM_ALGORITHMS_EXPERIMENT_H
 
+#include "algorithms/attendance.h"
 #include "algorithms/devices.h"
 #include "algorithms/schedule.h"
 #include "data/settings.h"
@@ -42,6 +43,7 @@ typedef struct fm_experiment {
     size_t nodes;
     size_t nodes_per_round;
     size_t rounds;
+    fm_attendance attendance;
     fm_data_settings data;
     fm_part algorithm;
     fm_model model;
@@ -57,10 +59,15 @@ typedef struct fm_experiment {
 } fm_experiment;
 
 extern const fm_option fm_experiment_options[];
+extern const fm_option fm_override_options[];
 
 /* Relative paths in `object` start at `folder`. */
 FM_CHECKED fm_status fm_experiment_create(fm_experiment **out, json_t *object, const char *folder,
                                           fm_error *error);
+
+/* For an `object` from the network: refuses any path in it. */
+FM_CHECKED fm_status fm_experiment_create_foreign(fm_experiment **out, json_t *object,
+                                                  fm_error *error);
 
 /* Applies `assignments`, a list of "KEY=VALUE", to `object` in order. */
 FM_CHECKED fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error);

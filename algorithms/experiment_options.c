@@ -42,7 +42,7 @@ static const fm_option eval_options[] = {
 
 static const fm_option node_option = {.type = &fm_type_count, .min = 1, .max = 1e9};
 
-static const fm_option override_options[] = {
+const fm_option fm_override_options[] = {
     {FM_OPTION(fm_profile, nodes, list), .required = true, .item = &node_option,
      .item_size = sizeof(size_t), .help = "the nodes that it is for"},
     {FM_OPTION(fm_profile, local_model, model),
@@ -77,7 +77,7 @@ static void describe_override(const fm_option *option, fm_buffer *out)
 }
 
 static const fm_type override_type = {read_override, write_override, describe_override};
-static const fm_option override_option = {.type = &override_type, .members = override_options};
+static const fm_option override_option = {.type = &override_type, .members = fm_override_options};
 
 #define COMMON_OPTION(field, type_name) \
     .name = #field, .type = &fm_type_##type_name, .offset = offsetof(fm_experiment, common.field)
@@ -93,6 +93,7 @@ const fm_option fm_experiment_options[] = {
      .help = "how many are drawn at random for each round; unset, all"},
     {FM_OPTION(fm_experiment, rounds, count), .fallback = "10", .min = 1, .max = 1e9,
      .help = "how many rounds to run"},
+    {FM_OPTION(fm_experiment, attendance, group), .members = fm_attendance_options},
     {FM_OPTION(fm_experiment, data, group), .required = true, .members = fm_data_options},
     {FM_OPTION(fm_experiment, algorithm, part), .fallback = "\"fml\"",
      .family = &fm_algorithm_family, .help = "what nodes train, and how it is merged"},

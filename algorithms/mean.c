@@ -1,6 +1,7 @@
 #include "algorithms/mean.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     WEIGHT_RANGE_BITS = 12,
@@ -82,11 +83,8 @@ static void run_piece(void *context, size_t index, size_t thread)
 static void for_each_piece(fm_mean *mean, piece_job *job)
 {
     mean->job = job;
-    if (mean->network->size > SLICE_FLOATS)
-        fm_pool_run(mean->pool, mean->piece_count, run_piece, mean);
-    else
-        for (size_t i = 0; i < mean->piece_count; i++)
-            job(mean, &mean->pieces[i]);
+    fm_pool_run(mean->network->size > SLICE_FLOATS ? mean->pool : NULL, mean->piece_count,
+                run_piece, mean);
 }
 
 static void find_magnitude(const fm_mean *mean, piece *part)
@@ -182,5 +180,11 @@ void fm_mean_finish(fm_mean *mean)
 {
     if (mean->added > 0)
         for_each_piece(mean, settle);
+    mean->added = 0;
+}
+
+void fm_mean_abandon(fm_mean *mean)
+{
+    memset(mean->sums, 0, mean->network->size * sizeof *mean->sums);
     mean->added = 0;
 }

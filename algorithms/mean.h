@@ -33,4 +33,7 @@ void fm_mean_add(fm_mean *mean, fm_rejection *rejection, fm_bytes update, size_t
 /* Replaces the model by the mean. If nothing was added, it stays as it is. */
 void fm_mean_finish(fm_mean *mean);
 
+/* In place of fm_mean_finish: leaves the model as it is. */
+void fm_mean_abandon(fm_mean *mean);
+
 #endif

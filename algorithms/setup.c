@@ -78,7 +78,8 @@ static fm_status read_start(fm_bytes *read, fm_blueprint *blueprint, fm_arena *a
 
     FM_TRY(FM_ARENA_NEW(blueprint->start, blueprint->network->size, arena, error));
     *read = (fm_bytes){blueprint->start, fm_network_bytes(blueprint->network)};
-    return fm_model_file_read_weights(blueprint->start, blueprint->network, path, error);
+    FM_TRY(fm_model_file_read_weights(blueprint->start, blueprint->network, path, error));
+    return fm_fingerprint(&blueprint->fingerprint, *read, error);
 }
 
 fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error)
@@ -97,6 +98,19 @@ fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *err
                   "%s", key_in(i, "local_init").text);
     }
     return fm_hash(digest, read, profiles + 1, error);
+}
+
+fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights, fm_error *error)
+{
+    fm_blueprint *blueprint = &setup->locals[fm_experiment_profile_of(setup->experiment, node)];
+    const size_t expected = fm_network_bytes(blueprint->network);
+    if (weights.size != expected)
+        return FM_REFUSE(error, "the local model's first weights have %zu bytes, not %zu",
+                         weights.size, expected);
+
+    FM_TRY(FM_ARENA_NEW(blueprint->start, blueprint->network->size, &setup->arena, error));
+    memcpy(blueprint->start, weights.data, weights.size);
+    return FM_OK;
 }
 
 const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node)

@@ -11,6 +11,7 @@
 typedef struct fm_blueprint {
     fm_network *network; /* NULL where the algorithm has no such model */
     float *start;
+    uint64_t fingerprint; /* of `start` */
 } fm_blueprint;
 
 typedef struct fm_setup {
@@ -30,6 +31,10 @@ FM_DEFINE_CLEANUP(fm_setup, fm_setup_destroy)
 
 /* Reads `init` and `local_init`, and hashes what they gave. Needed to train, and not to export. */
 FM_CHECKED fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error);
+
+/* Gives a node's local model the first weights that were read elsewhere. */
+FM_CHECKED fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights,
+                                        fm_error *error);
 
 /* Of a node's local model, or for node 0, of the global one. */
 const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node);

@@ -10,8 +10,8 @@ add_custom_target(fm_stamp
 
 fm_library(base
   SOURCES
-    bytes.c error.c file.c hash.c json.c log.c memory.c options.c options_scalar.c random.c
-    score.c shape.c state.c text.c thread.c
+    bytes.c clock.c error.c file.c hash.c json.c log.c memory.c options.c options_scalar.c
+    random.c score.c shape.c state.c text.c thread.c
     "${stamp}"
   USES PkgConfig::JANSSON Threads::Threads m
   PRIVATE OpenSSL::Crypto)

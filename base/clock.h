@@ -1,6 +1,9 @@
 #ifndef FM_BASE_CLOCK_H
 #define FM_BASE_CLOCK_H
 
+#include "base/error.h"
+
+#include <stdatomic.h>
 #include <time.h>
 
 /* Seconds since some fixed moment. Never steps back. */
@@ -10,5 +13,8 @@ static inline double fm_clock_now(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
+
+/* Ends with FM_STOPPED soon after `*stop` is no longer 0. `stop` may be NULL. */
+FM_CHECKED fm_status fm_clock_sleep(double seconds, const atomic_int *stop, fm_error *error);
 
 #endif

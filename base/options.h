@@ -43,6 +43,7 @@ typedef struct fm_list {
 typedef struct fm_reading {
     fm_arena *arena;    /* owns all that the settings point to */
     const char *folder; /* where relative paths start; NULL leaves them as they are */
+    bool foreign;       /* the JSON is from the network, and may hold no path */
     const void *root;   /* the struct being filled, for types that look at earlier options */
     fm_error *error;
     char path[256]; /* of the value being read, and after a failure, of the one at fault */

@@ -117,6 +117,8 @@ static fm_status read_path(const fm_option *option, fm_reading *reading, json_t 
                            void *target)
 {
     const char *path = json_string_value(value);
+    if (reading->foreign)
+        return FM_REFUSE(reading->error, "a peer may not name a file");
     if (!path || !*path || *path == '/' || !reading->folder)
         return read_text(option, reading, value, target);
 

@@ -50,7 +50,7 @@ typedef struct fm_metric {
 typedef struct fm_rejection {
     size_t node;
     char tensor[128];
-    char reason[128];
+    char reason[256];
 } fm_rejection;
 
 FM_PRINTF(3) void fm_reject(fm_rejection *rejection, const char *tensor, const char *format, ...);
@@ -63,6 +63,7 @@ typedef struct fm_round_report {
     size_t bytes_up;
     size_t bytes_down;
     double seconds;
+    double virtual_seconds; /* NaN without a virtual clock */
     const fm_metric *metrics;
     size_t metric_count;
     const fm_rejection *rejections;

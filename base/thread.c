@@ -123,6 +123,12 @@ size_t fm_pool_size(const fm_pool *pool)
 
 void fm_pool_run(fm_pool *pool, size_t count, fm_job *job, void *context)
 {
+    if (!pool) {
+        for (size_t index = 0; index < count; index++)
+            job(context, index, 0);
+        return;
+    }
+
     FM_LOCK(&pool->mutex);
     pool->job = job;
     pool->context = context;

@@ -35,7 +35,10 @@ FM_DEFINE_CLEANUP(fm_pool, fm_pool_destroy)
 
 size_t fm_pool_size(const fm_pool *pool);
 
-/* Runs `job` for every index below `count`, and returns when all are done. One caller at a time. */
+/*
+ * Runs `job` for every index below `count`, and returns when all are done. One caller at a time.
+ * Without a pool, the caller runs them all.
+ */
 void fm_pool_run(fm_pool *pool, size_t count, fm_job *job, void *context);
 
 #endif

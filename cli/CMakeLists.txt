@@ -1,14 +1,17 @@
 add_executable(fedmeme
-  command.c daemon_flags.c flags.c main.c parse.c predictions.c print.c progress.c signals.c
-  summary.c
+  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
+  saved.c signals.c summary.c
 
+  aggregator_command.c
   certs_command.c
   checkgrad_command.c
   data_command.c
   export_command.c
   keys_command.c
+  node_command.c
   predict_command.c
   runs_command.c
-  sim_command.c)
+  sim_command.c
+  status_command.c)
 target_link_libraries(fedmeme PRIVATE fm_sim)
 set_target_properties(fedmeme PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -5,17 +5,6 @@
 
 #include <string.h>
 
-static fm_status describe(json_t **model, const char *operand, fm_error *error)
-{
-    if (*operand == '{')
-        return fm_json_parse_text(model, operand, error);
-    if (fm_text_ends_with(operand, ".json"))
-        return fm_json_load(model, operand, error);
-
-    *model = fm_json_text(operand);
-    return *model ? FM_OK : FM_FAIL(error, "out of memory");
-}
-
 static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, fm_error *error)
 {
     const char *operand = arguments->operand;
@@ -23,7 +12,7 @@ static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, 
         return fm_model_file_read(file, operand, error);
 
     FM_OWNED(json_t) *description = NULL;
-    FM_TRY(describe(&description, operand, error));
+    FM_TRY(fm_model_parse(&description, operand, error));
 
     /* An experiment file stands for its model. */
     json_t *inner = json_object_get(description, "model");

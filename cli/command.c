@@ -65,16 +65,19 @@ static fm_status take_operand(fm_arguments *arguments, const fm_command *command
     return FM_OK;
 }
 
-static fm_status check_operands(const fm_arguments *arguments, const fm_command *command,
-                                fm_error *error)
+/* Where the first of two operands is optional, one that stands alone is the second. */
+static fm_status check_operands(fm_arguments *arguments, const fm_command *command, fm_error *error)
 {
-    const char *missing = command->operand;
-    if (missing && arguments->operand)
-        missing = arguments->second_operand ? NULL : strchr(missing, ' ');
-    if (!missing || *missing == '[')
-        return FM_OK;
+    const char *first = command->operand;
+    const char *space = first ? strchr(first, ' ') : NULL;
+    if (space && *first == '[' && !arguments->second_operand)
+        arguments->second_operand = FM_MOVE(arguments->operand);
 
-    missing += *missing == ' ';
+    const char *missing = first && *first != '[' && !arguments->operand ? first
+                          : space && !arguments->second_operand         ? space + 1
+                                                                        : NULL;
+    if (!missing)
+        return FM_OK;
     return FM_REFUSE(error, "%.*s is missing; see `fedmeme %s --help`", (int)strcspn(missing, " "),
                      missing, command->name);
 }

@@ -11,16 +11,13 @@
 typedef struct fm_arguments {
     const char *operand;
     const char *second_operand;
-    bool help;
     fm_list set; /* of const char * */
     size_t resume;
     size_t threads;
     size_t memory;
     double checkpoint_every;
     const char *db;
-    bool json;
     size_t node;
-    bool best;
     const char *output;
     fm_shape input;
     size_t classes;
@@ -30,9 +27,7 @@ typedef struct fm_arguments {
     fm_list listen; /* of const char * */
     const char *connect;
     const char *certs;
-    bool insecure;
     const char *http;
-    bool log_json;
     double patience;
     double lease;
     size_t min_nodes;
@@ -44,13 +39,20 @@ typedef struct fm_arguments {
     size_t id;
     const char *name;
     const char *local_model;
-    bool stay;
 
     const char *ca;
     fm_list host; /* of const char * */
     size_t days;
 
     const char *give;
+
+    bool help;
+    bool json;
+    bool best;
+    bool insecure;
+    bool log_json;
+    bool stay;
+
     fm_arena arena;
 } fm_arguments;
 
@@ -119,6 +121,9 @@ typedef struct fm_command {
 } fm_command;
 
 extern const fm_command fm_command_sim;
+extern const fm_command fm_command_aggregator;
+extern const fm_command fm_command_node;
+extern const fm_command fm_command_status;
 extern const fm_command fm_command_runs_list;
 extern const fm_command fm_command_runs_show;
 extern const fm_command fm_command_export;

@@ -1,44 +1,48 @@
-#include "cli/command.h"
 #include "cli/print.h"
-#include "sim/export.h"
+#include "cli/saved.h"
 
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
-    fm_export_request request = {
-        .node = arguments->node, .best = arguments->best, .path = arguments->output};
-    FM_TRY(fm_arguments_run(&request.run, arguments, error));
-    if (!request.path)
+    size_t number = 0;
+    if (arguments->operand)
+        FM_TRY(fm_arguments_run(&number, arguments, error));
+    else if (!arguments->state)
+        return FM_REFUSE(error, "RUN is missing; see `fedmeme export --help`");
+    if (!arguments->output)
         return FM_REFUSE(error, "name the file to write with -o, such as -o model.safetensors");
 
-    FM_OWNED(fm_db) *db = NULL;
-    fm_exported exported;
-    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
-    FM_TRY(fm_export(&exported, db, request, error));
+    FM_OWNED(fm_saved) saved = {0};
+    const fm_export *model = &saved.model;
+    FM_TRY(fm_saved_open(&saved, number, arguments, error));
+    FM_TRY(fm_export_write(model, saved.db, arguments->output, error));
 
     fprintf(stderr, "Wrote ");
-    fm_print_plain(stderr, request.path);
+    fm_print_plain(stderr, arguments->output);
     fprintf(stderr, ": %s after round %zu (%s, %s).\n",
-            exported.node > 0 ? fm_phrase_of("node %zu's local model", exported.node).text
-                              : "the global model",
-            exported.round, exported.model.text,
-            fm_text_amount(exported.parameters, "parameter").text);
-    if (exported.diverged)
+            model->node > 0 ? fm_phrase_of("node %zu's local model", model->node).text
+                            : "the global model",
+            model->round, fm_model_title(model->network->model),
+            fm_text_amount(model->network->parameters, "parameter").text);
+    if (model->diverged)
         fprintf(stderr, "Warning: it has diverged, and is not finite; try --best.\n");
     return FM_OK;
 }
 
 const fm_command fm_command_export = {
     .name = "export",
-    .operand = "RUN",
+    .operand = "[RUN]",
     .summary = "write a run's model as a safetensors file",
     .details =
         "Writes a model of run RUN, with the names and shapes of the equivalent "
         "torch.nn.Sequential. A run that has not finished gives what its last checkpoint holds.\n\n"
         "The best global model is the best on the test set, and a node's the best on its holdout. "
-        "Under fedavg every node's own model is the global one.",
+        "Under fedavg every node's own model is the global one.\n\n"
+        "With --state it writes a deployed node's local model: of its latest run, or of RUN as "
+        "`fedmeme runs list --db DIR/node.db` numbers them.",
     .examples = "  fedmeme export 1 -o global.safetensors\n"
-                "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n",
+                "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n"
+                "  fedmeme export --state /var/lib/fedmeme -o local.safetensors\n",
     .flags = (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_db,
-                                      &fm_flag_help, NULL},
+                                      &fm_flag_state, &fm_flag_help, NULL},
     .run = run,
 };

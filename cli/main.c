@@ -1,6 +1,6 @@
 #include "base/build.h"
 #include "cli/command.h"
-#include "cli/print.h"
+#include "cli/log.h"
 #include "cli/signals.h"
 
 #include <errno.h>
@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const fm_command *const commands[] = {
-    &fm_command_sim,          &fm_command_runs_list,  &fm_command_runs_show,
+    &fm_command_sim,          &fm_command_aggregator, &fm_command_node,
+    &fm_command_status,       &fm_command_runs_list,  &fm_command_runs_show,
     &fm_command_export,       &fm_command_predict,    &fm_command_eval,
     &fm_command_data_split,   &fm_command_certs_init, &fm_command_certs_issue,
     &fm_command_certs_revoke, &fm_command_certs_list, &fm_command_checkgrad,
@@ -106,8 +107,6 @@ int main(int argc, char **argv)
     if (status == FM_OK)
         return 0;
 
-    fprintf(stderr, "fedmeme: ");
-    fm_print_plain(stderr, error.message);
-    fprintf(stderr, "\n");
+    fm_log_last_words(status, error.message);
     return status == FM_STOPPED ? 128 + fm_signals_caught() : status == FM_INVALID ? 2 : 1;
 }

@@ -2,25 +2,52 @@
 #include "base/file.h"
 #include "cli/predictions.h"
 #include "cli/print.h"
+#include "cli/saved.h"
 
-static fm_status open_model(fm_predictor **out, fm_model_file *file, const char *path,
-                            fm_error *error)
+/* A predictor, and whichever of the two its model came from. Starts as {0}. */
+typedef struct opened {
+    fm_model_file file;
+    fm_saved saved;
+    fm_predictor *predictor;
+} opened;
+
+static void opened_cleanup(opened *o)
 {
-    FM_TRY(fm_model_file_read(file, path, error));
-    FM_TRY_IN(fm_predictor_create(out, file->network, file->weights, file->notes, error), error,
-              "%s", path);
+    fm_predictor_destroy(o->predictor);
+    fm_saved_cleanup(&o->saved);
+    fm_model_file_cleanup(&o->file);
+}
+
+static fm_status open_model(opened *o, const fm_arguments *arguments, fm_error *error)
+{
+    const char *path = arguments->operand;
+    if (!path == !arguments->state)
+        return FM_REFUSE(error, "give DATA, and either a MODEL file before it or --state DIR");
+
+    if (!path) {
+        const fm_export *model = &o->saved.model;
+        FM_TRY(fm_saved_open(&o->saved, 0, arguments, error));
+        if (arguments->output && fm_db_owns_file(o->saved.db, arguments->output))
+            return FM_REFUSE(error, "%s is part of the node's state; write to another file",
+                             arguments->output);
+        return fm_predictor_create(&o->predictor, model->network, model->weights, model->notes,
+                                   error);
+    }
+
+    if (arguments->output && fm_file_same(arguments->output, path))
+        return FM_REFUSE(error, "%s is the model; write to another file", arguments->output);
+    FM_TRY(fm_model_file_read(&o->file, path, error));
+    FM_TRY_IN(
+        fm_predictor_create(&o->predictor, o->file.network, o->file.weights, o->file.notes, error),
+        error, "%s", path);
     return FM_OK;
 }
 
 static fm_status run_predict(const fm_arguments *arguments, fm_error *error)
 {
-    if (arguments->output && fm_file_same(arguments->output, arguments->operand))
-        return FM_REFUSE(error, "%s is the model; write to another file", arguments->output);
-
-    FM_OWNED(fm_model_file) file = {0};
-    FM_OWNED(fm_predictor) *predictor = NULL;
-    FM_TRY(open_model(&predictor, &file, arguments->operand, error));
-    return fm_predictions_write(predictor, arguments->second_operand, arguments, error);
+    FM_OWNED(opened) model = {0};
+    FM_TRY(open_model(&model, arguments, error));
+    return fm_predictions_write(model.predictor, arguments->second_operand, arguments, error);
 }
 
 static void print_evaluation(const json_t *result)
@@ -42,16 +69,15 @@ static void print_evaluation(const json_t *result)
 static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
 {
     const char *source = arguments->second_operand;
-    FM_OWNED(fm_model_file) file = {0};
-    FM_OWNED(fm_predictor) *predictor = NULL;
+    FM_OWNED(opened) model = {0};
     FM_OWNED(fm_data) *data = NULL;
-    FM_TRY(open_model(&predictor, &file, arguments->operand, error));
-    FM_TRY(fm_predictor_load(&data, predictor, source, true, error));
+    FM_TRY(open_model(&model, arguments, error));
+    FM_TRY(fm_predictor_load(&data, model.predictor, source, true, error));
     if (data->test.rows == 0)
         return FM_REFUSE(error, "%s has no rows to score the model on", source);
 
     FM_OWNED(json_t) *result = NULL;
-    FM_TRY(fm_predictor_evaluate(&result, predictor, &data->test, error));
+    FM_TRY(fm_predictor_evaluate(&result, model.predictor, &data->test, error));
     if (arguments->json)
         return fm_print_json(result, error);
 
@@ -61,31 +87,33 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
 
 const fm_command fm_command_predict = {
     .name = "predict",
-    .operand = "MODEL DATA",
+    .operand = "[MODEL] DATA",
     .summary = "give a model's answer to each row, as CSV",
     .details = "Puts the rows of DATA to the file MODEL, which `fedmeme export` wrote, and prints "
                "CSV: a header, and a line for each row. Probabilities and scores have a column for "
                "each class.\n\n"
                "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
-               "test part, only that is used.",
+               "test part, only that is used. With --state, the model is a deployed node's own, "
+               "from its latest run.",
     .examples =
         "  fedmeme predict global.safetensors new.npz\n"
         "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
-    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_help,
+                                      NULL},
     .run = run_predict,
 };
 
 const fm_command fm_command_eval = {
     .name = "eval",
-    .operand = "MODEL DATA",
+    .operand = "[MODEL] DATA",
     .summary = "score a model on labelled rows, also by class",
     .details = "Scores the file MODEL, which `fedmeme export` wrote, on the rows of DATA: loss and "
                "accuracy, and for each class precision and recall. Labels are matched to the "
                "model's classes by name.\n\n"
                "DATA is a data set's name, a folder or a file. If it has a test part, only that is "
-               "used.",
+               "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
                 "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_help, NULL},
     .run = run_eval,
 };

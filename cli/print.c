@@ -11,14 +11,25 @@ enum {
     MOST_COLUMNS = 16,
 };
 
+/* The bytes of the control character that `text` starts with, or 0. */
+static size_t control_length(const char *text)
+{
+    const unsigned char *at = (const unsigned char *)text;
+    if (at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0)
+        return 2;
+    return *at < ' ' || *at == 0x7f;
+}
+
 void fm_print_plain(FILE *stream, const char *text)
 {
-    for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
-        /* U+0080 to U+009F are controls too. */
-        const bool wide_control = at[0] == 0xc2 && at[1] >= 0x80 && at[1] < 0xa0;
-        at += wide_control;
-        fputc(*at < ' ' || *at == 0x7f || wide_control ? '?' : *at, stream);
-    }
+    for (; *text; text += fm_max(control_length(text), 1))
+        fputc(control_length(text) > 0 ? '?' : *text, stream);
+}
+
+void fm_print_make_plain(char *text)
+{
+    for (; *text; text++)
+        memset(text, '?', control_length(text));
 }
 
 void fm_print_wrapped(const char *text, size_t indent)
@@ -121,6 +132,8 @@ static fm_phrase cell(const json_t *row, const fm_column *column)
         return shortened(fm_json_string(row, column->key));
     case FM_AS_MINUTE:
         return fm_phrase_of("%.16s", fm_json_string(row, column->key));
+    case FM_AS_SECOND:
+        return fm_phrase_of("%.19s", fm_json_string(row, column->key));
     case FM_AS_COUNT:
         return fm_phrase_of("%zu", fm_json_count(row, column->key));
     case FM_AS_LOSS:
@@ -155,7 +168,7 @@ static void print_row(const json_t *row, const fm_column *columns, const size_t 
 
         const fm_phrase text = row ? cell(row, &columns[i]) : fm_phrase_of("%s", columns[i].title);
         const size_t spare = widths[i] - characters(text.text);
-        const bool left = columns[i].format == FM_AS_TEXT || columns[i].format == FM_AS_MINUTE;
+        const bool left = columns[i].format == FM_AS_TEXT || columns[i].format >= FM_AS_MINUTE;
 
         printf("%*s", (int)(owed + (left ? 0 : spare)), "");
         fm_print_plain(stdout, text.text);

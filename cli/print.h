@@ -10,6 +10,9 @@
 /* Control characters become "?": text from a user's files never drives the terminal. */
 void fm_print_plain(FILE *stream, const char *text);
 
+/* The same in place, byte for byte. */
+void fm_print_make_plain(char *text);
+
 /* To standard output, from a cursor that stands at column `indent`. Ends the line. */
 void fm_print_wrapped(const char *text, size_t indent);
 
@@ -32,7 +35,8 @@ typedef enum fm_format {
     FM_AS_LOSS,
     FM_AS_PERCENT,
     FM_AS_SECONDS,
-    FM_AS_MINUTE, /* a time of day */
+    FM_AS_MINUTE, /* a time of day, as is the next */
+    FM_AS_SECOND,
 } fm_format;
 
 typedef struct fm_column {

@@ -82,37 +82,48 @@ static void print_rejections(const fm_round_report *report)
         fm_print_fact(stderr, "", "and %zu more", report->rejection_count - MOST_REJECTIONS);
 }
 
-static void on_round(void *context, const fm_round_report *report)
+void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
+                          const fm_round_report *report)
 {
-    fm_progress *progress = context;
-    const fm_algorithm *algorithm = fm_algorithm_of(progress->experiment);
-    const fm_phrase total = fm_phrase_of("%zu", progress->experiment->rounds);
+    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+    const fm_phrase total = fm_phrase_of("%zu", experiment->rounds);
     const fm_score training =
         fm_round_pool(report, algorithm->has_local ? FM_LOCAL : FM_MEME, FM_TRAIN);
 
-    FM_OWNED(fm_buffer) line = {0};
-    fm_buffer_print(&line, "round %*zu/%s  %7s  lr %-8.3g", (int)strlen(total.text), report->round,
+    fm_buffer_print(line, "%*zu/%s  %7s  lr %-8.3g", (int)strlen(total.text), report->round,
                     total.text, fm_text_seconds(report->seconds).text, report->rate);
     if (training.samples > 0)
-        fm_buffer_print(&line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
-    add_accuracy(&line, "local",
+        fm_buffer_print(line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
+    add_accuracy(line, "local",
                  fm_round_pool(report, fm_algorithm_own_role(algorithm), FM_HOLDOUT));
-    add_accuracy(&line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
-    add_accuracy(&line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
+    add_accuracy(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
+    add_accuracy(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
+
+    if (isfinite(report->virtual_seconds))
+        fm_buffer_print(line, "  virtual %s", fm_text_seconds(report->virtual_seconds).text);
+    if (report->participants < experiment->nodes_per_round)
+        fm_buffer_print(line, "  (%s)", fm_text_amount(report->participants, "node").text);
+}
+
+static void on_round(void *context, const fm_round_report *report)
+{
+    fm_progress *progress = context;
+    FM_OWNED(fm_buffer) line = {0};
+    fm_progress_describe(&line, progress->experiment, report);
 
     fm_progress_clear(progress);
-    fprintf(stderr, "%s\n", fm_buffer_text(&line));
+    fprintf(stderr, "round %s\n", fm_buffer_text(&line));
     print_rejections(report);
 }
 
-fm_watcher fm_progress_watch(fm_progress *progress, const fm_sim_plan *plan, const atomic_int *stop)
+fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const atomic_int *stop)
 {
     const char *terminal = getenv("TERM");
     *progress = (fm_progress){
-        .experiment = plan->setup->experiment,
+        .experiment = run->experiment,
         .stop = stop,
         .terminal = isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0,
-        .first = (double)plan->finished,
+        .first = (double)run->finished,
         .began = fm_clock_now(),
     };
     return (fm_watcher){on_progress, on_round, progress, stop};

@@ -2,7 +2,8 @@
 #ifndef FM_CLI_PROGRESS_H
 #define FM_CLI_PROGRESS_H
 
-#include "sim/sim.h"
+#include "aggregator/run.h"
+#include "aggregator/server.h"
 
 typedef struct fm_progress {
     const fm_experiment *experiment;
@@ -15,8 +16,11 @@ typedef struct fm_progress {
     double drawn; /* when the bar last was */
 } fm_progress;
 
-fm_watcher fm_progress_watch(fm_progress *progress, const fm_sim_plan *plan,
-                             const atomic_int *stop);
+fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const atomic_int *stop);
+
+/* Appends the round's number, time, rate and scores. */
+void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
+                          const fm_round_report *report);
 
 /* Takes the bar away. */
 void fm_progress_clear(fm_progress *progress);

@@ -31,6 +31,7 @@ static const fm_column round_columns[] = {
     {"meme", "meme_accuracy", FM_AS_PERCENT},
     {"global", "global_accuracy", FM_AS_PERCENT},
     {"time", "seconds", FM_AS_SECONDS},
+    {"virtual", "virtual_seconds", FM_AS_SECONDS},
 };
 
 static const fm_column node_columns[] = {

@@ -1,7 +1,7 @@
 #include "cli/summary.h"
 
+#include "algorithms/archive.h"
 #include "cli/print.h"
-#include "sim/archive.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,6 +47,12 @@ static void describe_part(fm_buffer *out, fm_part part)
 {
     FM_OWNED(json_t) *value = fm_type_part.write(NULL, &part);
     describe_value(out, value);
+}
+
+static void describe_group(fm_buffer *out, const fm_option *options, const void *settings)
+{
+    FM_OWNED(json_t) *value = fm_options_write(options, settings);
+    describe_members(out, value);
 }
 
 static void describe_model(fm_buffer *out, const fm_network *network, const char *init)
@@ -143,8 +149,11 @@ static void print_settings(FILE *stream, const fm_setup *setup, size_t train_row
                   fm_text_amount(setup->schema.classes, "class").text);
 
     FM_OWNED(fm_buffer) line = {0};
-    fm_buffer_print(&line, "%s, dealt by ", fm_text_count(experiment->nodes).text);
-    describe_part(&line, experiment->data.partition);
+    fm_buffer_print(&line, "%s", fm_text_count(experiment->nodes).text);
+    if (!fm_data_is_on_nodes(&experiment->data)) {
+        fm_buffer_print(&line, ", dealt by ");
+        describe_part(&line, experiment->data.partition);
+    }
     fm_buffer_print(&line, ", holding out %g%%", 100 * experiment->data.holdout);
     put(stream, "nodes", &line);
 
@@ -155,6 +164,12 @@ static void print_settings(FILE *stream, const fm_setup *setup, size_t train_row
                       ? "round"
                       : fm_text_amount(experiment->eval.every, "round").text,
                   experiment->seed);
+    if (fm_devices_are_set(&experiment->devices)) {
+        describe_group(&line, fm_devices_options, &experiment->devices);
+        put(stream, "devices", &line);
+        describe_group(&line, fm_attendance_options, &experiment->attendance);
+        put(stream, "attendance", &line);
+    }
     print_learning(stream, setup);
 }
 
@@ -163,7 +178,7 @@ static void print_shares(const fm_sim_plan *plan)
     size_t fewest = SIZE_MAX;
     size_t most = 0;
     size_t empty = 0;
-    for (size_t node = 1; node <= plan->setup->experiment->nodes; node++) {
+    for (size_t node = 1; node <= plan->run->experiment->nodes; node++) {
         const size_t rows = fm_partition_size(plan->partition, node).train;
         fewest = fm_min(fewest, rows);
         most = fm_max(most, rows);
@@ -176,33 +191,37 @@ static void print_shares(const fm_sim_plan *plan)
         empty > 0 ? fm_phrase_of("; %s with none", fm_text_amount(empty, "node").text).text : "");
 }
 
-void fm_summarize_plan(const fm_sim_plan *plan, const char *db)
+void fm_summarize_plan(const fm_sim_plan *plan)
 {
-    fprintf(stderr, "Run %zu in ", plan->run);
-    fm_print_plain(stderr, db);
+    const fm_run *run = plan->run;
+    fprintf(stderr, "Run %zu in ", fm_recorder_run(run->recorder));
+    fm_print_plain(stderr, run->request.db);
     fprintf(stderr, ": ");
-    fm_print_plain(stderr, plan->setup->experiment->name);
+    fm_print_plain(stderr, run->experiment->name);
     fprintf(stderr, "%s\n",
-            plan->finished > 0 ? fm_phrase_of(", resumed after round %zu", plan->finished).text
-                               : "");
+            run->finished > 0 ? fm_phrase_of(", resumed after round %zu", run->finished).text : "");
 
-    print_settings(stderr, plan->setup, plan->data->train.rows, plan->data->test.rows);
+    print_settings(stderr, run->setup, run->data->train.rows, run->data->test.rows);
     print_shares(plan);
     fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
-                  fm_text_amount(plan->threads, "thread").text, plan->kernels,
+                  fm_text_amount(run->threads, "thread").text, run->kernels_title.text,
                   fm_text_bytes(plan->memory).text);
 
-    for (const char *line = plan->warnings; *line; line += strcspn(line, "\n") + 1)
+    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
         fm_print_fact(stderr, "warning", "%.*s", (int)strcspn(line, "\n"), line);
     fprintf(stderr, "\n");
 }
 
 fm_status fm_summarize_settings(const json_t *run, fm_error *error)
 {
+    const json_t *data = json_object_get(run, "data");
+    if (json_is_true(json_object_get(data, "open"))) {
+        fm_print_fact(stdout, "data", "on the nodes, which have yet to agree on it");
+        return FM_OK;
+    }
+
     FM_OWNED(fm_archive) archive = {0};
     FM_TRY(fm_archive_open(&archive, run, error));
-
-    const json_t *data = json_object_get(run, "data");
     print_settings(stdout, archive.setup, fm_json_count(data, "train_rows"),
                    fm_json_count(data, "test_rows"));
     return FM_OK;

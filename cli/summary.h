@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* To standard error. */
-void fm_summarize_plan(const fm_sim_plan *plan, const char *db);
+void fm_summarize_plan(const fm_sim_plan *plan);
 
 /* The settings of a recorded run, as fm_query_run gave it. */
 FM_CHECKED fm_status fm_summarize_settings(const json_t *run, fm_error *error);

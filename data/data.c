@@ -12,6 +12,13 @@ static fm_status copy_names(fm_phrase **names, const fm_classes *classes, fm_err
     return FM_OK;
 }
 
+void fm_data_drop_training(fm_data *data)
+{
+    fm_free(FM_MOVE(data->train.values));
+    fm_free(FM_MOVE(data->train.labels));
+    data->train.rows = 0;
+}
+
 fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error)
 {
     FM_OWNED_MEMORY uint32_t *numbers = NULL;

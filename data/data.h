@@ -41,6 +41,9 @@ FM_CHECKED fm_status fm_data_load_test(fm_data **out, const char *source, fm_cla
 void fm_data_destroy(fm_data *data);
 FM_DEFINE_CLEANUP(fm_data, fm_data_destroy)
 
+/* For an aggregator, which has no use for them. Their shape and classes stay. */
+void fm_data_drop_training(fm_data *data);
+
 /* Makes `classes`, which must include its own, those of `data`. See also fm_data_relabel. */
 FM_CHECKED fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error);
 

@@ -70,13 +70,16 @@ void fm_partition_destroy(fm_partition *partition)
     fm_free(partition);
 }
 
+fm_share_size fm_share_size_of(size_t rows, double holdout)
+{
+    const size_t held = (size_t)((double)rows * holdout);
+    return (fm_share_size){.train = rows - held, .holdout = held};
+}
+
 fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
 {
     FM_ASSERT(node >= 1 && node <= partition->nodes);
-
-    const size_t rows = partition->partitioner->count(partition, node);
-    const size_t holdout = (size_t)((double)rows * partition->holdout);
-    return (fm_share_size){.train = rows - holdout, .holdout = holdout};
+    return fm_share_size_of(partition->partitioner->count(partition, node), partition->holdout);
 }
 
 fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_partition *partition,

@@ -26,6 +26,9 @@ typedef struct fm_share_size {
     size_t holdout;
 } fm_share_size;
 
+/* Of a node with so many `rows` in all. */
+fm_share_size fm_share_size_of(size_t rows, double holdout);
+
 fm_share_size fm_partition_size(const fm_partition *partition, size_t node);
 
 /* One node's rows. */

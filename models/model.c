@@ -99,6 +99,17 @@ static void describe_model(const fm_option *option, fm_buffer *out)
 
 const fm_type fm_type_model = {read_model, write_model, describe_model};
 
+fm_status fm_model_parse(json_t **description, const char *text, fm_error *error)
+{
+    if (*text == '{')
+        return fm_json_parse_text(description, text, error);
+    if (fm_text_ends_with(text, ".json"))
+        return fm_json_load(description, text, error);
+
+    *description = fm_json_text(text);
+    return *description ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
 fm_status fm_model_read(fm_model *model, fm_arena *arena, json_t *value, fm_error *error)
 {
     static const fm_option option = {.type = &fm_type_model};

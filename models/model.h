@@ -17,6 +17,9 @@ extern const fm_option fm_layer_option;
 /* A new object with the zoo's models by name. */
 FM_CHECKED fm_status fm_model_zoo(json_t **zoo, fm_error *error);
 
+/* A new description, from a name in the zoo, JSON, or the path of a .json file. */
+FM_CHECKED fm_status fm_model_parse(json_t **description, const char *text, fm_error *error);
+
 /* Reads a model that stands alone, outside any option table. */
 FM_CHECKED fm_status fm_model_read(fm_model *model, fm_arena *arena, json_t *value,
                                    fm_error *error);

@@ -1,68 +1,137 @@
 #include "node/host.h"
 
-#include "protocol/transport.h"
-
-/* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
-static const double PATIENCE = 24 * 3600;
+#include "base/clock.h"
 
 typedef struct worker {
     fm_host *host;
     pthread_t thread;
     bool started;
-    fm_link *link;
+    fm_messenger messenger;
     void *desk;
     fm_buffer rows;
+
+    fm_task_key key;     /* of its task; under the host's mutex */
+    atomic_bool give_up; /* that task */
 } worker;
 
 struct fm_host {
     fm_host_options options;
     const fm_node_half *half;
     worker *workers;
-    atomic_bool stop;
-    atomic_int hung_up;
+    atomic_int closing;
 
     pthread_mutex_t mutex;
+    fm_host_news news;
     fm_status status;
     fm_error failure;
 };
 
-static fm_status run_task(worker *self, fm_message *update, const fm_message *task, fm_error *error)
+static void note_start(worker *self, const fm_message *task)
 {
-    const fm_host_options *options = &self->host->options;
-    if (!fm_node_range_has(options->served, task->to))
-        return FM_FAIL(error, "this host does not serve it");
-
-    fm_node node = {options->setup, task->to, .test = options->test, .desk = self->desk,
-                    .stop = &self->host->stop};
-    FM_TRY(fm_partition_share(&node.share, &self->rows, options->partition, node.number, error));
-    FM_TRY(fm_store_lend(&node.state, options->store, node.number, error));
-    FM_TRY(fm_node_step(update, &node, task, error));
-    return fm_store_give_back(options->store, node.state, error);
+    FM_LOCK(&self->host->mutex);
+    self->key = task->key;
+    self->give_up = self->host->closing;
+    self->host->news.working++;
 }
 
-static fm_status serve(worker *self, fm_error *error)
+static void note_end(const worker *self, fm_status status)
 {
-    FM_OWNED(fm_parcel) parcel = {0};
-    fm_message request = {.type = FM_MESSAGE_POLL};
+    fm_host_news *news = &self->host->news;
+    FM_LOCK(&self->host->mutex);
+    news->working--;
+    news->tasks += status == FM_OK;
+    news->round = self->key.round;
+}
 
-    for (;;) {
+static fm_status step(worker *self, fm_message *update, const fm_message *task, fm_error *error)
+{
+    const fm_host_options *options = &self->host->options;
+    fm_node node = {options->setup,         task->to,
+                    .test = options->test,  .desk = self->desk,
+                    .stop = &self->give_up, .pool = options->pool};
+    FM_TRY(fm_partition_share(&node.share, &self->rows, options->partition, node.number, error));
+    FM_TRY(fm_store_lend(&node.state, options->store, node.number, error));
+
+    note_start(self, task);
+    const fm_status status = fm_node_step(update, &node, task, error);
+    note_end(self, status);
+
+    if (status != FM_OK)
+        fm_store_discard(options->store, node.state);
+    return status == FM_OK ? fm_store_give_back(options->store, node.state, error) : status;
+}
+
+static void log_task(fm_log log, const fm_message *update, double seconds)
+{
+    FM_OWNED(fm_buffer) line = {0};
+    fm_buffer_print(&line, "round %zu, in %s", update->key.round, fm_text_seconds(seconds).text);
+    for (size_t i = 0; i < update->scores.count; i++) {
+        const fm_score *score = &update->scores.items[i];
+        if (score->samples > 0)
+            fm_buffer_print(&line, "; %s %s %.2f%%", fm_role_name(score->model),
+                            fm_split_name(score->split), 100 * score->accuracy);
+    }
+
+    const char *event = update->task == FM_TASK_TRAIN      ? "trained"
+                        : update->task == FM_TASK_EVALUATE ? "evaluated"
+                                                           : "answered";
+    fm_log_write(log, FM_INFO, event, NULL, "%s", fm_buffer_text(&line));
+    if (*update->fault.reason)
+        fm_log_write(log, FM_WARNING, "diverged", NULL, "tensor %s: %s", update->fault.tensor,
+                     update->fault.reason);
+}
+
+static fm_status step_once(worker *self, fm_message *update, const fm_message *task,
+                           fm_error *error)
+{
+    const fm_host_options *options = &self->host->options;
+    if (fm_memo_recall(update, &options->journal->memos, task->key)) {
+        fm_log_write(options->log, FM_INFO, "resent", NULL,
+                     "round %zu: asked again, and answered as before", task->key.round);
+        return FM_OK;
+    }
+
+    const double began = fm_clock_now();
+    const fm_status status = step(self, update, task, error);
+    if (status == FM_STOPPED && !self->host->closing) {
+        fm_log_write(options->log, FM_WARNING, "late", NULL, "round %zu went on without this node",
+                     task->key.round);
+        *update = (fm_message){.type = FM_MESSAGE_POLL};
+        return FM_OK;
+    }
+    FM_TRY(status);
+
+    const double seconds = fm_clock_now() - began;
+    FM_TRY(fm_journal_commit(options->journal, task, update, seconds, error));
+    log_task(options->log, update, seconds);
+    return FM_OK;
+}
+
+static fm_status run_task(worker *self, fm_message *update, const fm_message *task, fm_error *error)
+{
+    if (!fm_node_range_has(self->messenger.courier.badge.served, task->to))
+        return FM_FAIL(error, "this host does not serve it");
+    return self->host->options.journal ? step_once(self, update, task, error)
+                                       : step(self, update, task, error);
+}
+
+static fm_status serve(fm_message_type *dismissal, worker *self, fm_error *error)
+{
+    const fm_message poll = {.type = FM_MESSAGE_POLL};
+    for (fm_message request = poll;;) {
         fm_message answer;
-        request.served = self->host->options.served;
-        FM_TRY(fm_link_call(self->link, &parcel, &request, error));
-        FM_TRY(fm_message_decode(&answer, parcel.bytes, error));
-
-        switch (answer.type) {
-        case FM_MESSAGE_TASK:
-            FM_TRY_IN(run_task(self, &request, &answer, error), error, "node %zu", answer.to);
-            break;
-        case FM_MESSAGE_WAIT:
-            request = (fm_message){.type = FM_MESSAGE_POLL};
-            break;
-        case FM_MESSAGE_END:
+        FM_TRY(fm_messenger_ask(&answer, &self->messenger, &request, error));
+        if (answer.type == FM_MESSAGE_END || answer.type == FM_MESSAGE_STALE) {
+            *dismissal = answer.type;
             return FM_OK;
-        default:
-            return FM_FAIL(error, "the aggregator refused a request: %s", answer.fault.reason);
         }
+
+        request = poll;
+        if (answer.type == FM_MESSAGE_TASK)
+            FM_TRY_IN(run_task(self, &request, &answer, error), error, "node %zu", answer.to);
+        else if (answer.type != FM_MESSAGE_WAIT)
+            return FM_FAIL(error, "the aggregator answered a poll with a message of type %d",
+                           answer.type);
     }
 }
 
@@ -72,10 +141,13 @@ static void *work(void *context)
     fm_host *host = self->host;
 
     fm_error error;
-    const fm_status status = serve(self, &error);
+    fm_message_type dismissal = FM_MESSAGE_NONE;
+    const fm_status status = serve(&dismissal, self, &error);
 
     FM_LOCK(&host->mutex);
-    if (status != FM_OK && host->status == FM_OK) {
+    if (status == FM_OK) {
+        host->news.dismissal = dismissal;
+    } else if (host->status == FM_OK) {
         host->status = status;
         host->failure = error;
     }
@@ -85,9 +157,11 @@ static void *work(void *context)
 static fm_status start_worker(worker *self, fm_host *host, fm_error *error)
 {
     self->host = host;
+    self->messenger = host->options.messenger;
+    self->messenger.options.stop = &host->closing;
+
     FM_TRY(host->half->create_desk(&self->desk, error));
-    const fm_link_options options = {host->options.url, .timeout = PATIENCE, .stop = &host->hung_up};
-    FM_TRY(fm_link_create(&self->link, &options, error));
+    FM_TRY(fm_messenger_open(&self->messenger, error));
     FM_TRY(fm_thread_start(&self->thread, work, self, error));
     self->started = true;
     return FM_OK;
@@ -95,6 +169,8 @@ static fm_status start_worker(worker *self, fm_host *host, fm_error *error)
 
 fm_status fm_host_create(fm_host **out, const fm_host_options *options, fm_error *error)
 {
+    FM_ASSERT(options->threads == 1 || (!options->journal && !options->pool));
+
     FM_OWNED(fm_host) *host = NULL;
     FM_TRY(FM_NEW(host, 1, error));
     pthread_mutex_init(&host->mutex, NULL);
@@ -113,7 +189,7 @@ static void end_worker(worker *self, const fm_host *host)
 {
     if (self->started)
         pthread_join(self->thread, NULL);
-    fm_link_destroy(self->link);
+    fm_messenger_cleanup(&self->messenger);
     host->half->destroy_desk(self->desk);
     fm_buffer_cleanup(&self->rows);
 }
@@ -123,21 +199,31 @@ void fm_host_destroy(fm_host *host)
     if (!host)
         return;
 
-    const size_t count = host->workers ? host->options.threads : 0;
-    host->stop = true;
-    host->hung_up = 1;
-    for (size_t i = 0; i < count; i++)
-        end_worker(&host->workers[i], host);
+    if (host->workers) {
+        host->closing = true;
+        fm_host_catch_up(host, (fm_task_key){.round = SIZE_MAX});
+        for (size_t i = 0; i < host->options.threads; i++)
+            end_worker(&host->workers[i], host);
+    }
 
     pthread_mutex_destroy(&host->mutex);
     fm_free(host->workers);
     fm_free(host);
 }
 
-fm_status fm_host_check(fm_host *host, fm_error *error)
+fm_status fm_host_check(fm_host_news *news, fm_host *host, fm_error *error)
 {
     FM_LOCK(&host->mutex);
+    *news = host->news;
     if (host->status != FM_OK)
         *error = host->failure;
     return host->status;
+}
+
+void fm_host_catch_up(fm_host *host, fm_task_key key)
+{
+    FM_LOCK(&host->mutex);
+    for (size_t i = 0; i < host->options.threads; i++)
+        if (fm_task_key_before(host->workers[i].key, key))
+            host->workers[i].give_up = true;
 }

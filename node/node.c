@@ -80,11 +80,29 @@ static void after_evaluation(progress *p, const fm_work *work)
         fm_schedule_observe(&experiment->lr, &p->plateau, work->round, *score);
 }
 
+static fm_status perform(fm_work *work, const fm_node *node, fm_error *error)
+{
+    const fm_experiment *experiment = node->setup->experiment;
+    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+
+    /* A node that has lost its state folder since it trained has no model to score. */
+    if (work->task == FM_TASK_EVALUATE && algorithm->has_local && node->state->count == 0)
+        return FM_OK;
+
+    progress p;
+    FM_TRY(read_progress(&p, node, error));
+    if (work->task == FM_TASK_TRAIN)
+        FM_TRY(before_training(&p, work, error));
+    FM_TRY(algorithm->node->perform(node->desk, work, error));
+    if (work->task == FM_TASK_EVALUATE)
+        after_evaluation(&p, work);
+    return remembers(experiment) ? write_progress(node->state, &p, error) : FM_OK;
+}
+
 fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message *task,
                        fm_error *error)
 {
     FM_ASSERT(task->type == FM_MESSAGE_TASK && task->to == node->number);
-    const fm_experiment *experiment = node->setup->experiment;
 
     fm_work work = {
         .setup = node->setup,
@@ -98,17 +116,9 @@ fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message
         .test = node->test,
         .state = node->state,
         .stop = node->stop,
+        .pool = node->pool,
     };
-
-    progress p;
-    FM_TRY(read_progress(&p, node, error));
-    if (work.task == FM_TASK_TRAIN)
-        FM_TRY(before_training(&p, &work, error));
-    FM_TRY(fm_algorithm_of(experiment)->node->perform(node->desk, &work, error));
-    if (work.task == FM_TASK_EVALUATE)
-        after_evaluation(&p, &work);
-    if (remembers(experiment))
-        FM_TRY(write_progress(node->state, &p, error));
+    FM_TRY(perform(&work, node, error));
 
     *update = (fm_message){
         .type = FM_MESSAGE_UPDATE,

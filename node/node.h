@@ -17,6 +17,7 @@ typedef struct fm_node {
     fm_state *state;
     void *desk;
     const atomic_bool *stop;
+    fm_pool *pool; /* may be NULL */
 } fm_node;
 
 /* The update's payload lasts until the desk's next task. A failure spoils the state. */

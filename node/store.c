@@ -168,6 +168,15 @@ fm_status fm_store_give_back(fm_store *store, fm_state *state, fm_error *error)
     return keep_to_budget(store, error);
 }
 
+void fm_store_discard(fm_store *store, fm_state *state)
+{
+    FM_LOCK(&store->mutex);
+    resident *r = (resident *)state;
+    FM_ASSERT(r->lent);
+    store->loans--;
+    let_go(store, r);
+}
+
 size_t fm_store_bytes(fm_store *store)
 {
     FM_LOCK(&store->mutex);

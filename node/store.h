@@ -16,9 +16,12 @@ FM_CHECKED fm_status fm_store_create(fm_store **out, fm_recorder *recorder, size
 void fm_store_destroy(fm_store *store);
 FM_DEFINE_CLEANUP(fm_store, fm_store_destroy)
 
-/* To one thread at a time. A state that is never given back goes with the store, unsaved. */
+/* To one thread at a time. */
 FM_CHECKED fm_status fm_store_lend(fm_state **state, fm_store *store, size_t node, fm_error *error);
 FM_CHECKED fm_status fm_store_give_back(fm_store *store, fm_state *state, fm_error *error);
+
+/* In place of giving it back: the node is then as it was last saved. */
+void fm_store_discard(fm_store *store, fm_state *state);
 
 /* The bytes in memory, and those of them that fm_store_save would write. */
 size_t fm_store_bytes(fm_store *store);

@@ -7,9 +7,13 @@ static const char MAGIC[4] = {'F', 'M', 'E', 'M'};
 enum {
     SCORES_MEME = 1,
     PAYLOAD_ALIGNMENT = 8,
-    FIXED_BYTES = 4 + 4 + 2 + 8 * 4 + 8 + 1 + 2 * 4 + 8,
+    FIXED_BYTES = 8 + 2 + 24 + 5 * 4 + 8 + 8 + 1 + 2 * 4 + 5 * 8 + 8,
     SCORE_BYTES = 1 + 1 + 8 + 8 + 4,
 };
+
+_Static_assert(FIXED_BYTES + FM_ROLES * FM_SPLITS * SCORE_BYTES + sizeof(fm_rejection) <=
+                   FM_LARGEST_HEAD,
+               "limits on a message leave this much room for its head");
 
 static size_t head_size(const fm_message *message)
 {
@@ -31,25 +35,59 @@ fm_status fm_message_encode_head(fm_buffer *head, const fm_message *message, fm_
     fm_put_u8(head, message->type);
     fm_put_u8(head, message->scores_meme ? SCORES_MEME : 0);
 
-    fm_put_u32(head, message->key.run);
+    fm_put_u64(head, message->key.run);
     fm_put_u32(head, message->key.round);
     fm_put_u32(head, message->key.exchange);
+    fm_put_u64(head, message->key.basis);
     fm_put_u32(head, message->task);
     fm_put_u32(head, message->from);
     fm_put_u32(head, message->to);
     fm_put_u32(head, message->served.first);
     fm_put_u32(head, message->served.count);
+    fm_put_u64(head, message->token);
 
     fm_put_f64(head, message->rate);
     fm_put_scores(head, &message->scores);
     fm_put_text(head, message->fault.tensor);
     fm_put_text(head, message->fault.reason);
+
+    fm_put_u64(head, message->whole.size);
+    fm_put_u64(head, message->whole.fingerprint);
+    fm_put_u64(head, message->offset);
+    fm_put_u64(head, message->have.size);
+    fm_put_u64(head, message->have.fingerprint);
     fm_put_u64(head, message->payload.size);
 
     static const char zeros[PAYLOAD_ALIGNMENT] = {0};
     fm_buffer_append(head, zeros, fm_round_up(head->size, PAYLOAD_ALIGNMENT) - head->size);
     FM_ASSERT(head->failed || head->size == head_size(message));
     return fm_buffer_check(head, error);
+}
+
+fm_status fm_message_append(fm_buffer *wire, const fm_message *message, fm_error *error)
+{
+    FM_OWNED(fm_buffer) head = {0};
+    FM_TRY(fm_message_encode_head(&head, message, error));
+    fm_buffer_append(wire, head.data, head.size);
+    fm_buffer_append(wire, message->payload.data, message->payload.size);
+    return fm_buffer_check(wire, error);
+}
+
+/* A peer's words end up in logs and records. */
+static void get_printable(fm_reader *reader, char *text, size_t capacity)
+{
+    fm_get_text(reader, text, capacity);
+    for (; *text; text++)
+        if (*text < ' ' || *text > '~')
+            *text = '?';
+}
+
+static bool lies_within_whole(const fm_message *message)
+{
+    const size_t whole = message->whole.size;
+    return whole == 0
+               ? message->offset == 0
+               : message->offset <= whole && message->payload.size <= whole - message->offset;
 }
 
 static fm_status check_preamble(fm_reader *reader, fm_error *error)
@@ -73,20 +111,28 @@ fm_status fm_message_decode(fm_message *message, fm_bytes wire, fm_error *error)
     const size_t flags = fm_get_u8(&reader);
     *message = (fm_message){.type = (fm_message_type)type, .scores_meme = flags & SCORES_MEME};
 
-    message->key.run = fm_get_u32(&reader);
+    message->key.run = fm_get_u64(&reader);
     message->key.round = fm_get_u32(&reader);
     message->key.exchange = fm_get_u32(&reader);
+    message->key.basis = fm_get_u64(&reader);
     message->task = fm_get_u32(&reader);
     message->from = fm_get_u32(&reader);
     message->to = fm_get_u32(&reader);
     message->served.first = fm_get_u32(&reader);
     message->served.count = fm_get_u32(&reader);
+    message->token = fm_get_u64(&reader);
 
     message->rate = fm_get_f64(&reader);
     fm_get_scores(&reader, &message->scores);
-    fm_get_text(&reader, message->fault.tensor, sizeof message->fault.tensor);
-    fm_get_text(&reader, message->fault.reason, sizeof message->fault.reason);
+    get_printable(&reader, message->fault.tensor, sizeof message->fault.tensor);
+    get_printable(&reader, message->fault.reason, sizeof message->fault.reason);
     message->fault.node = message->from;
+
+    message->whole.size = fm_get_u64(&reader);
+    message->whole.fingerprint = fm_get_u64(&reader);
+    message->offset = fm_get_u64(&reader);
+    message->have.size = fm_get_u64(&reader);
+    message->have.fingerprint = fm_get_u64(&reader);
     const size_t payload_size = fm_get_u64(&reader);
 
     const size_t read = wire.size - reader.rest.size;
@@ -94,7 +140,8 @@ fm_status fm_message_decode(fm_message *message, fm_bytes wire, fm_error *error)
     message->payload = fm_get_bytes(&reader, payload_size);
 
     if (reader.failed || reader.rest.size > 0 || fm_message_size(message) != wire.size ||
-        type < FM_MESSAGE_POLL || type > FM_MESSAGE_REFUSAL || flags > SCORES_MEME)
+        type < FM_MESSAGE_POLL || type > FM_MESSAGE_STALE || flags > SCORES_MEME ||
+        !lies_within_whole(message))
         return FM_REFUSE(error, "a message of %zu bytes is malformed", wire.size);
     return FM_OK;
 }

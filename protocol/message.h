@@ -1,19 +1,30 @@
 /*
  * The messages between hosts and the aggregator. A host asks, and the aggregator answers:
  *
- *     POLL or UPDATE   ->   TASK, WAIT, END or REFUSAL
+ *     HELLO       ->   OFFER               the run: JSON
+ *     JOIN        ->   WELCOME             the node's name and data, and its number: JSON
+ *     FETCH       ->   START               the first weights of its local model
+ *     POLL        ->   TASK, WAIT or END
+ *     UPDATE      ->   the same, or MORE   so a busy host makes one round trip a task
+ *     HEARTBEAT   ->   WAIT or END         with the key of the exchange under way
+ *     LEAVE       ->   END
  *
- * An update is also a poll, so a busy host makes one round trip a task. All types have one layout,
- * little-endian, with the fields that a type does not use left at zero:
+ * Any request may also get BUSY, STALE or REFUSAL, and any may be sent twice. The simulator's own
+ * host only polls and updates. All types have one layout, little-endian, with the fields that a
+ * type does not use left at zero:
  *
  *     "FMEM", u32 version              never moved, so that any version can refuse any other
  *     u8 type, u8 flags                flag 1: score the meme
- *     u32 run, round, exchange
+ *     u64 run, u32 round, u32 exchange, u64 basis
  *     u32 task, from, to
  *     u32 first node, u32 node count   the nodes that the sending host serves
+ *     u64 token
  *     f64 rate
  *     scores                           see fm_put_scores
  *     text tensor, text reason         why a node's training failed, or why a message is refused
+ *     u64 size, u64 fingerprint        `whole`
+ *     u64 offset
+ *     u64 size, u64 fingerprint        `have`
  *     u64 payload size
  *     zeros up to a multiple of 8, and the payload
  */
@@ -23,16 +34,29 @@
 #include "base/score.h"
 
 enum {
-    FM_PROTOCOL_VERSION = 1
+    FM_PROTOCOL_VERSION = 1,
+    FM_LARGEST_HEAD = 1024,
 };
 
 typedef enum fm_message_type {
+    FM_MESSAGE_NONE = 0,
     FM_MESSAGE_POLL = 1,
     FM_MESSAGE_UPDATE = 2,
     FM_MESSAGE_TASK = 3,
     FM_MESSAGE_WAIT = 4, /* nothing yet; poll again */
     FM_MESSAGE_END = 5,
     FM_MESSAGE_REFUSAL = 6,
+    FM_MESSAGE_HELLO = 7,
+    FM_MESSAGE_OFFER = 8,
+    FM_MESSAGE_JOIN = 9,
+    FM_MESSAGE_WELCOME = 10,
+    FM_MESSAGE_FETCH = 11,
+    FM_MESSAGE_START = 12,
+    FM_MESSAGE_HEARTBEAT = 13,
+    FM_MESSAGE_LEAVE = 14,
+    FM_MESSAGE_MORE = 15,  /* send the next piece */
+    FM_MESSAGE_BUSY = 16,  /* ask again in a while */
+    FM_MESSAGE_STALE = 17, /* the offer has changed, or the node is not known; start from HELLO */
 } fm_message_type;
 
 typedef struct fm_node_range {
@@ -47,10 +71,31 @@ static inline bool fm_node_range_has(fm_node_range range, size_t node)
 
 /* With the node, this names a task once and for all; an update carries its task's. */
 typedef struct fm_task_key {
-    size_t run;
+    uint64_t run; /* deployed, the fingerprint of the offer */
     size_t round;
     size_t exchange; /* within the round, from 0 */
+
+    /* Deployed, the fingerprint of the payload: a round that is run again may come out otherwise.
+     */
+    uint64_t basis;
 } fm_task_key;
+
+static inline bool fm_task_key_before(fm_task_key a, fm_task_key b)
+{
+    return a.round != b.round ? a.round < b.round : a.exchange < b.exchange;
+}
+
+/* Whether two keys of one run name the same task. */
+static inline bool fm_task_key_same(fm_task_key a, fm_task_key b)
+{
+    return a.round == b.round && a.exchange == b.exchange && a.basis == b.basis;
+}
+
+/* So many bytes of the payload that has this fingerprint. See pieces.h. */
+typedef struct fm_extent {
+    size_t size;
+    uint64_t fingerprint;
+} fm_extent;
 
 typedef struct fm_message {
     fm_message_type type;
@@ -60,9 +105,14 @@ typedef struct fm_message {
     size_t from; /* a node, or 0 for the aggregator */
     size_t to;
     fm_node_range served;
-    double rate; /* in a task, the round's; in an update, the one that the node used */
+    uint64_t token; /* a deployed node's, from its state folder */
+    double rate;    /* in a task, the round's; in an update, the one that the node used */
     fm_scores scores;
     fm_rejection fault;
+
+    fm_extent whole;  /* all zero unless the payload is a piece */
+    size_t offset;    /* of the piece */
+    fm_extent have;   /* what the sender has so far of a payload that is on its way to it */
     fm_bytes payload; /* borrowed */
 } fm_message;
 
@@ -70,10 +120,13 @@ typedef struct fm_message {
 FM_CHECKED fm_status fm_message_encode_head(fm_buffer *head, const fm_message *message,
                                             fm_error *error);
 
+/* Appends the head and the payload. */
+FM_CHECKED fm_status fm_message_append(fm_buffer *wire, const fm_message *message, fm_error *error);
+
 /* Of the head and the payload together: the bytes that the message takes on the wire. */
 size_t fm_message_size(const fm_message *message);
 
-/* The payload points into `wire`. */
+/* The payload points into `wire`. The texts come out as printable ASCII. */
 FM_CHECKED fm_status fm_message_decode(fm_message *message, fm_bytes wire, fm_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 fm_library(records
   SOURCES
-    claim.c db.c queries.c recorder.c sql.c state_table.c
+    claim.c db.c queries.c recorder.c roll.c sql.c state_table.c
   EMBED schema.sql settings.sql statements.sql
   USES fm_base
   PRIVATE SQLite::SQLite3)

@@ -47,6 +47,34 @@ fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error)
     return FM_OK;
 }
 
+fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(run, 1, db, FM_SQL("last_run", FM_TEXT(mode)), error);
+}
+
+fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(run, 1, db, FM_SQL("run_with_uuid", FM_TEXT(uuid)), error);
+}
+
+fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config, fm_error *error)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_json_print(&text, config);
+    FM_TRY(fm_buffer_check(&text, error));
+
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(run, 1, db, FM_SQL("unfinished_run", FM_TEXT(text.data)), error);
+}
+
+fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL("run_registry", FM_INTEGER(run)), error);
+}
+
 fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error)
 {
     FM_LOCK(&db->mutex);

@@ -18,9 +18,19 @@ FM_CHECKED fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error);
 /* An object: one_run, with "config" and "data" parsed, and "best" from run_bests. */
 FM_CHECKED fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error);
 
-/* Arrays: run_rounds and run_nodes. */
+/* Each finds the latest such run, or 0. An unfinished one is deployed, and may differ in
+ * `attendance`.
+ */
+FM_CHECKED fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error);
+FM_CHECKED fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid,
+                                            fm_error *error);
+FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
+                                             fm_error *error);
+
+/* Arrays: run_rounds, run_nodes and run_registry. */
 FM_CHECKED fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error);
 FM_CHECKED fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error);
 
 /* Refuses a run, as fm_query_run gave it, whose saved state this build cannot read. */
 FM_CHECKED fm_status fm_query_check_state(const json_t *run, fm_error *error);

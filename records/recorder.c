@@ -38,10 +38,11 @@ static fm_status add_run(fm_recorder *recorder, const fm_run_facts *facts, fm_er
     FM_TRY(fm_buffer_check(&config, error));
     FM_TRY(fm_buffer_check(&data, error));
 
-    const fm_sql add = FM_SQL(
-        "add_run", FM_TEXT(facts->name), FM_TEXT(facts->algorithm), FM_INTEGER(facts->seed),
-        FM_TEXT(config.data), FM_TEXT(facts->build), FM_TEXT(facts->kernels), FM_TEXT(data.data),
-        FM_TEXT(facts->data_sha256), FM_TEXT(facts->init_sha256), FM_INTEGER(FM_STATE_VERSION));
+    const fm_sql add =
+        FM_SQL("add_run", FM_TEXT(facts->name), FM_TEXT(facts->algorithm), FM_INTEGER(facts->seed),
+               FM_TEXT(config.data), FM_TEXT(facts->build), FM_TEXT(facts->kernels),
+               FM_TEXT(data.data), FM_TEXT(facts->data_sha256), FM_TEXT(facts->init_sha256),
+               FM_INTEGER(FM_STATE_VERSION), FM_TEXT(facts->mode), FM_TEXT(facts->uuid));
     return fm_sql_integers(&recorder->run, 1, recorder->db, add, error);
 }
 
@@ -112,6 +113,20 @@ size_t fm_recorder_run(const fm_recorder *recorder)
     return recorder->run;
 }
 
+fm_status fm_recorder_describe(fm_recorder *recorder, const json_t *data, const char *init_sha256,
+                               fm_error *error)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_json_print(&text, data);
+    FM_TRY(fm_buffer_check(&text, error));
+
+    FM_LOCK(&recorder->db->mutex);
+    return fm_sql_run(
+        recorder->db,
+        FM_SQL("describe_run", FM_INTEGER(recorder->run), FM_TEXT(text.data), FM_TEXT(init_sha256)),
+        error);
+}
+
 static fm_status add_metric(fm_recorder *recorder, size_t round, const fm_metric *metric,
                             fm_error *error)
 {
@@ -140,10 +155,10 @@ fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *re
     FM_OWNED(fm_transaction) transaction = {0};
     FM_TRY(fm_transaction_begin(&transaction, recorder->db, FM_WRITING, error));
 
-    const fm_sql add =
-        FM_SQL("add_round", FM_INTEGER(recorder->run), FM_INTEGER(report->round),
-               FM_REAL(report->rate), FM_INTEGER(report->participants), FM_REAL(report->seconds),
-               FM_INTEGER(report->bytes_up), FM_INTEGER(report->bytes_down));
+    const fm_sql add = FM_SQL("add_round", FM_INTEGER(recorder->run), FM_INTEGER(report->round),
+                              FM_REAL(report->rate), FM_INTEGER(report->participants),
+                              FM_REAL(report->seconds), FM_INTEGER(report->bytes_up),
+                              FM_INTEGER(report->bytes_down), FM_REAL(report->virtual_seconds));
     FM_TRY(fm_sql_run(recorder->db, add, error));
 
     for (size_t i = 0; i < report->metric_count; i++)

@@ -14,6 +14,11 @@
 
 typedef struct fm_recorder fm_recorder;
 
+/* The modes of a run. */
+#define FM_SIMULATED "simulated"
+#define FM_DEPLOYED "deployed"
+#define FM_ON_NODE "node"
+
 typedef struct fm_run_facts {
     const char *name;
     const char *algorithm;
@@ -24,6 +29,8 @@ typedef struct fm_run_facts {
     const json_t *data;
     const char *data_sha256;
     const char *init_sha256;
+    const char *mode;
+    const char *uuid; /* NULL for a new one */
 } fm_run_facts;
 
 /* Adds a run. `db` is borrowed. */
@@ -42,6 +49,11 @@ FM_DEFINE_CLEANUP(fm_recorder, fm_recorder_destroy)
 
 size_t fm_recorder_run(const fm_recorder *recorder);
 
+/* For a run whose data is known only as its nodes join. */
+FM_CHECKED fm_status fm_recorder_describe(fm_recorder *recorder, const json_t *data,
+                                          const char *init_sha256, fm_error *error);
+
+/* Adds to what the round has so far: a node records a round task by task. */
 FM_CHECKED fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *report,
                                            fm_error *error);
 
@@ -58,7 +70,7 @@ FM_CHECKED fm_status fm_recorder_save(fm_recorder *recorder, const fm_node_state
 FM_CHECKED fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, size_t node,
                                       fm_error *error);
 
-/* Makes all that was saved the state after `round`, and drops what that replaces. */
+/* Makes all that was saved the state after `attendance`, and drops what that replaces. */
 FM_CHECKED fm_status fm_recorder_checkpoint(fm_recorder *recorder, size_t round, fm_error *error);
 
 /* The last checkpoint and the end of the run, as one. `model_sha256` may be NULL. */

@@ -14,6 +14,8 @@ CREATE TABLE runs (
     model_sha256     TEXT,             -- of the final global weights
     global_accuracy  REAL,             -- these two are filled in when the run stops
     local_accuracy   REAL,
+    mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node
+    uuid             TEXT NOT NULL,    -- tells the run from those of other databases
     build            TEXT NOT NULL,
     kernels          TEXT NOT NULL,
     data             TEXT NOT NULL,    -- JSON: the shape of a row, the classes, the numbers of rows
@@ -26,13 +28,14 @@ CREATE TABLE runs (
 );
 
 CREATE TABLE rounds (
-    run_id       INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
-    round        INTEGER NOT NULL,
-    lr           REAL NOT NULL,
-    participants INTEGER NOT NULL, -- nodes that had rows to train on, and were not rejected
-    seconds      REAL NOT NULL,
-    bytes_up     INTEGER NOT NULL,
-    bytes_down   INTEGER NOT NULL,
+    run_id          INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    round           INTEGER NOT NULL,
+    lr              REAL NOT NULL,
+    participants    INTEGER NOT NULL, -- nodes that had rows to train on, and whose update counted
+    seconds         REAL NOT NULL,
+    bytes_up        INTEGER NOT NULL,
+    bytes_down      INTEGER NOT NULL,
+    virtual_seconds REAL,             -- if the experiment has devices, and is simulated
     PRIMARY KEY (run_id, round)
 ) WITHOUT ROWID;
 
@@ -54,10 +57,25 @@ CREATE TABLE rejections (
     round  INTEGER NOT NULL,
     node   INTEGER NOT NULL,
     tensor TEXT,
-    reason TEXT NOT NULL
+    reason TEXT NOT NULL,
+    name   TEXT -- of a deployed node
 );
 
 CREATE INDEX rejections_by_round ON rejections (run_id, round);
+
+-- The registry of a deployed run.
+CREATE TABLE nodes (
+    run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    node       INTEGER NOT NULL,
+    name       TEXT NOT NULL,
+    state      TEXT NOT NULL CHECK (state IN ('idle', 'working', 'lost', 'left', 'finished')),
+    address    TEXT NOT NULL,
+    train_rows INTEGER NOT NULL,
+    last_round INTEGER NOT NULL, -- that it sent an update for
+    heard_at   TEXT,             -- UTC
+    token      INTEGER NOT NULL, -- stands for its state folder
+    PRIMARY KEY (run_id, node)
+) WITHOUT ROWID;
 
 -- Models and all else that a resume needs; node 0 is the aggregator. A row is written under the
 -- number of the checkpoint to come, and so never over one that the last checkpoint stands on.

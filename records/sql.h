@@ -9,7 +9,7 @@
 #include <sqlite3.h>
 
 enum {
-    FM_MOST_STATEMENTS = 48
+    FM_MOST_STATEMENTS = 64
 };
 
 struct fm_db {

@@ -15,9 +15,24 @@ COMMIT;
 
 -- name: add_run
 INSERT INTO runs (name, status, algorithm, seed, config, started_at, build, kernels, data,
-                  data_sha256, init_sha256, state_version)
-VALUES (?1, 'running', ?2, ?3, ?4, strftime('%Y-%m-%d %H:%M:%f', 'now'), ?5, ?6, ?7, ?8, ?9, ?10)
+                  data_sha256, init_sha256, state_version, mode, uuid)
+VALUES (?1, 'running', ?2, ?3, ?4, strftime('%Y-%m-%d %H:%M:%f', 'now'), ?5, ?6, ?7, ?8, ?9, ?10,
+        ?11, coalesce(?12, lower(hex(randomblob(16)))))
 RETURNING id;
+
+-- name: describe_run
+UPDATE runs SET data = ?2, init_sha256 = ?3 WHERE id = ?1;
+
+-- name: run_with_uuid
+SELECT max(id) FROM runs WHERE uuid = ?1;
+
+-- name: last_run
+SELECT max(id) FROM runs WHERE mode = ?1;
+
+-- name: unfinished_run
+SELECT max(id) FROM runs
+WHERE mode = 'deployed' AND status <> 'finished'
+  AND json_remove(config, '$.attendance') = json_remove(?1, '$.attendance');
 
 -- name: running_runs
 SELECT id FROM runs WHERE status = 'running';
@@ -47,15 +62,41 @@ DELETE FROM rejections WHERE run_id = ?1 AND round > (SELECT checkpoint_round FR
 DELETE FROM state WHERE run_id = ?1 AND checkpoint > (SELECT checkpoint FROM runs WHERE id = ?1);
 
 -- name: add_round
-INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7);
+INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down, virtual_seconds)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+ON CONFLICT DO UPDATE
+SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_up + ?6,
+    bytes_down = bytes_down + ?7;
 
 -- name: add_metric
-INSERT INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr)
+INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
 
 -- name: add_rejection
-INSERT INTO rejections (run_id, round, node, tensor, reason) VALUES (?1, ?2, ?3, nullif(?4, ''), ?5);
+INSERT INTO rejections (run_id, round, node, tensor, reason, name)
+VALUES (?1, ?2, ?3, nullif(?4, ''), ?5, (SELECT name FROM nodes WHERE run_id = ?1 AND node = ?3));
+
+-- name: set_node
+INSERT INTO nodes (run_id, node, name, state, address, train_rows, last_round, token, heard_at)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, strftime('%Y-%m-%d %H:%M:%f', julianday('now') - ?9 / 86400))
+ON CONFLICT DO UPDATE
+SET name = ?3, state = ?4, address = ?5, train_rows = ?6, last_round = ?7, token = ?8,
+    heard_at = coalesce(excluded.heard_at, heard_at);
+
+-- name: forget_nodes
+DELETE FROM nodes WHERE run_id = ?1;
+
+-- name: read_nodes
+SELECT node, name, state, address, train_rows, last_round, token FROM nodes WHERE run_id = ?1
+ORDER BY node;
+
+-- name: run_registry
+SELECT node, name, state, address, train_rows, last_round, heard_at,
+       max((julianday('now') - julianday(heard_at)) * 86400, 0) AS silent_seconds,
+       coalesce(rejected, 0) AS rejections
+FROM nodes LEFT JOIN (SELECT node, count(*) AS rejected FROM rejections WHERE run_id = ?1 GROUP BY node)
+     USING (node)
+WHERE run_id = ?1 ORDER BY node;
 
 -- name: drop_part
 DELETE FROM state WHERE run_id = ?1 AND node = ?2 AND part = ?3 AND checkpoint = ?4;
@@ -105,9 +146,10 @@ SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes')
 FROM runs ORDER BY id;
 
 -- name: one_run
-SELECT id AS run, name, status, algorithm, seed, started_at, finished_at, error,
+SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finished_at, error,
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
        (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
+       (SELECT sum(virtual_seconds) FROM rounds WHERE run_id = id) AS virtual_seconds,
        (SELECT coalesce(sum(bytes_up), 0) FROM rounds WHERE run_id = id) AS bytes_up,
        (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
@@ -125,7 +167,7 @@ SELECT max(round) FILTER (WHERE node = 0) AS global_round,
 FROM best WHERE run_id = ?1;
 
 -- name: run_rounds
-SELECT round, rounds.lr, participants, seconds,
+SELECT round, rounds.lr, participants, seconds, virtual_seconds,
        coalesce(sum(loss * samples) FILTER (WHERE split = 'train' AND model = 'local')
                     / sum(samples) FILTER (WHERE split = 'train' AND model = 'local' AND loss IS NOT NULL),
                 sum(loss * samples) FILTER (WHERE split = 'train')

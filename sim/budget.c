@@ -28,9 +28,9 @@ static size_t data_bytes(const fm_dataset *dataset)
 /* The chance that a given node is drawn at least once in the rounds that are left. */
 static double chance_to_train(const fm_sim_plan *plan)
 {
-    const fm_experiment *experiment = plan->setup->experiment;
+    const fm_experiment *experiment = plan->run->experiment;
     const double each_round = (double)experiment->nodes_per_round / (double)experiment->nodes;
-    return 1 - pow(1 - each_round, (double)(experiment->rounds - plan->finished));
+    return 1 - pow(1 - each_round, (double)(experiment->rounds - plan->run->finished));
 }
 
 /* A node that has `profile`; 0 if there is none. */
@@ -49,14 +49,14 @@ static size_t node_with(const fm_experiment *experiment, size_t profile)
 static size_t most_rows(const fm_sim_plan *plan)
 {
     size_t most = 0;
-    for (size_t node = 1; node <= plan->setup->experiment->nodes; node++)
+    for (size_t node = 1; node <= plan->run->experiment->nodes; node++)
         most = fm_max(most, fm_partition_size(plan->partition, node).train);
     return most;
 }
 
 static census take_census(const fm_sim_plan *plan)
 {
-    const fm_experiment *experiment = plan->setup->experiment;
+    const fm_experiment *experiment = plan->run->experiment;
     const fm_node_half *half = fm_algorithm_of(experiment)->node;
     const size_t rows = most_rows(plan);
 
@@ -68,7 +68,7 @@ static census take_census(const fm_sim_plan *plan)
 
         const size_t count = profile > 0 ? fm_experiment_profile(experiment, profile)->nodes.count
                                          : experiment->nodes - experiment->overridden.count;
-        const fm_needs needs = half->needs(plan->setup, (fm_member){node, rows});
+        const fm_needs needs = half->needs(plan->run->setup, (fm_member){node, rows});
         nodes.busiest = fmax(nodes.busiest, (double)(needs.desk + needs.state));
         nodes.largest = fmax(nodes.largest, (double)needs.state);
         nodes.state += (double)needs.state * (double)count * chance_to_train(plan);
@@ -78,21 +78,22 @@ static census take_census(const fm_sim_plan *plan)
 
 static double working_bytes(const fm_sim_plan *plan, census nodes)
 {
-    const fm_experiment *experiment = plan->setup->experiment;
-    const size_t data = data_bytes(&plan->data->train) + data_bytes(&plan->data->test);
-    const size_t half = fm_algorithm_of(experiment)->aggregator->memory(plan->setup, plan->threads);
+    const fm_experiment *experiment = plan->run->experiment;
+    const size_t data = data_bytes(&plan->run->data->train) + data_bytes(&plan->run->data->test);
+    const size_t half =
+        fm_algorithm_of(experiment)->aggregator->memory(plan->run->setup, plan->run->threads);
     const size_t tables = experiment->nodes_per_round * MEMBER_BYTES;
-    const size_t workers = fm_min(plan->threads, experiment->nodes);
+    const size_t workers = fm_min(plan->run->threads, experiment->nodes);
     return (double)(data + half + tables) + (double)workers * nodes.busiest;
 }
 
 fm_budget fm_budget_of(const fm_sim_plan *plan)
 {
-    const fm_experiment *experiment = plan->setup->experiment;
-    const fm_network *network = plan->setup->global.network;
+    const fm_experiment *experiment = plan->run->experiment;
+    const fm_network *network = plan->run->setup->global.network;
     const census nodes = take_census(plan);
 
-    const double rounds = (double)(experiment->rounds - plan->finished);
+    const double rounds = (double)(experiment->rounds - plan->run->finished);
     const double global = network && rounds > 0 ? (double)fm_network_bytes(network) : 0;
     const double checkpoint = nodes.state + global;
     const double log = LOG_BYTES + 2 * fmax(global, nodes.largest);

@@ -1,15 +1,45 @@
 #include "sim/export.h"
 
 #include "algorithms/algorithm.h"
-#include "models/model_file.h"
-#include "records/queries.h"
-#include "sim/archive.h"
+#include "records/recorder.h"
+#include "records/roll.h"
+
+#include <string.h>
+
+static bool has_mode(const json_t *run, const char *mode)
+{
+    return strcmp(fm_json_string(run, "mode"), mode) == 0;
+}
+
+/* A node's records hold its own local model, and no other. */
+static fm_status find_self(fm_export_request *request, fm_db *db, const fm_algorithm *algorithm,
+                           fm_error *error)
+{
+    FM_OWNED(fm_buffer) enrolments = {0};
+    FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, request->run}, error));
+    const size_t self = enrolments.size > 0 ? ((const fm_enrolment *)enrolments.data)->node : 1;
+
+    if (!algorithm->has_local)
+        return FM_REFUSE(error,
+                         "under %s a node has no model of its own; export the global one where the "
+                         "aggregator runs",
+                         algorithm->kind.name);
+    if (request->node != 0 && request->node != self)
+        return FM_REFUSE(error, "these are the records of node %zu, and not of node %zu", self,
+                         request->node);
+    request->node = self;
+    return FM_OK;
+}
 
 /* Leaves `request->node` on the node that holds the model. */
-static fm_status find_owner(fm_export_request *request, const fm_experiment *experiment,
+static fm_status find_owner(fm_export_request *request, const fm_export *model, fm_db *db,
                             fm_error *error)
 {
+    const fm_experiment *experiment = model->archive.experiment;
     const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+    if (has_mode(model->run, FM_ON_NODE))
+        FM_TRY(find_self(request, db, algorithm, error));
+
     if (request->node > experiment->nodes)
         return FM_REFUSE(error, "run %zu has no node %zu; its nodes are 1 to %zu", request->run,
                          request->node, experiment->nodes);
@@ -20,6 +50,11 @@ static fm_status find_owner(fm_export_request *request, const fm_experiment *exp
 
     if (!algorithm->has_local)
         request->node = 0;
+    if (request->node > 0 && has_mode(model->run, FM_DEPLOYED))
+        return FM_REFUSE(
+            error,
+            "the model of node %zu never leaves its host; use `fedmeme export --state DIR` there",
+            request->node);
     if (request->best && request->node > 0 && !experiment->eval.node_best)
         return FM_REFUSE(error,
                          "run %zu kept no best models for its nodes, as eval.node_best was false",
@@ -46,51 +81,56 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
     return FM_OK;
 }
 
-static fm_status write_model(fm_exported *exported, fm_db *db, fm_export_request request,
-                             const fm_setup *setup, json_t *classes, fm_error *error)
+static void write_notes(fm_export *model, size_t run)
 {
-    const fm_network *network = fm_setup_blueprint(setup, request.node)->network;
-
-    FM_OWNED(fm_snapshot) snapshot = {0};
-    const char *part;
-    FM_TRY(fm_query_snapshot(&snapshot, db, request.run, request.node, error));
-    FM_TRY(choose_part(&part, &snapshot, request, error));
-    FM_TRY(fm_state_expect(&snapshot.state, part, fm_network_bytes(network), error));
-
-    const float *weights = fm_state_read(&snapshot.state, part).data;
-    *exported = (fm_exported){
-        .node = request.node,
-        .round = request.best ? snapshot.best_round : snapshot.round,
-        .parameters = network->parameters,
-        .model = fm_phrase_of("%s", fm_model_title(network->model)),
-        .diverged = fm_network_diverged(network, &setup->kernels, weights) != NULL,
-    };
-
+    const fm_setup *setup = model->archive.setup;
     const fm_normalization *normalize = &setup->experiment->data.normalize;
-    FM_OWNED(json_t) *preprocessing =
+    model->notes = (fm_model_notes){
+        json_object_get(json_object_get(model->run, "data"), "classes"),
         json_pack("{sf sf sf}", "divide", fm_encoding_divisor(setup->schema.encoding), "mean",
-                  normalize->mean, "std", normalize->std);
-    FM_OWNED(json_t) *origin =
-        json_pack("{sI sI sI}", "run", (json_int_t)request.run, "node", (json_int_t)request.node,
-                  "round", (json_int_t)exported->round);
-    return fm_model_file_write(request.path, network, weights,
-                               (fm_model_notes){classes, preprocessing, origin}, error);
+                  normalize->mean, "std", normalize->std),
+        json_pack("{sI sI sI}", "run", (json_int_t)run, "node", (json_int_t)model->node, "round",
+                  (json_int_t)model->round),
+    };
 }
 
-fm_status fm_export(fm_exported *exported, fm_db *db, fm_export_request request, fm_error *error)
+fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request, fm_error *error)
 {
-    if (fm_db_owns_file(db, request.path))
+    FM_TRY(fm_query_run(&model->run, db, request.run, error));
+    FM_TRY(fm_query_check_state(model->run, error));
+    FM_TRY(fm_archive_open(&model->archive, model->run, error));
+    FM_TRY(find_owner(&request, model, db, error));
+
+    const char *part;
+    const fm_setup *setup = model->archive.setup;
+    fm_snapshot *snapshot = &model->snapshot;
+    model->network = fm_setup_blueprint(setup, request.node)->network;
+    FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
+    FM_TRY(choose_part(&part, snapshot, request, error));
+    FM_TRY(fm_state_expect(&snapshot->state, part, fm_network_bytes(model->network), error));
+
+    model->weights = fm_state_read(&snapshot->state, part).data;
+    model->node = request.node;
+    model->round = request.best ? snapshot->best_round : snapshot->round;
+    model->diverged = fm_network_diverged(model->network, &setup->kernels, model->weights) != NULL;
+    write_notes(model, request.run);
+    return FM_OK;
+}
+
+void fm_export_cleanup(fm_export *model)
+{
+    json_decref(model->notes.preprocessing);
+    json_decref(model->notes.origin);
+    fm_snapshot_cleanup(&model->snapshot);
+    fm_archive_cleanup(&model->archive);
+    json_decref(model->run);
+}
+
+fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
+                          fm_error *error)
+{
+    if (fm_db_owns_file(db, path))
         return FM_REFUSE(error, "%s is part of the database; write the model to another file",
-                         request.path);
-
-    FM_OWNED(json_t) *run = NULL;
-    FM_TRY(fm_query_run(&run, db, request.run, error));
-    FM_TRY(fm_query_check_state(run, error));
-
-    FM_OWNED(fm_archive) archive = {0};
-    FM_TRY(fm_archive_open(&archive, run, error));
-    FM_TRY(find_owner(&request, archive.experiment, error));
-
-    json_t *classes = json_object_get(json_object_get(run, "data"), "classes");
-    return write_model(exported, db, request, archive.setup, classes, error);
+                         path);
+    return fm_model_file_write(path, model->network, model->weights, model->notes, error);
 }

@@ -1,27 +1,37 @@
-/* From a run's last checkpoint to a model file. Needs the database, and nothing else of the run. */
+/* A model from a run's last checkpoint. Needs the database, and nothing else of the run. */
 #ifndef FM_SIM_EXPORT_H
 #define FM_SIM_EXPORT_H
 
-#include "base/text.h"
-#include "records/db.h"
+#include "algorithms/archive.h"
+#include "models/model_file.h"
+#include "records/queries.h"
 
 typedef struct fm_export_request {
     size_t run;
-    size_t node; /* 0 for the global model */
+    size_t node; /* 0 for the global model, or in a node's own records, for that node's */
     bool best;
-    const char *path;
 } fm_export_request;
 
-/* What was written. */
-typedef struct fm_exported {
+/* Starts as {0}. */
+typedef struct fm_export {
+    const fm_network *network;
+    const float *weights;
+    fm_model_notes notes;
     size_t node; /* 0 also for a node whose own model is the global one */
     size_t round;
-    size_t parameters;
-    fm_phrase model;
     bool diverged; /* it holds values that are not finite */
-} fm_exported;
 
-FM_CHECKED fm_status fm_export(fm_exported *exported, fm_db *db, fm_export_request request,
-                               fm_error *error);
+    json_t *run;
+    fm_archive archive;
+    fm_snapshot snapshot;
+} fm_export;
+
+FM_CHECKED fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
+                                    fm_error *error);
+void fm_export_cleanup(fm_export *model);
+
+/* Refuses to write over the database. */
+FM_CHECKED fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
+                                     fm_error *error);
 
 #endif

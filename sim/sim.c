@@ -1,158 +1,67 @@
 #include "sim/sim.h"
 
-#include "base/build.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "node/host.h"
 #include "records/queries.h"
 #include "sim/budget.h"
-#include "sim/resume.h"
+#include "sim/world.h"
 
-#include <string.h>
+/* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
+static const double CALL_TIMEOUT = 24 * 3600;
 
 struct fm_sim {
-    fm_sim_options options;
-    fm_sim_plan plan;
-    fm_buffer warnings;
-    fm_phrase kernels;
-
-    fm_experiment *experiment;
-    fm_data *data;
+    fm_run run;
     fm_partition *partition;
-    fm_setup *setup;
-    fm_digest data_digest;
-    fm_digest init_digest;
-
-    fm_db *db;
-    fm_recorder *recorder;
-    json_t *resumed; /* the run as it was found; NULL for a new one */
+    fm_world *world;
+    fm_sim_plan plan;
+    double checkpoint_interval;
 };
 
-static fm_status find_resumed(fm_sim *sim, fm_error *error)
+/* A trace is an input like the first weights, and a resume must find it unchanged as well. */
+static fm_status open_world(fm_sim *sim, fm_error *error)
 {
-    const fm_sim_options *options = &sim->options;
-    FM_TRY(fm_db_create(&sim->db, options->db, FM_DB_EXISTING, error));
-    FM_TRY(fm_recorder_claim(&sim->recorder, sim->db, options->resume, error));
-    FM_TRY(fm_query_run(&sim->resumed, sim->db, options->resume, error));
+    FM_TRY(fm_world_create(&sim->world, sim->run.experiment, error));
 
-    sim->plan.finished = fm_json_count(sim->resumed, "checkpoint_round");
-    return fm_resume_experiment(&sim->experiment, sim->resumed, options->assignments, error);
+    const fm_digest both[] = {sim->run.init_digest, fm_world_digest(sim->world)};
+    return *both[1].hex ? fm_hash(&sim->run.init_digest, &(fm_bytes){both, sizeof both}, 1, error)
+                        : FM_OK;
 }
 
-static fm_status check_test_set(const fm_sim *sim, fm_error *error)
+static fm_status make_plan(fm_sim *sim, size_t memory, fm_error *error)
 {
-    if (sim->data->test.rows > 0)
-        return FM_OK;
-    if (sim->experiment->eval.node_test)
-        return FM_REFUSE(error, "eval.node_test: there is no test set; name one with data.test");
-    if (fm_schedule_watch(&sim->experiment->lr) == FM_WATCH_TEST)
-        return FM_REFUSE(error,
-                         "lr.decay.on: there is no test set to watch; name one with data.test");
-    return FM_OK;
-}
-
-static fm_status load_inputs(fm_sim *sim, fm_error *error)
-{
-    const fm_experiment *experiment = sim->experiment;
-    fm_kernels kernels;
-    FM_TRY(fm_kernels_choose(&kernels, error));
-    sim->kernels = fm_kernels_title(&kernels);
-
-    FM_TRY(fm_data_load(&sim->data, &experiment->data, error));
-    FM_TRY(check_test_set(sim, error));
-    FM_TRY(fm_data_hash(&sim->data_digest, sim->data, error));
-    FM_TRY(fm_partition_create(&sim->partition, sim->data, &experiment->data, experiment->nodes,
-                               experiment->seed, error));
-
-    FM_TRY(fm_setup_create(&sim->setup, experiment, fm_schema_of(sim->data), kernels, error));
-    return fm_setup_read_starts(sim->setup, &sim->init_digest, error);
-}
-
-static fm_status make_plan(fm_sim *sim, fm_error *error)
-{
-    fm_sim_plan *plan = &sim->plan;
-    plan->threads = sim->options.threads ? sim->options.threads : fm_thread_processors();
-    plan->memory = sim->options.memory;
-    plan->kernels = sim->kernels.text;
-    plan->setup = sim->setup;
-    plan->data = sim->data;
-    plan->partition = sim->partition;
+    fm_run *run = &sim->run;
+    sim->plan = (fm_sim_plan){run, sim->partition, memory};
 
     FM_OWNED(fm_buffer) folder = {0};
-    FM_TRY(fm_file_folder(&folder, sim->options.db, error));
+    FM_TRY(fm_file_folder(&folder, run->request.db, error));
     size_t spare = 0;
-    if (sim->db)
-        FM_TRY(fm_query_spare_bytes(&spare, sim->db, error));
+    if (run->db)
+        FM_TRY(fm_query_spare_bytes(&spare, run->db, error));
 
     const fm_room room = {fm_memory_limit(),
                           fm_min(fm_file_room(folder.data), PTRDIFF_MAX) + spare};
-    return fm_budget_fit(&plan->memory, &sim->warnings, fm_budget_of(plan), room, error);
-}
-
-/* A run whose extension is called off has no rounds left, and has yet to finish again. */
-static bool has_work_left(const fm_sim *sim)
-{
-    return sim->plan.finished < sim->experiment->rounds ||
-           strcmp(fm_json_string(sim->resumed, "status"), "finished") != 0;
-}
-
-/* As when a run is extended past the end of its cosine, which stays where it first was. */
-static void warn_of_idle_rounds(fm_sim *sim)
-{
-    const fm_schedule *schedule = &sim->experiment->lr;
-    const size_t last = sim->experiment->rounds;
-    if (schedule->base > 0 && last > schedule->warmup.rounds &&
-        fm_schedule_rate(schedule, last - 1) == 0)
-        fm_buffer_print(&sim->warnings,
-                        "lr.decay has brought the rate to 0 by round %zu, so the last rounds will "
-                        "learn nothing\n",
-                        last);
-}
-
-static fm_status open_run(fm_sim *sim, fm_error *error)
-{
-    FM_OWNED(json_t) *config = fm_experiment_write(sim->experiment);
-    FM_OWNED(json_t) *schema = fm_schema_write(sim->data);
-    const fm_run_facts facts = {
-        .name = sim->experiment->name,
-        .algorithm = sim->experiment->algorithm.kind->name,
-        .seed = sim->experiment->seed,
-        .config = config,
-        .build = fm_build,
-        .kernels = sim->kernels.text,
-        .data = schema,
-        .data_sha256 = sim->data_digest.hex,
-        .init_sha256 = sim->init_digest.hex,
-    };
-
-    if (sim->resumed) {
-        FM_TRY(fm_resume_check(&sim->warnings, sim->resumed, &facts, error));
-        return has_work_left(sim) ? fm_recorder_reopen(sim->recorder, config, error) : FM_OK;
-    }
-    FM_TRY(fm_db_create(&sim->db, sim->options.db, FM_DB_CREATE, error));
-    return fm_recorder_create(&sim->recorder, sim->db, &facts, error);
+    return fm_budget_fit(&sim->plan.memory, &run->warnings, fm_budget_of(&sim->plan), room, error);
 }
 
 fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *error)
 {
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(FM_NEW(sim, 1, error));
-    sim->options = *options;
+    sim->checkpoint_interval = options->checkpoint_interval;
 
-    if (options->experiment)
-        FM_TRY(
-            fm_experiment_load(&sim->experiment, options->experiment, options->assignments, error));
-    else
-        FM_TRY(find_resumed(sim, error));
+    fm_run *run = &sim->run;
+    *run = (fm_run){options->run, .mode = FM_SIMULATED};
+    FM_TRY(fm_run_load(run, error));
+    FM_TRY(fm_partition_create(&sim->partition, run->data, &run->experiment->data,
+                               run->experiment->nodes, run->experiment->seed, error));
+    FM_TRY(fm_run_set_up(run, error));
+    FM_TRY(open_world(sim, error));
+    FM_TRY(make_plan(sim, options->memory, error));
 
-    FM_TRY(load_inputs(sim, error));
-    FM_TRY(make_plan(sim, error));
-    FM_TRY(open_run(sim, error));
-    warn_of_idle_rounds(sim);
+    FM_OWNED(json_t) *data = fm_schema_write(run->data);
+    FM_TRY(fm_run_record(run, data, error));
 
-    sim->plan.run = fm_recorder_run(sim->recorder);
-    sim->plan.db = sim->db;
-    sim->plan.warnings = fm_buffer_text(&sim->warnings);
     *out = FM_MOVE(sim);
     return FM_OK;
 }
@@ -162,14 +71,9 @@ void fm_sim_destroy(fm_sim *sim)
     if (!sim)
         return;
 
-    json_decref(sim->resumed);
-    fm_recorder_destroy(sim->recorder);
-    fm_db_destroy(sim->db);
-    fm_setup_destroy(sim->setup);
+    fm_world_destroy(sim->world);
     fm_partition_destroy(sim->partition);
-    fm_data_destroy(sim->data);
-    fm_experiment_destroy(sim->experiment);
-    fm_buffer_cleanup(&sim->warnings);
+    fm_run_cleanup(&sim->run);
     fm_free(sim);
 }
 
@@ -178,53 +82,63 @@ const fm_sim_plan *fm_sim_plan_of(const fm_sim *sim)
     return &sim->plan;
 }
 
-/* Both sides of a run, in the order in which they are made. */
+static size_t training_rows(const void *sim, size_t node)
+{
+    return fm_partition_size(((const fm_sim *)sim)->partition, node).train;
+}
+
+static bool is_online(const void *sim, size_t node, double now)
+{
+    return fm_world_is_online(((const fm_sim *)sim)->world, node, now);
+}
+
+static double arrival(const void *sim, fm_errand errand, double now)
+{
+    return fm_world_arrival(((const fm_sim *)sim)->world, errand, now);
+}
+
+/* Both ends of a run, in the order in which they are made. Must not be moved. */
 typedef struct engine {
-    fm_pool *pool;
-    fm_state state;
-    fm_aggregator *aggregator;
+    fm_phrase url;
+    const char *urls[1];
     fm_port *port;
     fm_store *store;
     fm_host *host;
+    fm_server server;
 } engine;
 
 static void engine_cleanup(engine *e)
 {
+    fm_server_cleanup(&e->server);
     fm_host_destroy(e->host);
     fm_store_destroy(e->store);
     fm_port_destroy(e->port);
-    fm_aggregator_destroy(e->aggregator);
-    fm_state_cleanup(&e->state);
-    fm_pool_destroy(e->pool);
 }
 
-static size_t training_rows(const void *partition, size_t node)
+static fm_status start_engine(engine *e, fm_sim *sim, fm_error *error)
 {
-    return fm_partition_size(partition, node).train;
-}
+    fm_run *run = &sim->run;
+    const size_t number = fm_recorder_run(run->recorder);
+    const size_t nodes = run->experiment->nodes;
+    const fm_roster roster = fm_devices_are_set(&run->experiment->devices)
+                                 ? (fm_roster){sim, training_rows, is_online, arrival}
+                                 : (fm_roster){sim, .rows = training_rows};
+    FM_TRY(fm_run_begin(run, number, roster, error));
 
-static fm_status start_engine(engine *e, const fm_sim *sim, fm_error *error)
-{
-    const fm_phrase url = fm_phrase_of("inproc://fedmeme-%p", (const void *)sim);
+    e->url = fm_phrase_of("inproc://fedmeme-%p", (const void *)sim);
+    e->urls[0] = e->url.text;
+    FM_TRY(fm_port_create(&e->port, &(fm_port_options){.urls = {1, e->urls}}, error));
+    FM_TRY(fm_store_create(&e->store, run->recorder, sim->plan.memory, error));
 
-    FM_TRY(fm_pool_create(&e->pool, sim->plan.threads, error));
-    FM_TRY(fm_recorder_load(sim->recorder, &e->state, 0, error));
-    FM_TRY(fm_aggregator_create(
-        &e->aggregator, sim->plan.run, (fm_roster){training_rows, sim->partition},
-        (fm_aggregator_context){sim->setup, &e->state, &sim->data->test, e->pool}, error));
-    if (fm_aggregator_finished_rounds(e->aggregator) != sim->plan.finished)
-        return FM_REFUSE(error, "the checkpoint of run %zu is missing from %s", sim->plan.run,
-                         sim->options.db);
-    FM_TRY(fm_port_create(&e->port, &(fm_port_options){.urls = {1, (const char *[]){url.text}}}, error));
-
-    FM_TRY(fm_store_create(&e->store, sim->recorder, sim->plan.memory, error));
     const fm_host_options options = {
-        .url = url.text,
-        .threads = fm_min(sim->plan.threads, sim->experiment->nodes),
-        .served = {1, sim->experiment->nodes},
-        .setup = sim->setup,
+        .messenger = {.options = {e->url.text, .timeout = CALL_TIMEOUT},
+                      .courier = {{{1, nodes}, .run = number},
+                                  SIZE_MAX,
+                                  .largest_answer = SIZE_MAX}},
+        .threads = fm_min(run->threads, nodes),
+        .setup = run->setup,
         .partition = sim->partition,
-        .test = &sim->data->test,
+        .test = &run->data->test,
         .store = e->store,
     };
     return fm_host_create(&e->host, &options, error);
@@ -232,12 +146,8 @@ static fm_status start_engine(engine *e, const fm_sim *sim, fm_error *error)
 
 static fm_status check_nodes(void *e, fm_error *error)
 {
-    return fm_host_check(((engine *)e)->host, error);
-}
-
-static size_t unsaved_bytes(void *e)
-{
-    return fm_store_unsaved_bytes(((engine *)e)->store);
+    fm_host_news news;
+    return fm_host_check(&news, ((engine *)e)->host, error);
 }
 
 static fm_status save_nodes(void *e, fm_error *error)
@@ -245,24 +155,32 @@ static fm_status save_nodes(void *e, fm_error *error)
     return fm_store_save(((engine *)e)->store, error);
 }
 
-static fm_status run_engine(double *seconds, const fm_sim *sim, fm_watcher watcher, fm_error *error)
+static size_t unsaved_bytes(void *e)
+{
+    return fm_store_unsaved_bytes(((engine *)e)->store);
+}
+
+static fm_status run_engine(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error)
 {
     FM_OWNED(engine) e = {0};
     FM_TRY(start_engine(&e, sim, error));
 
-    const fm_server server = {
-        .aggregator = e.aggregator,
-        .state = &e.state,
-        .rounds = sim->experiment->rounds,
+    /* The nodes live and die with the server, so their state is part of its checkpoints. */
+    e.server = (fm_server){
+        .board = {.aggregator = sim->run.aggregator},
         .port = e.port,
-        .recorder = sim->recorder,
-        .checkpoint_interval = sim->options.checkpoint_interval,
-        .lodgers = {check_nodes, unsaved_bytes, save_nodes, &e},
+        .recorder = sim->run.recorder,
+        .state = &sim->run.state,
+        .checkpoint_interval = sim->checkpoint_interval,
+        .keeper = {check_nodes, save_nodes, unsaved_bytes, &e},
         .watcher = watcher,
     };
+    fm_server_open(&e.server);
 
     const double began = fm_clock_now();
-    const fm_status status = fm_server_run(&server, error);
+    fm_status status = fm_server_run(&e.server, sim->run.experiment->rounds, error);
+    if (status == FM_OK)
+        status = fm_server_finish(&e.server, error);
     *seconds = fm_clock_now() - began;
     return status;
 }
@@ -270,11 +188,11 @@ static fm_status run_engine(double *seconds, const fm_sim *sim, fm_watcher watch
 fm_status fm_sim_run(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error)
 {
     *seconds = 0;
-    if (!has_work_left(sim))
+    if (!fm_run_has_work_left(&sim->run))
         return FM_OK;
 
     const fm_status status = run_engine(seconds, sim, watcher, error);
     if (status != FM_OK)
-        fm_recorder_abandon(sim->recorder, status, error);
+        fm_recorder_abandon(sim->run.recorder, status, error);
     return status;
 }

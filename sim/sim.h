@@ -1,35 +1,25 @@
 /*
  * The simulator: an aggregator, and one host with all the nodes, in one process. They are the same
- * state machines as anywhere else, and talk only through nng, over inproc://.
+ * state machines as anywhere else, and talk only through nng, over inproc://. Their clock is
+ * virtual: it stands still, unless the experiment has devices.
  */
 #ifndef FM_SIM_SIM_H
 #define FM_SIM_SIM_H
 
+#include "aggregator/run.h"
 #include "aggregator/server.h"
 
-/* The texts are borrowed for the simulation's lifetime. */
 typedef struct fm_sim_options {
-    const char *experiment; /* its file; NULL to resume */
-    size_t resume;          /* the run to go on with */
-    fm_list assignments;    /* of "KEY=VALUE" */
-    const char *db;
-    size_t threads; /* 0: one for each processor */
-    size_t memory;  /* bytes for the nodes' private state; 0: a share of the machine's */
+    fm_run_request run;
+    size_t memory; /* bytes for the nodes' private state; 0: a share of the machine's */
     double checkpoint_interval; /* see aggregator/pace.h */
 } fm_sim_options;
 
 /* What a simulation is about to do. It lasts as long as the simulation. */
 typedef struct fm_sim_plan {
-    size_t run;
-    size_t finished; /* rounds, from before a resume */
-    size_t threads;
-    size_t memory;
-    const char *kernels;
-    const char *warnings; /* lines, each with its newline */
-    const fm_setup *setup;
-    const fm_data *data;
+    const fm_run *run;
     const fm_partition *partition;
-    fm_db *db;
+    size_t memory;
 } fm_sim_plan;
 
 typedef struct fm_sim fm_sim;

@@ -45,15 +45,6 @@ void fm_world_destroy(fm_world *world)
 }
 
 /* Jitter does not count: by itself it has no time to stretch. */
-bool fm_world_is_ideal(const fm_world *world)
-{
-    const fm_devices *devices = world->devices;
-    const bool takes_time =
-        fm_distribution_is_set(&devices->speed) || fm_distribution_is_set(&devices->bandwidth) ||
-        fm_distribution_is_set(&devices->uplink) || fm_distribution_is_set(&devices->latency);
-    return !takes_time && devices->dropout == 0 && devices->churn.online == 0 && !devices->trace;
-}
-
 fm_digest fm_world_digest(const fm_world *world)
 {
     return fm_trace_digest(world->trace);

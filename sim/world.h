@@ -6,7 +6,7 @@
 #ifndef FM_SIM_WORLD_H
 #define FM_SIM_WORLD_H
 
-#include "algorithms/experiment.h"
+#include "aggregator/roster.h"
 #include "base/hash.h"
 
 typedef struct fm_world fm_world;
@@ -17,23 +17,10 @@ FM_CHECKED fm_status fm_world_create(fm_world **out, const fm_experiment *experi
 void fm_world_destroy(fm_world *world);
 FM_DEFINE_CLEANUP(fm_world, fm_world_destroy)
 
-/* Whether the experiment says nothing of devices, so that all take no time and never fail. */
-bool fm_world_is_ideal(const fm_world *world);
-
 /* Of what the trace file said. Empty without one. */
 fm_digest fm_world_digest(const fm_world *world);
 
 bool fm_world_is_online(const fm_world *world, size_t node, double now);
-
-/* One task on one node. */
-typedef struct fm_errand {
-    size_t node;
-    size_t round;
-    size_t exchange; /* within the round, from 0 */
-    double flops;
-    size_t bytes_down;
-    size_t bytes_up;
-} fm_errand;
 
 /* When the update of a task that is set at `now` arrives; INFINITY if it never does. */
 double fm_world_arrival(const fm_world *world, fm_errand errand, double now);

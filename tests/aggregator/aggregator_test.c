@@ -199,7 +199,7 @@ TEST(a_round_in_which_all_are_rejected_fails_and_is_still_reported)
     rig_deliver(&r, update_of(&r, 1, NAN));
 
     const fm_round_report *report;
-    assert_failed(fm_aggregator_advance(&report, r.aggregator, &check_error),
+    assert_failed(fm_aggregator_advance(&report, r.aggregator, 0, &check_error),
                   "round 1: every update was rejected (node 1, tensor 1.weight: not finite)");
     assert_int_equal(report->rejection_count, 2);
     assert_int_equal(fm_aggregator_finished_rounds(r.aggregator), 1);

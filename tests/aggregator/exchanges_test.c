@@ -154,7 +154,7 @@ TEST(an_exchange_in_which_all_are_rejected_fails_the_round)
     }
 
     const fm_round_report *report;
-    assert_failed(fm_aggregator_advance(&report, r.aggregator, &check_error),
+    assert_failed(fm_aggregator_advance(&report, r.aggregator, 0, &check_error),
                   "every update was rejected (node 2: implausible)");
 }
 

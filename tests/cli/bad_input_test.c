@@ -101,7 +101,7 @@ TEST(a_full_disk_fails_the_run_and_leaves_it_to_be_resumed)
         if (last == resumed + 1)
             continue;
 
-        assert_ok(simulate_with((fm_sim_options){.resume = last}, ""));
+        assert_ok(simulate_with((fm_sim_options){.run.resume = last}, ""));
         assert_same_runs(1, last);
         resumed++;
     }

@@ -96,7 +96,8 @@ TEST(data_and_models_that_do_not_fit_get_one_line)
 {
     write_case("['5', '6', '7']", USUAL);
     write_quarters("set", 4, 4);
-    assert_usage_error("predict model", "DATA is missing");
+    assert_usage_error("predict", "DATA is missing");
+    assert_usage_error("predict model", "give DATA, and either a MODEL");
     assert_usage_error("predict model images --give score", "did you mean \"scores\"");
     assert_usage_error("predict model set", "set has rows of 1x8x8, but the model takes 2");
     assert_usage_error("eval model images",

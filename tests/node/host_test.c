@@ -1,5 +1,5 @@
 /* Hosts and an aggregator's switchboard, over nng. */
-#include "aggregator/switchboard.h"
+#include "aggregator/server.h"
 #include "base/clock.h"
 #include "node/host.h"
 #include "tests/support/records.h"
@@ -16,10 +16,17 @@ typedef struct federation {
     rig rig;
     fm_db *db;
     fm_recorder *recorder;
-    fm_switchboard board;
+    const char *urls[1];
+    fm_server server;
     fm_store *stores[HOSTS];
     fm_host *hosts[HOSTS];
 } federation;
+
+static fm_status check_first_host(void *f, fm_error *error)
+{
+    fm_host_news news;
+    return fm_host_check(&news, ((federation *)f)->hosts[0], error);
+}
 
 static void federation_open(federation *f, const char *url)
 {
@@ -27,15 +34,20 @@ static void federation_open(federation *f, const char *url)
     rig_open(&f->rig, RANDOM_THROUGHOUT);
     assert_ok(fm_db_create(&f->db, "runs.db", FM_DB_CREATE, error));
     assert_ok(add_run(&f->recorder, f->db, error));
-    assert_ok(fm_port_create(&f->board.port, &(fm_port_options){.urls = {1, &url}}, error));
-    f->board.aggregator = f->rig.aggregator;
+
+    f->urls[0] = url;
+    f->server = (fm_server){.board.aggregator = f->rig.aggregator,
+                            .keeper = {check_first_host, .context = f}};
+    assert_ok(fm_port_create(&f->server.port, &(fm_port_options){.urls = {1, f->urls}}, error));
+    fm_server_open(&f->server);
 
     for (size_t i = 0; i < HOSTS; i++) {
         assert_ok(fm_store_create(&f->stores[i], f->recorder, SIZE_MAX, error));
+        const fm_badge badge = {{1 + 4 * i, 4}, .run = RIG_RUN};
         const fm_host_options options = {
-            .url = url,
+            .messenger = {.options = {url, .timeout = DEADLINE_SECONDS},
+                          .courier = {badge, SIZE_MAX, .largest_answer = SIZE_MAX}},
             .threads = 2,
-            .served = {1 + 4 * i, 4},
             .setup = f->rig.setup,
             .partition = f->rig.partition,
             .test = &f->rig.data->test,
@@ -47,12 +59,12 @@ static void federation_open(federation *f, const char *url)
 
 static void federation_cleanup(federation *f)
 {
-    fm_switchboard_cleanup(&f->board);
+    fm_server_cleanup(&f->server);
     for (size_t i = 0; i < HOSTS; i++) {
         fm_host_destroy(f->hosts[i]);
         fm_store_destroy(f->stores[i]);
     }
-    fm_port_destroy(f->board.port);
+    fm_port_destroy(f->server.port);
     fm_recorder_destroy(f->recorder);
     fm_db_destroy(f->db);
     rig_cleanup(&f->rig);
@@ -69,8 +81,7 @@ TEST(two_hosts_over_the_wire_give_the_bits_of_nodes_stepped_by_hand)
     for (int round = 0; round < 3; round++) {
         while (!rig_advance(&f.rig)) {
             require(fm_clock_now() < deadline);
-            assert_ok(fm_switchboard_dispatch(&f.board, &check_error));
-            assert_ok(fm_switchboard_listen(&f.board, &check_error));
+            assert_ok(fm_server_turn(&f.server, &check_error));
         }
         rig_finish_round(&by_hand);
         assert_string_equal(rig_hash(&f.rig).hex, rig_hash(&by_hand).hex);
@@ -82,13 +93,13 @@ static fm_status provoke(federation *f, fm_message answer)
 {
     const double deadline = fm_clock_now() + DEADLINE_SECONDS;
     fm_status status;
-    while ((status = fm_host_check(f->hosts[0], &check_error)) == FM_OK) {
+    while ((status = check_first_host(f, &check_error)) == FM_OK) {
         FM_OWNED(fm_parcel) parcel = {0};
         fm_caller caller;
         require(fm_clock_now() < deadline);
-        assert_ok(fm_port_receive(f->board.port, &parcel, &caller, &check_error));
+        assert_ok(fm_port_receive(f->server.port, &parcel, &caller, &check_error));
         if (parcel.owner)
-            assert_ok(fm_port_answer(f->board.port, &caller, &answer, &check_error));
+            assert_ok(fm_port_answer(f->server.port, &caller, &answer, &check_error));
     }
     return status;
 }
@@ -105,8 +116,8 @@ TEST(a_host_passes_on_the_reason_for_a_refusal)
 {
     FM_OWNED(federation) f = {0};
     federation_open(&f, "inproc://refusal");
-    assert_failed(provoke(&f, (fm_message){FM_MESSAGE_REFUSAL, .fault = {.reason = "too old"}}),
-                  "refused a request: too old");
+    assert_refused(provoke(&f, (fm_message){FM_MESSAGE_REFUSAL, .fault = {.reason = "too old"}}),
+                   "refuses: too old");
 }
 
 int main(void)

@@ -6,31 +6,40 @@
 
 static const fm_message UPDATE = {
     .type = FM_MESSAGE_UPDATE,
-    .key = {.run = 1, .round = 0x0302, .exchange = 4},
+    .key = {.run = 1, .round = 0x0302, .exchange = 4, .basis = 14},
     .task = 5,
     .from = 6,
     .to = 7,
     .served = {8, 9},
+    .token = 15,
     .rate = 0.5,
     .scores_meme = true,
     .scores = {1, {{FM_MEME, FM_HOLDOUT, .loss = 2, .accuracy = 1, .samples = 10}}},
     .fault = {.tensor = "w", .reason = "no"},
+    .whole = {20, 21},
+    .offset = 17,
+    .have = {22, 23},
     .payload = {"xyz", 3},
 };
 
-static const char GOLDEN[] = "FMEM\1\0\0\0"             /* version */
-                             "\2\1"                     /* type, flags */
-                             "\1\0\0\0\2\3\0\0\4\0\0\0" /* run, round, exchange */
-                             "\5\0\0\0\6\0\0\0\7\0\0\0" /* task, from, to */
-                             "\10\0\0\0\11\0\0\0"       /* served */
-                             "\0\0\0\0\0\0\xe0\x3f"     /* rate */
-                             "\1\2\1"                   /* one score: model, split */
-                             "\0\0\0\0\0\0\0\x40"       /* loss */
-                             "\0\0\0\0\0\0\xf0\x3f"     /* accuracy */
-                             "\12\0\0\0"                /* samples */
-                             "\1\0\0\0w\2\0\0\0no"      /* tensor, reason */
-                             "\3\0\0\0\0\0\0\0"         /* payload size */
-                             "\0\0\0\0"                 /* padding */
+static const char GOLDEN[] = "FMEM\1\0\0\0"                       /* version */
+                             "\2\1"                               /* type, flags */
+                             "\1\0\0\0\0\0\0\0"                   /* run */
+                             "\2\3\0\0\4\0\0\0"                   /* round, exchange */
+                             "\16\0\0\0\0\0\0\0"                  /* basis */
+                             "\5\0\0\0\6\0\0\0\7\0\0\0"           /* task, from, to */
+                             "\10\0\0\0\11\0\0\0"                 /* served */
+                             "\17\0\0\0\0\0\0\0"                  /* token */
+                             "\0\0\0\0\0\0\xe0\x3f"               /* rate */
+                             "\1\2\1"                             /* one score: model, split */
+                             "\0\0\0\0\0\0\0\x40"                 /* loss */
+                             "\0\0\0\0\0\0\xf0\x3f"               /* accuracy */
+                             "\12\0\0\0"                          /* samples */
+                             "\1\0\0\0w\2\0\0\0no"                /* tensor, reason */
+                             "\24\0\0\0\0\0\0\0\25\0\0\0\0\0\0\0" /* whole */
+                             "\21\0\0\0\0\0\0\0"                  /* offset */
+                             "\26\0\0\0\0\0\0\0\27\0\0\0\0\0\0\0" /* have */
+                             "\3\0\0\0\0\0\0\0"                   /* payload size */
                              "xyz";
 
 static const size_t GOLDEN_SIZE = sizeof GOLDEN - 1;
@@ -62,12 +71,12 @@ TEST(the_layout_is_fixed)
 
 TEST(every_type_comes_back_as_it_went_with_its_payload_aligned)
 {
-    for (fm_message_type type = FM_MESSAGE_POLL; type <= FM_MESSAGE_REFUSAL; type++) {
+    for (fm_message_type type = FM_MESSAGE_POLL; type <= FM_MESSAGE_STALE; type++) {
         fm_message sent = UPDATE;
         sent.type = type;
         sent.scores_meme = type % 2;
         fm_scores_add(&sent.scores, (fm_score){FM_LOCAL, FM_TRAIN, NAN, NAN, 0});
-        fm_reject(&sent.fault, "w", "%*s", (int)type * 25, "");
+        fm_reject(&sent.fault, "w", "%*s", (int)type * 15, "");
 
         FM_OWNED(fm_buffer) wire = {0};
         FM_OWNED(fm_buffer) again = {0};
@@ -100,10 +109,30 @@ TEST(another_version_is_refused_by_number)
 TEST(an_unknown_type_flag_model_or_split_is_refused)
 {
     assert_refused(decode_changed(8, 0), "malformed");
-    assert_refused(decode_changed(8, 7), "malformed");
+    assert_refused(decode_changed(8, 18), "malformed");
     assert_refused(decode_changed(9, 2), "malformed");
-    assert_refused(decode_changed(51, 3), "malformed");
-    assert_refused(decode_changed(52, 3), "malformed");
+    assert_refused(decode_changed(71, 3), "malformed");
+    assert_refused(decode_changed(72, 3), "malformed");
+}
+
+TEST(a_piece_lies_within_its_whole)
+{
+    assert_ok(decode_changed(120, 17));
+    assert_refused(decode_changed(120, 18), "malformed");
+    assert_refused(decode_changed(127, -1), "malformed");
+    assert_refused(decode_changed(104, 0), "malformed");
+}
+
+TEST(a_peers_words_come_out_printable)
+{
+    fm_message message = UPDATE;
+    fm_reject(&message.fault, "a\nb", "\033[2J\xff");
+
+    FM_OWNED(fm_buffer) wire = {0};
+    encode(&wire, &message);
+    assert_ok(fm_message_decode(&message, fm_buffer_bytes(&wire), &check_error));
+    assert_string_equal(message.fault.tensor, "a?b");
+    assert_string_equal(message.fault.reason, "?[2J?");
 }
 
 TEST(a_model_cannot_be_scored_twice_on_one_split)
@@ -143,6 +172,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_layout_is_fixed),
+        cmocka_unit_test(a_piece_lies_within_its_whole),
+        cmocka_unit_test(a_peers_words_come_out_printable),
         cmocka_unit_test(every_type_comes_back_as_it_went_with_its_payload_aligned),
         cmocka_unit_test(a_message_of_any_other_length_is_refused),
         cmocka_unit_test(another_version_is_refused_by_number),

@@ -13,8 +13,8 @@ static fm_budget budget_of(const char *settings)
 {
     FM_OWNED(rig) r = {0};
     rig_open(&r, settings);
-    return fm_budget_of(
-        &(fm_sim_plan){.threads = 1, .setup = r.setup, .data = r.data, .partition = r.partition});
+    const fm_run run = {.experiment = r.experiment, .threads = 1, .setup = r.setup, .data = r.data};
+    return fm_budget_of(&(fm_sim_plan){&run, .partition = r.partition});
 }
 
 TEST(a_run_that_cannot_fit_is_refused)

@@ -13,9 +13,9 @@ static void simulate_at_random(fm_sim_options options, const char *algorithm)
 TEST(threads_change_no_record)
 {
     for (size_t i = 0; i < FM_COUNT(algorithms); i++) {
-        simulate_at_random((fm_sim_options){.threads = 1}, algorithms[i]);
-        simulate_at_random((fm_sim_options){.threads = 2}, algorithms[i]);
-        simulate_at_random((fm_sim_options){.threads = 7}, algorithms[i]);
+        simulate_at_random((fm_sim_options){.run.threads = 1}, algorithms[i]);
+        simulate_at_random((fm_sim_options){.run.threads = 2}, algorithms[i]);
+        simulate_at_random((fm_sim_options){.run.threads = 7}, algorithms[i]);
         assert_same_runs(3 * i + 1, 3 * i + 2);
         assert_same_runs(3 * i + 1, 3 * i + 3);
     }
@@ -25,7 +25,7 @@ TEST(paging_changes_no_record)
 {
     for (size_t i = 0; i < FM_COUNT(algorithms); i++) {
         simulate_at_random((fm_sim_options){0}, algorithms[i]);
-        simulate_at_random((fm_sim_options){.threads = 3, .memory = 1}, algorithms[i]);
+        simulate_at_random((fm_sim_options){.run.threads = 3, .memory = 1}, algorithms[i]);
         assert_same_runs(2 * i + 1, 2 * i + 2);
     }
 }

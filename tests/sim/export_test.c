@@ -9,11 +9,7 @@
 
 static fm_status export(fm_export_request request)
 {
-    FM_OWNED(fm_db) *db = NULL;
-    fm_exported exported;
-    request.path = request.path ? request.path : "model.safetensors";
-    assert_ok(fm_db_create(&db, "runs.db", FM_DB_EXISTING, &check_error));
-    return fm_export(&exported, db, request, &check_error);
+    return export_model(request, "model.safetensors");
 }
 
 static fm_digest exported_weights(fm_export_request request)
@@ -45,7 +41,7 @@ TEST(the_best_model_is_that_of_a_run_that_ended_in_the_best_round)
                          node);
         simulate(fm_phrase_of(RESTLESS "rounds=%g", best).text);
 
-        const fm_digest wanted = exported_weights((fm_export_request){.run = node + 2, node});
+        const fm_digest wanted = exported_weights((fm_export_request){node + 2, .node = node});
         const fm_digest found = exported_weights((fm_export_request){1, node, .best = true});
         assert_string_equal(found.hex, wanted.hex);
     }

@@ -6,7 +6,7 @@
 
 static fm_status resume(size_t run, const char *settings)
 {
-    return simulate_with((fm_sim_options){.resume = run, .threads = 2}, settings);
+    return simulate_with((fm_sim_options){.run.resume = run, .run.threads = 2}, settings);
 }
 
 TEST(an_extended_run_equals_one_that_was_longer_from_the_start)
@@ -64,11 +64,7 @@ TEST(a_resume_refuses_other_data)
 
 static void export_start(size_t node)
 {
-    FM_OWNED(fm_db) *db = NULL;
-    fm_exported exported;
-    const fm_export_request request = {1, node, .path = "start.safetensors"};
-    assert_ok(fm_db_create(&db, "runs.db", FM_DB_EXISTING, &check_error));
-    assert_ok(fm_export(&exported, db, request, &check_error));
+    assert_ok(export_model((fm_export_request){1, .node = node}, "start.safetensors"));
 }
 
 TEST(a_resume_refuses_other_first_weights)
@@ -77,7 +73,7 @@ TEST(a_resume_refuses_other_first_weights)
     export_start(1);
     simulate("local_init=start.safetensors");
     export_start(2);
-    assert_refused(resume(2, "rounds=5"), "local_init has changed");
+    assert_refused(resume(2, "rounds=5"), "local_init or devices.trace has changed");
 }
 
 TEST(a_checkpoint_of_another_version_is_refused)
@@ -114,8 +110,9 @@ TEST(an_extension_can_be_called_off_until_its_first_checkpoint)
     /* As if its process were killed as soon as the run was reopened. */
     word_list words;
     fm_sim *sim = NULL;
-    const fm_sim_options extend = {
-        .resume = 1, .assignments = split_words(&words, "rounds=40000"), .db = "runs.db"};
+    const fm_sim_options extend = {.run.resume = 1,
+                                   .run.assignments = split_words(&words, "rounds=40000"),
+                                   .run.db = "runs.db"};
     assert_ok(fm_sim_create(&sim, &extend, &check_error));
     fm_sim_destroy(sim);
     assert_rows("SELECT model_sha256 FROM runs WHERE id = 1", "NULL");

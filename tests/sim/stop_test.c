@@ -20,10 +20,10 @@ static void run_until_stopped(fm_stop_request wish)
 {
     word_list words;
     const fm_sim_options options = {
-        .experiment = "small.json",
-        .assignments = split_words(&words, SETTINGS),
-        .db = "runs.db",
-        .threads = 3,
+        .run.experiment = "small.json",
+        .run.assignments = split_words(&words, SETTINGS),
+        .run.db = "runs.db",
+        .run.threads = 3,
         .memory = 1,
         .checkpoint_interval = 1e9,
     };
@@ -38,7 +38,7 @@ static void run_until_stopped(fm_stop_request wish)
 
 static void assert_resumes_to_an_unbroken_run(void)
 {
-    assert_ok(simulate_with((fm_sim_options){.resume = 1}, ""));
+    assert_ok(simulate_with((fm_sim_options){.run.resume = 1}, ""));
     simulate(SETTINGS);
     assert_same_runs(1, 2);
 }

@@ -69,7 +69,7 @@ static void assert_share(double count, double wanted)
 TEST(without_devices_all_is_instant_and_sure)
 {
     FM_OWNED(scene) s = scene_of("", NULL);
-    assert_true(fm_world_is_ideal(s.world));
+    assert_false(fm_devices_are_set(&s.experiment->devices));
     assert_true(fm_world_is_online(s.world, 1, YEAR));
     assert_near(arrival(&s, 1, 7), 7, 0);
     assert_string_equal(fm_world_digest(s.world).hex, "");
@@ -83,11 +83,11 @@ TEST(any_time_or_fault_ends_the_ideal)
     };
     for (size_t i = 0; i < FM_COUNT(devices); i++) {
         FM_OWNED(scene) s = scene_of(devices[i], NULL);
-        assert_false(fm_world_is_ideal(s.world));
+        assert_true(fm_devices_are_set(&s.experiment->devices));
     }
 
     FM_OWNED(scene) traced = scene_of("", "node,speed\n1,1");
-    assert_false(fm_world_is_ideal(traced.world));
+    assert_true(fm_devices_are_set(&traced.experiment->devices));
 }
 
 TEST(a_task_takes_both_transfers_the_work_and_two_latencies)

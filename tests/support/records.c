@@ -62,7 +62,7 @@ void assert_same_runs(size_t run, size_t other)
 {
     static const char *const selections[] = {
         "status, config, model_sha256, global_accuracy, local_accuracy FROM runs WHERE id",
-        "round, lr, participants, bytes_up, bytes_down FROM rounds WHERE run_id",
+        "round, lr, participants, bytes_up, bytes_down, virtual_seconds FROM rounds WHERE run_id",
         "round, node, model, split, loss, accuracy, samples, lr FROM metrics WHERE run_id",
         "round, node, tensor, reason FROM rejections WHERE run_id",
         "node, part, start, data FROM state WHERE run_id",
@@ -89,9 +89,19 @@ void assert_file_holds(const char *path, fm_bytes wanted)
     assert_memory_equal(found.data, wanted.data, wanted.size);
 }
 
+fm_status export_model(fm_export_request request, const char *path)
+{
+    FM_OWNED(fm_db) *db = NULL;
+    FM_OWNED(fm_export) model = {0};
+    assert_ok(fm_db_create(&db, "runs.db", FM_DB_READING, &check_error));
+    FM_TRY(fm_export_open(&model, db, request, &check_error));
+    return fm_export_write(&model, db, path, &check_error);
+}
+
 fm_status add_run(fm_recorder **out, fm_db *db, fm_error *error)
 {
     FM_OWNED(json_t) *empty = json_object();
-    const fm_run_facts facts = {"made-up", "fml", 1, empty, "build", "naive", empty, "", ""};
+    const fm_run_facts facts = {"made-up", "fml", 1,  empty, "build",
+                                "naive",   empty, "", "",    .mode = FM_SIMULATED};
     return fm_recorder_create(out, db, &facts, error);
 }

@@ -3,6 +3,7 @@
 #define FM_TESTS_RECORDS_H
 
 #include "records/recorder.h"
+#include "sim/export.h"
 #include "tests/support/check.h"
 
 /*
@@ -20,6 +21,8 @@ FM_PRINTF(1) double query_number(const char *format, ...);
 void assert_same_runs(size_t run, size_t other);
 
 void assert_file_holds(const char *path, fm_bytes wanted);
+
+FM_CHECKED fm_status export_model(fm_export_request request, const char *path);
 
 /* A run with made-up facts. */
 FM_CHECKED fm_status add_run(fm_recorder **out, fm_db *db, fm_error *error);

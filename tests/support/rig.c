@@ -65,7 +65,7 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
     assert_ok(fm_setup_create(&r->setup, experiment, fm_schema_of(r->data), kernels, error));
     assert_ok(fm_pool_create(&r->pool, 1, error));
 
-    const fm_roster roster = {training_rows, r->partition};
+    const fm_roster roster = {r->partition, .rows = training_rows};
     const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool};
     assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, error));
     assert_ok(fm_algorithm_of(experiment)->node->create_desk(&r->desk, error));
@@ -95,7 +95,7 @@ void rig_cleanup(rig *r)
 const fm_round_report *rig_advance(rig *r)
 {
     const fm_round_report *report;
-    assert_ok(fm_aggregator_advance(&report, r->aggregator, &check_error));
+    assert_ok(fm_aggregator_advance(&report, r->aggregator, 0, &check_error));
     return report;
 }
 
@@ -153,10 +153,10 @@ fm_digest rig_hash(rig *r)
 fm_status simulate_with(fm_sim_options options, const char *settings)
 {
     word_list words;
-    options.experiment = options.resume ? NULL : EXPERIMENT;
-    options.assignments = split_words(&words, settings);
-    options.db = "runs.db";
-    options.threads = fm_max(options.threads, 1);
+    options.run.experiment = options.run.resume ? NULL : EXPERIMENT;
+    options.run.assignments = split_words(&words, settings);
+    options.run.db = "runs.db";
+    options.run.threads = fm_max(options.run.threads, 1);
     options.checkpoint_interval = -1;
 
     FM_OWNED(fm_sim) *sim = NULL;

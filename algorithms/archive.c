@@ -1,8 +1,11 @@
-#include "sim/archive.h"
+#include "algorithms/archive.h"
 
 fm_status fm_archive_open(fm_archive *archive, const json_t *run, fm_error *error)
 {
     const size_t number = fm_json_count(run, "run");
+
+    if (json_is_true(json_object_get(json_object_get(run, "data"), "open")))
+        return FM_REFUSE(error, "run %zu has not begun: it waits for its nodes", number);
 
     fm_schema schema;
     FM_TRY_IN(fm_schema_read(&schema, json_object_get(run, "data"), error), error, "run %zu",

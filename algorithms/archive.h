@@ -1,6 +1,6 @@
 /* A recorded run's experiment and networks, made again from its records and without its data. */
-#ifndef FM_SIM_ARCHIVE_H
-#define FM_SIM_ARCHIVE_H
+#ifndef FM_ALGORITHMS_ARCHIVE_H
+#define FM_ALGORITHMS_ARCHIVE_H
 
 #include "algorithms/setup.h"
 

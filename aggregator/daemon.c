@@ -1,0 +1,324 @@
+#include "aggregator/daemon.h"
+
+#include "aggregator/monitor.h"
+#include "base/clock.h"
+#include "records/queries.h"
+
+#include <string.h>
+
+/* Seconds between two writes of who was heard, and of the metrics. */
+static const double REPORT_EVERY = 1;
+
+/* Seconds. No connection of a live node is silent for this long and then needed at once. */
+static const double IDLE_CONNECTION = 120;
+
+struct fm_aggregator_daemon {
+    fm_aggregator_daemon_options options;
+    fm_run run;
+    json_t *record; /* the run, as the records have it */
+    fm_reception reception;
+    fm_port *port;
+    fm_monitor monitor;
+    fm_server server;
+    fm_watcher watcher;
+    double reported;
+};
+
+static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
+{
+    const fm_experiment *experiment = d->run.experiment;
+    size_t *min_nodes = &d->options.min_nodes;
+    *min_nodes = *min_nodes ? *min_nodes : experiment->nodes;
+
+    if (experiment->eval.node_test)
+        return FM_REFUSE(error,
+                         "eval.node_test: deployed nodes do not get the test set; turn it off");
+    if (*min_nodes > experiment->nodes)
+        return FM_REFUSE(error, "--min-nodes %zu is more than the run's %s", *min_nodes,
+                         fm_text_amount(experiment->nodes, "node").text);
+    if (*min_nodes < experiment->nodes && experiment->attendance.quorum == FM_QUORUM_ALL)
+        return FM_REFUSE(
+            error, "--min-nodes: an attendance.quorum of \"all\" needs all nodes from the start");
+    if (fm_devices_are_set(&experiment->devices))
+        fm_buffer_print(&d->run.warnings,
+                        "devices are for the simulator, and have no effect here\n");
+    return FM_OK;
+}
+
+static bool data_is_open(const fm_aggregator_daemon *d)
+{
+    return json_is_true(json_object_get(d->reception.data, "open"));
+}
+
+static fm_status set_up(fm_aggregator_daemon *d, fm_error *error)
+{
+    FM_TRY(fm_data_relabel(d->run.data, d->reception.data, error));
+    if (d->run.data->classes < 2)
+        return FM_REFUSE(error, "the nodes hold fewer than two classes; list all in data.classes");
+    return fm_run_set_up(&d->run, error);
+}
+
+static fm_status describe_data(fm_aggregator_daemon *d, fm_error *error)
+{
+    fm_run *run = &d->run;
+    const fm_data_settings *settings = &run->experiment->data;
+    if (run->resumed && fm_data_is_on_nodes(settings)) {
+        d->reception.data = json_deep_copy(json_object_get(run->resumed, "data"));
+    } else {
+        d->reception.data = fm_schema_write(run->data);
+        if (fm_data_is_on_nodes(settings) &&
+            (settings->classes.count == 0 || run->data->test.rows == 0))
+            json_object_set_new(d->reception.data, "open", json_true());
+    }
+    if (!d->reception.data)
+        return FM_FAIL(error, "out of memory");
+
+    fm_data_drop_training(run->data);
+    return data_is_open(d) ? FM_OK : set_up(d, error);
+}
+
+static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
+{
+    const fm_aggregator_daemon_options *options = &d->options;
+    const fm_port_options port = {
+        .urls = options->listen,
+        .security = options->security,
+        .largest_message = FM_LARGEST_HEAD + FM_PIECE_BYTES,
+        .most_connections = options->most_connections ? options->most_connections
+                                                      : 3 * d->run.experiment->nodes + 16,
+        .most_rate = options->most_rate,
+        .idle_seconds = fmax(IDLE_CONNECTION, options->lease),
+        .log = options->log,
+    };
+    FM_TRY(fm_port_create(&d->port, &port, error));
+    return options->http ? fm_http_create(&d->monitor.http, options->http, error) : FM_OK;
+}
+
+static fm_roll roll_of(const fm_aggregator_daemon *d)
+{
+    return (fm_roll){d->run.db, fm_recorder_run(d->run.recorder)};
+}
+
+static fm_status write_roll(fm_aggregator_daemon *d, bool durably, fm_error *error)
+{
+    return fm_roll_write(roll_of(d), &d->reception.registry.enrolments, d->server.now, durably,
+                         error);
+}
+
+static fm_status commit(void *context, fm_error *error)
+{
+    fm_aggregator_daemon *d = context;
+    if (data_is_open(d))
+        FM_TRY(fm_recorder_describe(d->run.recorder, d->reception.data, "", error));
+    return write_roll(d, true, error);
+}
+
+static fm_status open_reception(fm_aggregator_daemon *d, fm_error *error)
+{
+    fm_reception *reception = &d->reception;
+    FM_TRY(fm_query_run(&d->record, d->run.db, roll_of(d).run, error));
+
+    reception->registry =
+        (fm_registry){d->run.experiment->nodes, d->options.lease,
+                      fm_json_count(d->record, "checkpoint") > 0, .log = d->options.log};
+    reception->experiment = d->run.experiment;
+    reception->uuid = fm_json_string(d->record, "uuid");
+    reception->run = roll_of(d).run;
+    reception->piece_bytes = FM_PIECE_BYTES;
+    reception->commit = commit;
+    reception->context = d;
+
+    FM_TRY(fm_roll_read(&reception->registry.enrolments, roll_of(d), error));
+    return fm_reception_open(reception, d->run.setup, error);
+}
+
+fm_status fm_aggregator_daemon_create(fm_aggregator_daemon **out,
+                                      const fm_aggregator_daemon_options *options, fm_error *error)
+{
+    FM_OWNED(fm_aggregator_daemon) *d = NULL;
+    FM_TRY(FM_NEW(d, 1, error));
+    d->options = *options;
+    d->run = (fm_run){options->run, .mode = FM_DEPLOYED};
+
+    FM_TRY(fm_run_load(&d->run, error));
+    FM_TRY(check_experiment(d, error));
+    FM_TRY(describe_data(d, error));
+    FM_TRY(open_port(d, error));
+    FM_TRY(fm_run_record(&d->run, d->reception.data, error));
+    FM_TRY(open_reception(d, error));
+
+    *out = FM_MOVE(d);
+    return FM_OK;
+}
+
+void fm_aggregator_daemon_destroy(fm_aggregator_daemon *d)
+{
+    if (!d)
+        return;
+
+    fm_server_cleanup(&d->server);
+    fm_port_destroy(d->port);
+    fm_http_destroy(d->monitor.http);
+    fm_reception_cleanup(&d->reception);
+    json_decref(d->record);
+    fm_run_cleanup(&d->run);
+    fm_free(d);
+}
+
+const fm_run *fm_aggregator_daemon_run_of(const fm_aggregator_daemon *d)
+{
+    return &d->run;
+}
+
+static fm_status save(void *d, fm_error *error)
+{
+    return write_roll(d, false, error);
+}
+
+static fm_status tend(void *context, fm_error *error)
+{
+    fm_aggregator_daemon *d = context;
+    if (d->server.now < d->reported + REPORT_EVERY)
+        return FM_OK;
+
+    d->reported = d->server.now;
+    FM_TRY(save(d, error));
+    return fm_monitor_publish(&d->monitor, &d->server, error);
+}
+
+static void on_round(void *context, const fm_round_report *report)
+{
+    fm_aggregator_daemon *d = context;
+    for (size_t i = 0; i < report->rejection_count; i++) {
+        const fm_rejection *rejection = &report->rejections[i];
+        const fm_enrolment *node = fm_registry_find(&d->reception.registry, rejection->node);
+        fm_log_write(d->options.log, FM_WARNING, "rejected", node ? node->name : NULL,
+                     "round %zu, node %zu%s%s: %s", report->round, rejection->node,
+                     *rejection->tensor ? ", tensor " : "", rejection->tensor, rejection->reason);
+    }
+
+    fm_monitor_note(&d->monitor, report);
+    if (d->watcher.round)
+        d->watcher.round(d->watcher.context, report);
+}
+
+static fm_census census_of(const fm_aggregator_daemon *d)
+{
+    return fm_registry_census(&d->reception.registry);
+}
+
+static void announce(const fm_aggregator_daemon *d)
+{
+    const fm_run *run = &d->run;
+    const fm_log log = d->options.log;
+    fm_log_write(log, FM_INFO, "run", NULL, "run %zu in %s: %s, %s, %s of %s%s", d->reception.run,
+                 run->request.db, run->experiment->name, run->experiment->algorithm.kind->name,
+                 fm_text_amount(run->experiment->rounds, "round").text,
+                 fm_text_amount(run->experiment->nodes_per_round, "node").text,
+                 run->resumed ? fm_phrase_of("; resumed after round %zu", run->finished).text : "");
+
+    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
+        fm_log_write(log, FM_WARNING, "warning", NULL, "%.*s", (int)strcspn(line, "\n"), line);
+    if (d->monitor.http)
+        fm_log_write(log, FM_INFO, "http", NULL, "%s", fm_http_url(d->monitor.http));
+    for (size_t i = 0; i < d->options.listen.count; i++)
+        fm_log_write(log, FM_INFO, "listening", NULL, "%s", fm_port_url(d->port, i));
+}
+
+/* A run that has begun gives its nodes one lease to come back, and then goes on with who is there.
+ */
+static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
+{
+    const size_t wanted = d->options.min_nodes;
+    const bool begun = d->reception.registry.begun;
+    fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s",
+                 fm_text_amount(wanted, "node").text);
+
+    while (census_of(d).heard < wanted && !(begun && d->server.now > d->options.lease)) {
+        if (!begun && d->server.now > d->options.patience)
+            return FM_FAIL(error,
+                           "after %s, %zu of %s have joined; start the others, or use --min-nodes",
+                           fm_text_seconds(d->options.patience).text, census_of(d).heard,
+                           fm_text_amount(wanted, "node").text);
+        FM_TRY(fm_server_turn(&d->server, error));
+    }
+    return FM_OK;
+}
+
+static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
+{
+    json_t *data = d->reception.data;
+    FM_TRY(set_up(d, error));
+    json_object_del(data, "open");
+    json_object_set_new(data, "train_rows", json_integer((json_int_t)census_of(d).rows));
+
+    FM_TRY(fm_recorder_describe(d->run.recorder, data, d->run.init_digest.hex, error));
+    return fm_reception_open(&d->reception, d->run.setup, error);
+}
+
+static fm_status begin(fm_aggregator_daemon *d, fm_error *error)
+{
+    fm_registry *registry = &d->reception.registry;
+    if (d->run.finished < d->run.experiment->rounds)
+        FM_TRY(await_nodes(d, error));
+    if (data_is_open(d))
+        FM_TRY(settle_data(d, error));
+
+    FM_TRY(fm_run_begin(&d->run, d->reception.stamp, fm_registry_roster(registry), error));
+    d->server.board.aggregator = d->run.aggregator;
+    if (registry->begun)
+        return FM_OK;
+
+    registry->begun = true;
+    return fm_server_checkpoint(&d->server, error);
+}
+
+static fm_status serve(double *seconds, fm_aggregator_daemon *d, fm_error *error)
+{
+    FM_TRY(fm_monitor_publish(&d->monitor, &d->server, error));
+    announce(d);
+    FM_TRY(begin(d, error));
+
+    const double began = fm_clock_now();
+    fm_status status = fm_server_run(&d->server, d->run.experiment->rounds, error);
+    if (status == FM_OK)
+        status = fm_server_checkpoint(&d->server, error);
+    *seconds = fm_clock_now() - began;
+    FM_TRY(status);
+
+    d->reception.ended = true;
+    fm_log_write(d->options.log, FM_INFO, "ending", NULL,
+                 "telling the nodes that the run has ended");
+    while (census_of(d).present > 0)
+        FM_TRY(fm_server_turn(&d->server, error));
+    return fm_server_finish(&d->server, error);
+}
+
+fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_watcher watcher,
+                                   fm_error *error)
+{
+    *seconds = 0;
+    if (!fm_run_has_work_left(&d->run))
+        return FM_OK;
+
+    d->watcher = watcher;
+    d->monitor.finished = d->run.finished;
+    d->server = (fm_server){
+        .board = {.reception = &d->reception,
+                  .uploads = {d->options.most_uploads, d->options.lease}},
+        .port = d->port,
+        .recorder = d->run.recorder,
+        .state = &d->run.state,
+        .keeper = {tend, save, .context = d},
+        .watcher = {.round = on_round, .context = d, .stop = watcher.stop},
+    };
+    fm_server_open(&d->server);
+
+    const fm_status status = serve(seconds, d, error);
+    if (status != FM_OK) {
+        fm_error unsaved;
+        (void)save(d, &unsaved);
+        fm_recorder_abandon(d->run.recorder, status, error);
+    }
+    return status;
+}

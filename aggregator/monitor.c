@@ -1,0 +1,51 @@
+#include "aggregator/monitor.h"
+
+#include "protocol/gauges.h"
+
+void fm_monitor_note(fm_monitor *monitor, const fm_round_report *report)
+{
+    const fm_score test = fm_round_pool(report, FM_GLOBAL, FM_TEST);
+    if (test.samples > 0)
+        monitor->test = test;
+
+    monitor->finished = report->round;
+    monitor->round_seconds = report->seconds;
+    monitor->counted += report->participants;
+    monitor->rejected += report->rejection_count;
+    monitor->bytes_up += report->bytes_up;
+    monitor->bytes_down += report->bytes_down;
+}
+
+fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_error *error)
+{
+    const fm_reception *reception = server->board.reception;
+    const fm_census census = fm_registry_census(&reception->registry);
+    const fm_port_counts port = fm_port_count(server->port);
+
+    const fm_gauge gauges[] = {
+        {"run", "The run's number.", .value = (double)reception->run},
+        {"rounds_finished", "Rounds finished.", .value = (double)m->finished},
+        {"rounds_planned", "Rounds in the experiment.",
+         .value = (double)reception->experiment->rounds},
+        {"round_seconds", "How long the last round took.",
+         .value = m->round_seconds > 0 ? m->round_seconds : NAN},
+        {"global_accuracy", "Of the last test.",
+         .value = m->test.samples > 0 ? m->test.accuracy : NAN},
+        {"nodes", "Nodes that have joined.", (double)census.by_standing[FM_IDLE], "state=\"idle\""},
+        {"nodes", NULL, (double)census.by_standing[FM_WORKING], "state=\"working\""},
+        {"nodes", NULL, (double)census.by_standing[FM_LOST], "state=\"lost\""},
+        {"nodes", NULL, (double)census.by_standing[FM_LEFT], "state=\"left\""},
+        {"nodes", NULL, (double)census.by_standing[FM_FINISHED], "state=\"finished\""},
+        {"updates_total", "Updates in finished rounds.", (double)m->counted, "outcome=\"counted\""},
+        {"updates_total", NULL, (double)m->rejected, "outcome=\"rejected\""},
+        {"bytes_total", "Of tasks and updates in finished rounds.", (double)m->bytes_up,
+         "direction=\"up\""},
+        {"bytes_total", NULL, (double)m->bytes_down, "direction=\"down\""},
+        {"connections", "Open connections.", .value = (double)port.connections},
+        {"uploads", "Updates on their way in pieces.",
+         .value = (double)fm_uploads_count(&server->board.uploads)},
+        {"refusals_total", "Connections and requests turned away.",
+         .value = (double)(port.refused + reception->refusals)},
+    };
+    return fm_gauges_publish(m->http, gauges, FM_COUNT(gauges), error);
+}

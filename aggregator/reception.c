@@ -1,0 +1,232 @@
+#include "aggregator/reception.h"
+
+#include "algorithms/terms.h"
+#include "protocol/name.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Refusals are logged at this many a second at most, after a burst of so many seconds' worth. */
+static const double REFUSALS_LOGGED = 10;
+static const double REFUSAL_BURST = 5;
+
+fm_status fm_reception_open(fm_reception *r, const fm_setup *setup, fm_error *error)
+{
+    r->setup = setup;
+    FM_OWNED(json_t) *offer = json_pack(
+        "{ss sI sf so sO?}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease", r->registry.lease,
+        "experiment", fm_terms_shared(r->experiment), "data", setup ? r->data : NULL);
+
+    fm_buffer_clear(&r->offer);
+    fm_json_print(&r->offer, offer);
+    FM_TRY(fm_buffer_check(&r->offer, error));
+    return fm_fingerprint(&r->stamp, fm_buffer_bytes(&r->offer), error);
+}
+
+void fm_reception_cleanup(fm_reception *r)
+{
+    fm_registry_cleanup(&r->registry);
+    json_decref(r->data);
+    fm_buffer_cleanup(&r->offer);
+    fm_buffer_cleanup(&r->answer);
+}
+
+void fm_reception_note_refusal(fm_reception *r, const fm_caller *caller, const char *reason,
+                               double now)
+{
+    r->refusals++;
+    if (r->quiet_until > now + REFUSAL_BURST)
+        return;
+
+    r->quiet_until = fmax(r->quiet_until, now) + 1 / REFUSALS_LOGGED;
+    fm_log_write(r->registry.log, FM_WARNING, "refused", caller->name, "%s: %s", caller->address,
+                 reason);
+}
+
+/* With TLS, a caller is who its certificate says, and no one else. */
+static fm_status check_name(const fm_caller *caller, const char *name, fm_error *error)
+{
+    if (*caller->name && strcmp(caller->name, name) != 0)
+        return FM_REFUSE(error, "the certificate is %s's, and %s is the identity of another node",
+                         caller->name, name);
+    return FM_OK;
+}
+
+/* A new description: the agreed one, with what a node that fits adds to it. */
+static fm_status fit_data(json_t **out, const fm_reception *r, json_t *offered, fm_error *error)
+{
+    FM_OWNED(json_t) *agreed = json_copy(r->data);
+    if (!agreed)
+        return FM_FAIL(error, "out of memory");
+
+    const bool widens = !r->setup && r->experiment->data.classes.count == 0;
+    FM_TRY(fm_schema_admit(agreed, offered, widens, error));
+    *out = FM_MOVE(agreed);
+    return FM_OK;
+}
+
+static fm_status read_applicant(fm_enrolment *applicant, const json_t *form, const fm_reception *r,
+                                const fm_visit *visit, fm_error *error)
+{
+    const char *name = fm_json_string(form, "name");
+    FM_TRY(fm_name_check(name, error));
+    FM_TRY(check_name(visit->caller, name, error));
+
+    const size_t rows = fm_json_count(json_object_get(form, "data"), "train_rows");
+    *applicant = (fm_enrolment){
+        .node = visit->request->to,
+        .token = visit->request->token,
+        .rows = fm_share_size_of(rows, r->experiment->data.holdout).train,
+    };
+    snprintf(applicant->name, sizeof applicant->name, "%s", name);
+    snprintf(applicant->address, sizeof applicant->address, "%s", visit->caller->address);
+    return FM_OK;
+}
+
+static const fm_blueprint *start_of(const fm_reception *r, size_t node)
+{
+    const fm_blueprint *blueprint = r->setup ? fm_setup_blueprint(r->setup, node) : NULL;
+    return blueprint && blueprint->start ? blueprint : NULL;
+}
+
+static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *error)
+{
+    const fm_enrolment *node = visit->node;
+    fm_log_write(r->registry.log, FM_INFO, "joined", node->name,
+                 "as node %zu, from %s, with %s to train on; %zu of %zu are here", node->node,
+                 node->address, fm_text_amount(node->rows, "row").text,
+                 fm_registry_census(&r->registry).present, r->registry.nodes);
+    if (anew)
+        fm_log_write(r->registry.log, FM_WARNING, "anew", node->name,
+                     "node %zu has a new state folder, so what it had learnt by round %zu is lost",
+                     node->node, node->last_round);
+
+    FM_OWNED(json_t) *body =
+        json_pack("{so sb sb}", "override", fm_terms_override(r->experiment, node->node), "start",
+                  start_of(r, node->node) != NULL, "anew", anew);
+    fm_buffer_clear(&r->answer);
+    fm_json_print(&r->answer, body);
+    visit->answer =
+        (fm_message){FM_MESSAGE_WELCOME, .to = node->node, .payload = fm_buffer_bytes(&r->answer)};
+    return fm_buffer_check(&r->answer, error);
+}
+
+/* The aggregator's own failures are never the caller's fault. */
+static fm_status commit(const fm_reception *r, fm_error *error)
+{
+    return r->commit(r->context, error) == FM_OK ? FM_OK : FM_FAILED;
+}
+
+static fm_status join(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    FM_OWNED(json_t) *form = NULL;
+    FM_OWNED(json_t) *agreed = NULL;
+    fm_enrolment applicant;
+    if (fm_is_piece(visit->request))
+        return FM_REFUSE(error, "the description of its data is over the limit of %s",
+                         fm_text_bytes(FM_PIECE_BYTES).text);
+    FM_TRY(fm_json_parse(&form, visit->request->payload, error));
+    FM_TRY(read_applicant(&applicant, form, r, visit, error));
+    FM_TRY_IN(fit_data(&agreed, r, json_object_get(form, "data"), error), error, "%s does not fit",
+              applicant.name);
+
+    bool anew;
+    FM_TRY(fm_registry_join(&visit->node, &anew, &r->registry, applicant, visit->now, error));
+    json_decref(r->data);
+    r->data = FM_MOVE(agreed);
+    FM_TRY(commit(r, error));
+    return welcome(r, visit, anew, error);
+}
+
+static fm_status leave(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    const char *reason = visit->request->fault.reason;
+    if (!r->ended || *reason)
+        fm_log_write(r->registry.log, *reason ? FM_WARNING : FM_INFO, "left", visit->node->name,
+                     "node %zu has left%s%s", visit->node->node, *reason ? ": " : "", reason);
+
+    fm_registry_mark(visit->node, r->ended ? FM_FINISHED : FM_LEFT);
+    visit->answer.type = FM_MESSAGE_END;
+    return commit(r, error);
+}
+
+static fm_status send_start(const fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    const fm_blueprint *blueprint = start_of(r, visit->node->node);
+    if (!blueprint)
+        return FM_REFUSE(error, "node %zu has no first weights to fetch", visit->node->node);
+
+    const fm_message start = {FM_MESSAGE_START,
+                              .payload = {blueprint->start, fm_network_bytes(blueprint->network)}};
+    visit->answer =
+        fm_piece_of(&start, blueprint->fingerprint, visit->request->have, r->piece_bytes);
+    return FM_OK;
+}
+
+static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    const fm_message *request = visit->request;
+    fm_enrolment *node = fm_registry_find(&r->registry, request->served.first);
+    if (node && node->token == request->token)
+        FM_TRY(check_name(visit->caller, node->name, error));
+    if (!node || node->token != request->token || node->standing >= FM_LEFT) {
+        visit->answer.type = FM_MESSAGE_STALE;
+        return FM_OK;
+    }
+
+    if (request->type == FM_MESSAGE_UPDATE && request->from != node->node)
+        return FM_REFUSE(error, "%s is node %zu, and %zu is the identity of another node",
+                         node->name, node->node, request->from);
+
+    visit->node = node;
+    fm_registry_hear(&r->registry, node, visit->caller->address, visit->now);
+    if (request->type == FM_MESSAGE_LEAVE)
+        return leave(r, visit, error);
+    return request->type == FM_MESSAGE_FETCH ? send_start(r, visit, error) : FM_OK;
+}
+
+/* No round should wait for a node that will never be let in again. */
+static fm_status expel(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    fm_enrolment *node = fm_registry_find(&r->registry, visit->request->served.first);
+    if (node && node->token == visit->request->token &&
+        strcmp(node->name, visit->caller->name) == 0) {
+        fm_registry_mark(node, FM_LEFT);
+        visit->node = node;
+    }
+    return FM_REFUSE(error, "the certificate of %s has been revoked", visit->caller->name);
+}
+
+static fm_status take(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    const fm_message *request = visit->request;
+    if (visit->caller->revoked)
+        return expel(r, visit, error);
+
+    if (visit->caller->hasty) {
+        visit->answer.type = FM_MESSAGE_BUSY;
+        fm_reject(&visit->answer.fault, "", "more requests a second than --max-rate allows");
+        fm_reception_note_refusal(r, visit->caller, visit->answer.fault.reason, visit->now);
+    } else if (request->type == FM_MESSAGE_HELLO) {
+        visit->answer = (fm_message){FM_MESSAGE_OFFER, .key.run = r->stamp,
+                                     .payload = fm_buffer_bytes(&r->offer)};
+    } else if (request->key.run != r->stamp && request->type != FM_MESSAGE_LEAVE) {
+        visit->answer.type = FM_MESSAGE_STALE;
+    } else {
+        return request->type == FM_MESSAGE_JOIN ? join(r, visit, error)
+                                                : take_from_member(r, visit, error);
+    }
+    return FM_OK;
+}
+
+fm_status fm_reception_take(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    const fm_status status = take(r, visit, error);
+    if (status != FM_INVALID)
+        return status;
+
+    visit->answer = (fm_message){.type = FM_MESSAGE_REFUSAL};
+    fm_reject(&visit->answer.fault, "", "%s", error->message);
+    fm_reception_note_refusal(r, visit->caller, error->message, visit->now);
+    return FM_OK;
+}

@@ -1,0 +1,63 @@
+/*
+ * The door of a deployed run, as a state machine: it makes the offer, lets nodes join and leave,
+ * and tells who each later request is from.
+ *
+ *     OFFER     {"uuid", "run", "lease", "experiment", "data"}; "data" is null while it is open
+ *     JOIN      {"name", "data"}, with the number that the node asks for in `to`
+ *     WELCOME   {"override", "start", "anew"}, with its number in `to`
+ *
+ * Where the aggregator does not know the data, its description is open until the first round: the
+ * first node to join fixes the shape, and the classes are those of all that have joined.
+ */
+#ifndef FM_AGGREGATOR_RECEPTION_H
+#define FM_AGGREGATOR_RECEPTION_H
+
+#include "aggregator/registry.h"
+#include "protocol/pieces.h"
+#include "protocol/transport.h"
+
+/* Starts with the fields up to `context`. It owns the registry and `data`, and borrows the rest. */
+typedef struct fm_reception {
+    fm_registry registry;
+    const fm_experiment *experiment;
+    json_t *data; /* as by fm_schema_write, with "open": true while it is */
+    const char *uuid;
+    size_t run;
+    size_t piece_bytes;
+
+    /* Makes the registry and `data` last. It is called before a node is told anything of them. */
+    fm_status (*commit)(void *context, fm_error *error);
+    void *context;
+
+    const fm_setup *setup; /* NULL while the data is open */
+    fm_buffer offer;
+    uint64_t stamp; /* the offer's fingerprint, which every later request must carry */
+    bool ended;
+    size_t refusals;
+    fm_buffer answer;
+    double quiet_until; /* refusals are not logged while this lies far ahead */
+} fm_reception;
+
+/* Makes the offer, or with the `setup` of the data as it has been settled, makes it again. */
+FM_CHECKED fm_status fm_reception_open(fm_reception *reception, const fm_setup *setup,
+                                       fm_error *error);
+void fm_reception_cleanup(fm_reception *reception);
+
+typedef struct fm_visit {
+    const fm_caller *caller;
+    const fm_message *request;
+    double now;
+
+    /* The outcome: */
+    fm_enrolment *node; /* who it is from; NULL if that is not known */
+    fm_message answer; /* of no type if the request is for the rounds; lasts until the next visit */
+} fm_visit;
+
+/* Fails only if the aggregator must stop. */
+FM_CHECKED fm_status fm_reception_take(fm_reception *reception, fm_visit *visit, fm_error *error);
+
+/* Counts and logs that a caller was turned away. */
+void fm_reception_note_refusal(fm_reception *reception, const fm_caller *caller, const char *reason,
+                               double now);
+
+#endif

@@ -1,0 +1,187 @@
+#include "aggregator/registry.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static fm_enrolment *first_of(const fm_registry *registry)
+{
+    return registry->enrolments.data;
+}
+
+static size_t count_of(const fm_registry *registry)
+{
+    return registry->enrolments.size / sizeof(fm_enrolment);
+}
+
+static int by_node(const void *a, const void *b)
+{
+    return fm_compare(((const fm_enrolment *)a)->node, ((const fm_enrolment *)b)->node);
+}
+
+void fm_registry_cleanup(fm_registry *registry)
+{
+    fm_buffer_cleanup(&registry->enrolments);
+}
+
+fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node)
+{
+    if (count_of(registry) == 0)
+        return NULL;
+    return bsearch(&(fm_enrolment){.node = node}, first_of(registry), count_of(registry),
+                   sizeof(fm_enrolment), by_node);
+}
+
+static fm_enrolment *find_name(const fm_registry *registry, const char *name)
+{
+    for (size_t i = 0; i < count_of(registry); i++)
+        if (strcmp(first_of(registry)[i].name, name) == 0)
+            return &first_of(registry)[i];
+    return NULL;
+}
+
+static bool is_vacant(const fm_registry *registry, const fm_enrolment *holder)
+{
+    return !holder || (!registry->begun && !fm_enrolment_is_present(holder));
+}
+
+/* The lowest that no one has had, or else the lowest vacant one; 0 if there is neither. */
+static size_t free_number(const fm_registry *registry)
+{
+    size_t unused = 1;
+    while (unused <= count_of(registry) && first_of(registry)[unused - 1].node == unused)
+        unused++;
+    if (unused <= registry->nodes)
+        return unused;
+
+    for (size_t i = 0; i < count_of(registry); i++)
+        if (is_vacant(registry, &first_of(registry)[i]))
+            return first_of(registry)[i].node;
+    return 0;
+}
+
+static fm_status number_newcomer(fm_enrolment *applicant, const fm_registry *registry,
+                                 fm_error *error)
+{
+    if (applicant->node == 0)
+        applicant->node = free_number(registry);
+    if (applicant->node == 0)
+        return FM_REFUSE(error, "the run already has its %s",
+                         fm_text_amount(registry->nodes, "node").text);
+    if (applicant->node > registry->nodes)
+        return FM_REFUSE(error, "there is no node %zu; this run's are 1 to %zu", applicant->node,
+                         registry->nodes);
+
+    const fm_enrolment *holder = fm_registry_find(registry, applicant->node);
+    if (!is_vacant(registry, holder))
+        return FM_REFUSE(error, "number %zu is the identity of another node, %s", holder->node,
+                         holder->name);
+    return FM_OK;
+}
+
+static fm_status check_return(const fm_enrolment *applicant, const fm_enrolment *known,
+                              const fm_registry *registry, fm_error *error)
+{
+    if (applicant->node != 0 && applicant->node != known->node)
+        return FM_REFUSE(error, "%s is node %zu in this run, and cannot be node %zu", known->name,
+                         known->node, applicant->node);
+    if (applicant->token != known->token && fm_enrolment_is_present(known))
+        return FM_REFUSE(error,
+                         "%s is here already, with another state folder; stop that one, or if it "
+                         "has died, wait out its lease of %s",
+                         known->name, fm_text_seconds(registry->lease).text);
+    return FM_OK;
+}
+
+static fm_status place_of(fm_enrolment **place, fm_registry *registry, size_t node, fm_error *error)
+{
+    if (!fm_registry_find(registry, node)) {
+        fm_buffer_append(&registry->enrolments, &(fm_enrolment){.node = node}, sizeof **place);
+        FM_TRY(fm_buffer_check(&registry->enrolments, error));
+        qsort(first_of(registry), count_of(registry), sizeof **place, by_node);
+    }
+    *place = fm_registry_find(registry, node);
+    return FM_OK;
+}
+
+fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *registry,
+                           fm_enrolment applicant, double now, fm_error *error)
+{
+    const fm_enrolment *known = find_name(registry, applicant.name);
+    FM_TRY(known ? check_return(&applicant, known, registry, error)
+                 : number_newcomer(&applicant, registry, error));
+
+    *anew = known && known->token != applicant.token && known->last_round > 0;
+    if (known) {
+        applicant.node = known->node;
+        applicant.last_round = known->last_round;
+    }
+    applicant.heard = now;
+    fm_registry_mark(&applicant, FM_IDLE);
+
+    FM_TRY(place_of(joined, registry, applicant.node, error));
+    **joined = applicant;
+    return FM_OK;
+}
+
+void fm_registry_mark(fm_enrolment *node, fm_standing standing)
+{
+    node->standing = standing;
+    node->changed = true;
+}
+
+void fm_registry_hear(const fm_registry *registry, fm_enrolment *node, const char *address,
+                      double now)
+{
+    if (node->standing == FM_LOST) {
+        fm_log_write(registry->log, FM_INFO, "back", node->name, "node %zu is back", node->node);
+        node->standing = FM_IDLE;
+    }
+    snprintf(node->address, sizeof node->address, "%s", address);
+    node->heard = now;
+    node->changed = true;
+}
+
+void fm_registry_expire(fm_registry *registry, double now)
+{
+    for (size_t i = 0; i < count_of(registry); i++) {
+        fm_enrolment *node = &first_of(registry)[i];
+        if (fm_enrolment_is_present(node) && now - fmax(node->heard, 0) > registry->lease) {
+            fm_log_write(registry->log, FM_WARNING, "lost", node->name,
+                         "node %zu has been silent for %s", node->node,
+                         fm_text_seconds(registry->lease).text);
+            fm_registry_mark(node, FM_LOST);
+        }
+    }
+}
+
+fm_census fm_registry_census(const fm_registry *registry)
+{
+    fm_census census = {0};
+    for (size_t i = 0; i < count_of(registry); i++) {
+        const fm_enrolment *node = &first_of(registry)[i];
+        census.by_standing[node->standing]++;
+        census.present += fm_enrolment_is_present(node);
+        census.heard += fm_enrolment_is_present(node) && !isnan(node->heard);
+        census.rows += node->rows;
+    }
+    return census;
+}
+
+static size_t rows_of(const void *registry, size_t node)
+{
+    const fm_enrolment *found = fm_registry_find(registry, node);
+    return found ? found->rows : 0;
+}
+
+static bool is_present(const void *registry, size_t node, double now)
+{
+    (void)now;
+    const fm_enrolment *found = fm_registry_find(registry, node);
+    return found && fm_enrolment_is_present(found);
+}
+
+fm_roster fm_registry_roster(const fm_registry *registry)
+{
+    return (fm_roster){registry, rows_of, .is_present = is_present};
+}

@@ -1,0 +1,58 @@
+/*
+ * Who is in a deployed run. A node is known by its name, and has one number for the whole run. It
+ * holds a lease, which every request renews. No I/O, and times are the caller's.
+ */
+#ifndef FM_AGGREGATOR_REGISTRY_H
+#define FM_AGGREGATOR_REGISTRY_H
+
+#include "aggregator/roster.h"
+#include "base/log.h"
+#include "records/roll.h"
+
+/* Starts with its first four fields, and with the enrolments of the run so far. */
+typedef struct fm_registry {
+    size_t nodes; /* the numbers that there are */
+    double lease;
+    bool begun; /* before the first round, the number of a node that has left is free again */
+    fm_log log;
+    fm_buffer enrolments; /* in rising order of node; their leases run from time 0 */
+} fm_registry;
+
+void fm_registry_cleanup(fm_registry *registry);
+
+/* NULL if no one has that number. It lasts until the next join. */
+fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node);
+
+/*
+ * `applicant` has a name, a token, an address, rows, and the number that it asks for or 0. Refuses
+ * the name of a live node with another token, another's number, and one node too many. `anew` says
+ * that the name was last here with another state folder.
+ */
+FM_CHECKED fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *registry,
+                                      fm_enrolment applicant, double now, fm_error *error);
+
+void fm_registry_hear(const fm_registry *registry, fm_enrolment *node, const char *address,
+                      double now);
+void fm_registry_mark(fm_enrolment *node, fm_standing standing);
+
+/* Marks those whose lease has run out as lost. */
+void fm_registry_expire(fm_registry *registry, double now);
+
+static inline bool fm_enrolment_is_present(const fm_enrolment *node)
+{
+    return node->standing == FM_IDLE || node->standing == FM_WORKING;
+}
+
+typedef struct fm_census {
+    size_t by_standing[FM_STANDINGS];
+    size_t present;
+    size_t heard; /* those of the present that this process has heard */
+    size_t rows;
+} fm_census;
+
+fm_census fm_registry_census(const fm_registry *registry);
+
+/* Borrows the registry. */
+fm_roster fm_registry_roster(const fm_registry *registry);
+
+#endif

@@ -1,0 +1,101 @@
+#include "aggregator/resume.h"
+
+#include "base/text.h"
+#include "records/queries.h"
+
+#include <string.h>
+
+fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *error)
+{
+    const char *own = fm_json_string(run, "mode");
+    if (strcmp(own, mode) != 0)
+        return FM_REFUSE(error, "run %zu is one of `fedmeme %s`, and only that can go on with it",
+                         fm_json_count(run, "run"),
+                         strcmp(own, FM_SIMULATED) == 0  ? "sim"
+                         : strcmp(own, FM_DEPLOYED) == 0 ? "aggregator"
+                                                         : "node");
+    return fm_query_check_state(run, error);
+}
+
+static fm_status check_only_rounds_differ(json_t *stored, json_t *edited, fm_error *error)
+{
+    for (void *at = json_object_iter(edited); at; at = json_object_iter_next(edited, at)) {
+        const char *key = json_object_iter_key(at);
+        if (strcmp(key, "rounds") != 0 && strcmp(key, "attendance") != 0 &&
+            !json_equal(json_object_iter_value(at), json_object_get(stored, key)))
+            return FM_REFUSE(
+                error,
+                "--set may change only rounds and attendance.* when a run is resumed, and not %s; "
+                "start a new run for that",
+                key);
+    }
+    return FM_OK;
+}
+
+static fm_status check_rounds(const json_t *run, size_t rounds, fm_error *error)
+{
+    /* A run's last round is evaluated, so it cannot end on a round that it has passed. */
+    const size_t saved = fm_json_count(run, "checkpoint_round");
+    const bool was_last = saved == fm_json_count(run, "finished_round") ||
+                          saved == fm_json_count(json_object_get(run, "config"), "rounds");
+    if (rounds > saved || (rounds == saved && was_last))
+        return FM_OK;
+    return FM_REFUSE(error, "run %zu has already done %s; set rounds above that",
+                     fm_json_count(run, "run"), fm_text_amount(saved, "round").text);
+}
+
+/* With every default filled in, since the same setting can be spelt in several ways. */
+static fm_status read_config(fm_experiment **out, json_t **filled, const json_t *run,
+                             fm_list assignments, fm_error *error)
+{
+    FM_OWNED(json_t) *config = json_deep_copy(json_object_get(run, "config"));
+    if (!config)
+        return FM_FAIL(error, "out of memory");
+    FM_TRY(fm_experiment_edit(config, assignments, error));
+    FM_TRY(fm_experiment_create(out, config, NULL, error));
+
+    *filled = fm_experiment_write(*out);
+    return *filled ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+fm_status fm_resume_experiment(fm_experiment **out, const json_t *run, fm_list assignments,
+                               fm_error *error)
+{
+    FM_OWNED(fm_experiment) *stored = NULL;
+    FM_OWNED(fm_experiment) *edited = NULL;
+    FM_OWNED(json_t) *before = NULL;
+    FM_OWNED(json_t) *after = NULL;
+    FM_TRY(read_config(&stored, &before, run, (fm_list){0}, error));
+    FM_TRY(read_config(&edited, &after, run, assignments, error));
+    FM_TRY(check_only_rounds_differ(before, after, error));
+    FM_TRY(check_rounds(run, edited->rounds, error));
+
+    *out = FM_MOVE(edited);
+    return FM_OK;
+}
+
+fm_status fm_resume_check_inputs(fm_buffer *warnings, const json_t *run, const fm_run_facts *now,
+                                 fm_error *error)
+{
+    const size_t number = fm_json_count(run, "run");
+    if (strcmp(fm_json_string(run, "data_sha256"), now->data_sha256) != 0)
+        return FM_REFUSE(error,
+                         "the data has changed since run %zu began; restore it, or start a new run",
+                         number);
+    if (strcmp(fm_json_string(run, "init_sha256"), now->init_sha256) != 0)
+        return FM_REFUSE(error,
+                         "init, local_init or devices.trace has changed since run %zu began; "
+                         "restore it, or start a new run",
+                         number);
+
+    const char *const facts[][2] = {{"kernels", now->kernels}, {"build", now->build}};
+    for (size_t i = 0; i < FM_COUNT(facts); i++) {
+        const char *before = fm_json_string(run, facts[i][0]);
+        if (strcmp(before, facts[i][1]) != 0)
+            fm_buffer_print(warnings,
+                            "the run began with %s %s and goes on with %s, so its last bits may "
+                            "differ from an unbroken run's\n",
+                            facts[i][0], before, facts[i][1]);
+    }
+    return FM_OK;
+}

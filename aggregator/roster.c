@@ -1,0 +1,44 @@
+#include "aggregator/roster.h"
+
+#include <stdlib.h>
+
+bool fm_roster_expects(const fm_roster *roster, const fm_experiment *experiment, size_t node,
+                       double now)
+{
+    return !roster->is_present || experiment->attendance.quorum == FM_QUORUM_ALL ||
+           roster->is_present(roster->context, node, now);
+}
+
+static size_t count_of(const fm_buffer *members)
+{
+    return members->size / sizeof(fm_member);
+}
+
+fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
+                         const fm_experiment *experiment, size_t round, double now, fm_error *error)
+{
+    const size_t wanted = experiment->nodes_per_round + experiment->attendance.extra;
+    fm_random random = fm_random_stream(experiment->seed, FM_FOR_SAMPLING, 0, round);
+    fm_buffer_clear(members);
+
+    /* Ever more candidates, so that the cost follows the round and not the population. */
+    for (size_t count = 0; count_of(members) < wanted && count < experiment->nodes;) {
+        count = fm_min(fm_max(2 * count, wanted), experiment->nodes);
+        FM_OWNED_MEMORY uint32_t *candidates = NULL;
+        FM_TRY(FM_NEW(candidates, count, error));
+        FM_TRY(fm_random_choose(candidates, &random, count, experiment->nodes, error));
+
+        fm_buffer_clear(members);
+        for (size_t i = 0; i < count && count_of(members) < wanted; i++) {
+            const size_t node = (size_t)candidates[i] + 1;
+            if (fm_roster_expects(roster, experiment, node, now))
+                fm_buffer_append(members, &(fm_member){node, roster->rows(roster->context, node)},
+                                 sizeof(fm_member));
+        }
+        FM_TRY(fm_buffer_check(members, error));
+    }
+
+    if (count_of(members) > 0)
+        qsort(members->data, count_of(members), sizeof(fm_member), fm_member_compare);
+    return FM_OK;
+}

@@ -1,0 +1,151 @@
+#include "aggregator/run.h"
+
+#include "aggregator/resume.h"
+#include "base/build.h"
+#include "base/file.h"
+#include "records/queries.h"
+
+#include <string.h>
+
+static fm_status take_over(fm_run *run, size_t number, fm_error *error)
+{
+    FM_TRY(fm_recorder_claim(&run->recorder, run->db, number, error));
+    FM_TRY(fm_query_run(&run->resumed, run->db, number, error));
+    run->finished = fm_json_count(run->resumed, "checkpoint_round");
+    return fm_resume_check_run(run->resumed, run->mode, error);
+}
+
+static fm_status resume_by_number(fm_run *run, fm_error *error)
+{
+    const fm_run_request *request = &run->request;
+    FM_TRY(fm_db_create(&run->db, request->db, FM_DB_EXISTING, error));
+    FM_TRY(take_over(run, request->resume, error));
+    return fm_resume_experiment(&run->experiment, run->resumed, request->assignments, error);
+}
+
+/* So that whoever restarts a daemon need not know whether it had begun. */
+static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
+{
+    if (strcmp(run->mode, FM_DEPLOYED) != 0 || !fm_file_exists(run->request.db))
+        return FM_OK;
+
+    size_t number;
+    FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
+    FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
+    FM_TRY(fm_query_unfinished_run(&number, run->db, config, error));
+    return number > 0 ? take_over(run, number, error) : FM_OK;
+}
+
+static fm_status check_test_set(const fm_run *run, fm_error *error)
+{
+    if (run->data->test.rows > 0)
+        return FM_OK;
+    if (run->experiment->eval.node_test)
+        return FM_REFUSE(error, "eval.node_test: there is no test set; name one with data.test");
+    if (fm_schedule_watch(&run->experiment->lr) == FM_WATCH_TEST)
+        return FM_REFUSE(error,
+                         "lr.decay.on: there is no test set to watch; name one with data.test");
+    return FM_OK;
+}
+
+fm_status fm_run_load(fm_run *run, fm_error *error)
+{
+    const fm_run_request *request = &run->request;
+    if (request->experiment) {
+        FM_TRY(
+            fm_experiment_load(&run->experiment, request->experiment, request->assignments, error));
+        FM_TRY(resume_if_unfinished(run, error));
+    } else {
+        FM_TRY(resume_by_number(run, error));
+    }
+
+    run->threads = request->threads ? request->threads : fm_thread_processors();
+    FM_TRY(fm_kernels_choose(&run->kernels, error));
+    run->kernels_title = fm_kernels_title(&run->kernels);
+
+    FM_TRY(fm_data_load(&run->data, &run->experiment->data, error));
+    FM_TRY(check_test_set(run, error));
+    return fm_data_hash(&run->data_digest, run->data, error);
+}
+
+fm_status fm_run_set_up(fm_run *run, fm_error *error)
+{
+    FM_TRY(fm_setup_create(&run->setup, run->experiment, fm_schema_of(run->data), run->kernels,
+                           error));
+    return fm_setup_read_starts(run->setup, &run->init_digest, error);
+}
+
+/* A run whose extension is called off has no rounds left, and has yet to finish again. */
+bool fm_run_has_work_left(const fm_run *run)
+{
+    return run->finished < run->experiment->rounds ||
+           strcmp(fm_json_string(run->resumed, "status"), "finished") != 0;
+}
+
+/* As when a run is extended past the end of its cosine, which stays where it first was. */
+static void warn_of_idle_rounds(fm_run *run)
+{
+    const fm_schedule *schedule = &run->experiment->lr;
+    const size_t last = run->experiment->rounds;
+    if (schedule->base > 0 && last > schedule->warmup.rounds &&
+        fm_schedule_rate(schedule, last - 1) == 0)
+        fm_buffer_print(&run->warnings,
+                        "lr.decay has brought the rate to 0 by round %zu, so the last rounds will "
+                        "learn nothing\n",
+                        last);
+}
+
+fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
+{
+    FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
+    const fm_run_facts facts = {
+        .name = run->experiment->name,
+        .algorithm = run->experiment->algorithm.kind->name,
+        .seed = run->experiment->seed,
+        .config = config,
+        .build = fm_build,
+        .kernels = run->kernels_title.text,
+        .data = data,
+        .data_sha256 = run->data_digest.hex,
+        .init_sha256 = run->init_digest.hex,
+        .mode = run->mode,
+    };
+    warn_of_idle_rounds(run);
+
+    if (run->resumed) {
+        FM_TRY(fm_resume_check_inputs(&run->warnings, run->resumed, &facts, error));
+        return fm_run_has_work_left(run) ? fm_recorder_reopen(run->recorder, config, error) : FM_OK;
+    }
+    if (!run->db)
+        FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
+    return fm_recorder_create(&run->recorder, run->db, &facts, error);
+}
+
+fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *error)
+{
+    const size_t number = fm_recorder_run(run->recorder);
+    FM_TRY(fm_pool_create(&run->pool, run->threads, error));
+    FM_TRY(fm_recorder_load(run->recorder, &run->state, 0, error));
+
+    const fm_aggregator_context context = {run->setup, &run->state, &run->data->test, run->pool};
+    FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context, error), error,
+              "run %zu", number);
+    if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)
+        return FM_REFUSE(error, "the checkpoint of run %zu is missing from %s", number,
+                         run->request.db);
+    return FM_OK;
+}
+
+void fm_run_cleanup(fm_run *run)
+{
+    fm_aggregator_destroy(run->aggregator);
+    fm_state_cleanup(&run->state);
+    fm_pool_destroy(run->pool);
+    fm_buffer_cleanup(&run->warnings);
+    fm_recorder_destroy(run->recorder);
+    fm_db_destroy(run->db);
+    fm_setup_destroy(run->setup);
+    fm_data_destroy(run->data);
+    json_decref(run->resumed);
+    fm_experiment_destroy(run->experiment);
+}

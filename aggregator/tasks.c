@@ -1,0 +1,135 @@
+/* The aggregator's side of an exchange: tasks go out, and updates come in. */
+#include "aggregator/machine.h"
+
+fm_task_key fm_aggregator_key(const fm_aggregator *a)
+{
+    return (fm_task_key){a->run, a->round.number, .exchange = a->round.exchanges};
+}
+
+/* Unless every node is sure to train again first, an evaluation may want this meme. */
+static bool wants_meme_scores(const fm_aggregator *a)
+{
+    return a->exchange.task == FM_TASK_TRAIN && fm_nodes_have_scores(a->experiment) &&
+           (fm_experiment_evaluates(a->experiment, a->round.number) ||
+            a->experiment->nodes_per_round < a->experiment->nodes);
+}
+
+static fm_message task_for(const fm_aggregator *a, size_t node)
+{
+    return (fm_message){
+        .type = FM_MESSAGE_TASK,
+        .key = fm_aggregator_key(a),
+        .task = a->exchange.task,
+        .to = node,
+        .rate = a->ledger.report.rate,
+        .scores_meme = wants_meme_scores(a),
+        .payload = a->exchange.payload,
+    };
+}
+
+static bool is_open(const fm_aggregator *a)
+{
+    return a->phase >= FM_EXCHANGING;
+}
+
+bool fm_aggregator_take_task(fm_message *task, fm_aggregator *a, fm_node_range served)
+{
+    const fm_member *member = is_open(a) ? fm_queue_take(&a->queue, served) : NULL;
+    if (!member)
+        return false;
+
+    *task = task_for(a, member->node);
+    a->ledger.report.bytes_down += fm_message_size(task);
+    return true;
+}
+
+bool fm_aggregator_task_of(fm_message *task, fm_aggregator *a, size_t node)
+{
+    if (!is_open(a))
+        return false;
+
+    fm_queue_excuse(&a->queue, node, false);
+    if (!fm_queue_is_out(&a->queue, node))
+        return fm_aggregator_take_task(task, a, (fm_node_range){node, 1});
+
+    *task = task_for(a, node);
+    return true;
+}
+
+void fm_aggregator_excuse(fm_aggregator *a, size_t node)
+{
+    if (is_open(a))
+        fm_queue_excuse(&a->queue, node, true);
+}
+
+size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
+{
+    const fm_member member = {node, a->roster.rows(a->roster.context, node)};
+    return a->algorithm->node->needs(a->context.setup, member).payload;
+}
+
+/* Scores are the node's word, but one that cannot be true would spoil every mean that it is in. */
+static bool scores_can_be_true(const fm_scores *scores)
+{
+    for (const fm_score *score = scores->items; score < scores->items + scores->count; score++)
+        if (score->accuracy < 0 || score->accuracy > 1 || score->loss < 0)
+            return false;
+    return true;
+}
+
+static void take_evaluation(fm_aggregator *a, const fm_message *update)
+{
+    for (size_t i = 0; i < update->scores.count; i++) {
+        const fm_score score = update->scores.items[i];
+        if (score.model == fm_algorithm_own_role(a->algorithm) && score.split != FM_TRAIN)
+            fm_ledger_add_metric(&a->ledger, (fm_metric){update->from, NAN, score});
+    }
+}
+
+static fm_status take_training(fm_aggregator *a, fm_member member, const fm_message *update,
+                               bool accepted, fm_error *error)
+{
+    a->trained++;
+    a->ledger.report.participants += accepted && member.rows > 0;
+
+    for (size_t i = 0; i < update->scores.count; i++)
+        if (update->scores.items[i].split == FM_TRAIN)
+            fm_ledger_add_metric(&a->ledger,
+                                 (fm_metric){member.node, update->rate, update->scores.items[i]});
+
+    if (!fm_nodes_have_scores(a->experiment))
+        return FM_OK;
+    return fm_backlog_add(&a->backlog, member, a->round.number, &update->scores, error);
+}
+
+fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_error *error)
+{
+    const fm_task_key key = fm_aggregator_key(a);
+    const bool current = is_open(a) && update->key.run == key.run &&
+                         update->key.round == key.round && update->key.exchange == key.exchange;
+    const fm_member *member = current ? fm_queue_finish(&a->queue, update->from) : NULL;
+    if (!member)
+        return FM_OK;
+    a->ledger.report.bytes_up += fm_message_size(update);
+
+    fm_rejection rejection = update->fault;
+    rejection.node = member->node;
+    const bool credible = scores_can_be_true(&update->scores);
+    if (!credible)
+        fm_reject(&rejection, "", "out of range: a loss below 0, or an accuracy outside 0 to 1");
+    if (!*rejection.reason && a->phase == FM_EXCHANGING)
+        a->algorithm->aggregator->accept(a->half, &rejection, *member, update->payload);
+
+    const bool counts = !*rejection.reason;
+    if (counts)
+        fm_queue_count(&a->queue);
+    else
+        fm_ledger_add_rejection(&a->ledger, &rejection);
+    a->merged += counts && member->rows > 0;
+
+    if (credible && a->exchange.task == FM_TASK_TRAIN)
+        return take_training(a, *member, update, counts, error);
+    if (counts && a->phase == FM_EVALUATING)
+        take_evaluation(a, update);
+    return FM_OK;
+}

@@ -1,0 +1,69 @@
+#include "aggregator/uploads.h"
+
+typedef struct slot {
+    size_t node;
+    double moved; /* when it last grew */
+    size_t size;  /* by then */
+    fm_assembly assembly;
+} slot;
+
+size_t fm_uploads_count(const fm_uploads *uploads)
+{
+    return uploads->slots.size / sizeof(slot);
+}
+
+static slot *find(const fm_uploads *uploads, size_t node)
+{
+    slot *slots = uploads->slots.data;
+    for (size_t i = 0; i < fm_uploads_count(uploads); i++)
+        if (slots[i].node == node)
+            return &slots[i];
+    return NULL;
+}
+
+void fm_uploads_release(fm_uploads *uploads, size_t node)
+{
+    slot *own = find(uploads, node);
+    if (!own)
+        return;
+
+    fm_assembly_cleanup(&own->assembly);
+    *own = ((slot *)uploads->slots.data)[fm_uploads_count(uploads) - 1];
+    uploads->slots.size -= sizeof *own;
+}
+
+static void release_one_stalled(fm_uploads *uploads, double now)
+{
+    const slot *slots = uploads->slots.data;
+    for (size_t i = 0; i < fm_uploads_count(uploads); i++) {
+        if (now - slots[i].moved > uploads->patience) {
+            fm_uploads_release(uploads, slots[i].node);
+            return;
+        }
+    }
+}
+
+fm_status fm_uploads_claim(fm_assembly **assembly, fm_uploads *uploads, size_t node, double now,
+                           fm_error *error)
+{
+    if (!find(uploads, node) && fm_uploads_count(uploads) == uploads->most)
+        release_one_stalled(uploads, now);
+    if (!find(uploads, node) && fm_uploads_count(uploads) < uploads->most)
+        fm_buffer_append(&uploads->slots, &(slot){node, .moved = now}, sizeof(slot));
+
+    slot *own = find(uploads, node);
+    if (own && own->assembly.have.size > own->size) {
+        own->size = own->assembly.have.size;
+        own->moved = now;
+    }
+    *assembly = own ? &own->assembly : NULL;
+    return fm_buffer_check(&uploads->slots, error);
+}
+
+void fm_uploads_cleanup(fm_uploads *uploads)
+{
+    slot *slots = uploads->slots.data;
+    for (size_t i = 0; i < fm_uploads_count(uploads); i++)
+        fm_assembly_cleanup(&slots[i].assembly);
+    fm_buffer_cleanup(&uploads->slots);
+}

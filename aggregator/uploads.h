@@ -1,0 +1,26 @@
+/* The updates that are arriving in pieces. Each takes the memory of the whole, so they are few. */
+#ifndef FM_AGGREGATOR_UPLOADS_H
+#define FM_AGGREGATOR_UPLOADS_H
+
+#include "protocol/pieces.h"
+
+/* Starts with its first two fields. */
+typedef struct fm_uploads {
+    size_t most;
+    double patience; /* the seconds after which one that has stalled gives way to another */
+    fm_buffer slots;
+} fm_uploads;
+
+/* Where the node's pieces go, or NULL if there is no room now. It lasts until the next call. */
+FM_CHECKED fm_status fm_uploads_claim(fm_assembly **assembly, fm_uploads *uploads, size_t node,
+                                      double now, fm_error *error);
+
+/* Frees the node's slot, if it has one. */
+void fm_uploads_release(fm_uploads *uploads, size_t node);
+
+size_t fm_uploads_count(const fm_uploads *uploads);
+
+/* Forgets them all, and may be used again. */
+void fm_uploads_cleanup(fm_uploads *uploads);
+
+#endif

@@ -1,0 +1,71 @@
+#include "aggregator/daemon.h"
+#include "cli/log.h"
+#include "cli/outcome.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+
+typedef struct audience {
+    fm_log log;
+    const fm_experiment *experiment;
+} audience;
+
+static void log_round(void *context, const fm_round_report *report)
+{
+    const audience *a = context;
+    FM_OWNED(fm_buffer) line = {0};
+    fm_progress_describe(&line, a->experiment, report);
+    fm_log_write(a->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
+}
+
+static fm_status run(const fm_arguments *arguments, fm_error *error)
+{
+    fm_aggregator_daemon_options options = {
+        .listen = arguments->listen,
+        .security = {arguments->certs, arguments->insecure},
+        .http = arguments->http,
+        .min_nodes = arguments->min_nodes,
+        .patience = arguments->patience,
+        .lease = arguments->lease,
+        .most_connections = arguments->max_connections,
+        .most_uploads = arguments->max_uploads,
+        .most_rate = arguments->max_rate,
+        .log = fm_log_open(arguments->log_json),
+    };
+    FM_TRY(fm_outcome_request(&options.run, arguments, &fm_command_aggregator, error));
+    if (options.listen.count == 0)
+        return FM_REFUSE(error, "say where nodes find it, such as --listen tcp://127.0.0.1:7700");
+
+    const atomic_int *stop = fm_signals_catch();
+    FM_OWNED(fm_aggregator_daemon) *daemon = NULL;
+    FM_TRY(fm_aggregator_daemon_create(&daemon, &options, error));
+    const fm_run *begun = fm_aggregator_daemon_run_of(daemon);
+
+    double seconds;
+    audience a = {options.log, begun->experiment};
+    const fm_watcher watcher = {.round = log_round, .context = &a, .stop = stop};
+    const fm_status outcome = fm_aggregator_daemon_run(&seconds, daemon, watcher, error);
+    return fm_outcome_tell(begun, outcome, seconds, arguments, error);
+}
+
+const fm_command fm_command_aggregator = {
+    .name = "aggregator",
+    .operand = "[EXPERIMENT]",
+    .summary = "run an experiment on nodes that dial in",
+    .details = "Runs the experiment in the JSON file EXPERIMENT on the nodes that join, and "
+               "records it. It "
+               "waits until all have joined, and when the run ends, tells them so.\n\n"
+               "Every round is committed. If the database has an unfinished run of this "
+               "experiment, it goes on "
+               "with that, so after a stop or a crash just start it again.",
+    .examples =
+        "  fedmeme aggregator experiment.json --listen tcp://127.0.0.1:7700\n"
+        "  fedmeme aggregator experiment.json --listen tls+tcp://0.0.0.0:7700 --certs ca/hub\n"
+        "  fedmeme aggregator --resume 1 --set rounds=40 --listen ipc://fedmeme.socket\n",
+    .flags =
+        (const fm_flag *const[]){&fm_flag_listen, &fm_flag_certs, &fm_flag_insecure, &fm_flag_set,
+                                 &fm_flag_resume, &fm_flag_min_nodes, &fm_flag_patience,
+                                 &fm_flag_lease, &fm_flag_max_connections, &fm_flag_max_uploads,
+                                 &fm_flag_max_rate, &fm_flag_threads, &fm_flag_db, &fm_flag_http,
+                                 &fm_flag_log, &fm_flag_json, &fm_flag_help, NULL},
+    .run = run,
+};

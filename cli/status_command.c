@@ -1,0 +1,80 @@
+#include "cli/command.h"
+#include "cli/print.h"
+#include "records/queries.h"
+#include "records/recorder.h"
+
+#include <string.h>
+
+static const fm_column columns[] = {
+    {"node", "node", FM_AS_COUNT},
+    {"name", "name", FM_AS_TEXT},
+    {"state", "state", FM_AS_TEXT},
+    {"silent for", "silent_seconds", FM_AS_SECONDS},
+    {"last heard (UTC)", "heard_at", FM_AS_SECOND},
+    {"rows", "train_rows", FM_AS_COUNT},
+    {"last round", "last_round", FM_AS_COUNT},
+    {"rejected", "rejections", FM_AS_COUNT},
+    {"address", "address", FM_AS_TEXT},
+};
+
+static fm_status find_run(json_t **run, fm_db *db, const fm_arguments *arguments, fm_error *error)
+{
+    size_t number;
+    FM_TRY(arguments->operand ? fm_arguments_run(&number, arguments, error)
+                              : fm_query_last_run(&number, db, FM_DEPLOYED, error));
+    if (number == 0)
+        return FM_REFUSE(error, "%s has no run of an aggregator; name its database with --db",
+                         arguments->db);
+
+    FM_TRY(fm_query_run(run, db, number, error));
+    if (strcmp(fm_json_string(*run, "mode"), FM_DEPLOYED) != 0)
+        return FM_REFUSE(error, "run %zu is not an aggregator's; `fedmeme runs show` shows it",
+                         number);
+    return FM_OK;
+}
+
+static fm_status run(const fm_arguments *arguments, fm_error *error)
+{
+    FM_OWNED(fm_db) *db = NULL;
+    FM_OWNED(json_t) *found = NULL;
+    FM_OWNED(json_t) *nodes = NULL;
+    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
+    FM_TRY(find_run(&found, db, arguments, error));
+    FM_TRY(fm_query_registry(&nodes, db, fm_json_count(found, "run"), error));
+
+    const json_t *config = json_object_get(found, "config");
+    if (arguments->json) {
+        FM_OWNED(json_t) *status = json_pack(
+            "{sO sO sO sO sO sO}", "run", json_object_get(found, "run"), "status",
+            json_object_get(found, "status"), "rounds", json_object_get(found, "checkpoint_round"),
+            "planned_rounds", json_object_get(config, "rounds"), "planned_nodes",
+            json_object_get(config, "nodes"), "nodes", nodes);
+        return fm_print_json(status, error);
+    }
+
+    printf("Run %zu: ", fm_json_count(found, "run"));
+    fm_print_plain(stdout, fm_json_string(found, "name"));
+    printf(", %s, after %zu of %s; %zu of %s have joined.\n", fm_json_string(found, "status"),
+           fm_json_count(found, "checkpoint_round"),
+           fm_text_amount(fm_json_count(config, "rounds"), "round").text, json_array_size(nodes),
+           fm_text_amount(fm_json_count(config, "nodes"), "node").text);
+    if (json_array_size(nodes) > 0) {
+        printf("\n");
+        fm_print_table(nodes, columns, FM_COUNT(columns));
+    }
+    return FM_OK;
+}
+
+const fm_command fm_command_status = {
+    .name = "status",
+    .operand = "[RUN]",
+    .summary = "list a deployed run's nodes, and when each was last heard",
+    .details = "Lists the nodes of RUN, by default the latest of an aggregator, from its database, "
+               "which is at most "
+               "a second behind. A node is idle, working, lost (its lease has run out), left, or "
+               "finished.",
+    .examples = "  fedmeme status\n"
+                "  fedmeme status 2 --db /var/lib/fedmeme/runs.db --json\n",
+    .flags = (const fm_flag *const[]){&fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
+    .run = run,
+};

@@ -1,0 +1,196 @@
+#include "node/engagement.h"
+
+#include "algorithms/terms.h"
+#include "base/build.h"
+#include "records/queries.h"
+#include "records/roll.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* The program, its libraries and the database's cache. */
+static const size_t FIXED_BYTES = 16 << 20;
+
+static const char *uuid_of(const fm_engagement *e)
+{
+    return fm_json_string(e->offer, "uuid");
+}
+
+static fm_status read_terms(fm_experiment **out, const fm_engagement *e, json_t *override,
+                            fm_error *error)
+{
+    const fm_terms terms = {json_object_get(e->offer, "experiment"), override,
+                            e->options->local_model};
+    FM_TRY_IN(fm_terms_read(out, terms, error), error, "the aggregator's experiment");
+    return FM_OK;
+}
+
+static fm_status read_offer(fm_engagement *e, fm_bytes offer, fm_error *error)
+{
+    FM_TRY_IN(fm_json_parse(&e->offer, offer, error), error, "the aggregator's offer");
+    e->lease = fm_json_real(e->offer, "lease");
+
+    const char *uuid = uuid_of(e);
+    if (!(e->lease >= 0.1) || strlen(uuid) != 32 || uuid[strspn(uuid, "0123456789abcdef")])
+        return FM_REFUSE(error, "the aggregator's offer is damaged");
+    return FM_OK;
+}
+
+static fm_status recall_run(fm_engagement *e, fm_error *error)
+{
+    size_t run;
+    fm_db *db = e->folder->db;
+    FM_TRY(fm_query_run_with_uuid(&run, db, uuid_of(e), error));
+    if (run == 0)
+        return FM_OK;
+
+    FM_OWNED(fm_buffer) enrolments = {0};
+    FM_TRY(fm_query_run(&e->record, db, run, error));
+    FM_TRY(fm_query_check_state(e->record, error));
+    FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, run}, error));
+    if (enrolments.size > 0 && fm_json_count(e->record, "checkpoint_round") > 0)
+        e->remembered = ((const fm_enrolment *)enrolments.data)->node;
+
+    const size_t id = e->options->id;
+    if (id != 0 && e->remembered != 0 && id != e->remembered)
+        return FM_REFUSE(error, "%s holds the state of node %zu in this run, and not of node %zu",
+                         e->folder->path, e->remembered, id);
+    return FM_OK;
+}
+
+fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer, fm_error *error)
+{
+    FM_OWNED(fm_experiment) *shared = NULL;
+    FM_TRY(read_offer(e, offer, error));
+    FM_TRY(read_terms(&shared, e, NULL, error));
+    FM_TRY(recall_run(e, error));
+
+    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data, error));
+    FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
+
+    FM_OWNED(json_t) *body =
+        json_pack("{ss so}", "name", e->folder->name.text, "data", fm_schema_write(e->data));
+    fm_json_print(form, body);
+    return fm_buffer_check(form, error);
+}
+
+bool fm_engagement_is_settled(const fm_engagement *e)
+{
+    return json_is_object(json_object_get(e->offer, "data"));
+}
+
+/*
+ * Besides the desk and the state: the best model, the first weights, and the update in the journal
+ * with the copy that is made as it grows.
+ */
+static fm_status check_memory(const fm_engagement *e, fm_error *error)
+{
+    const fm_dataset *rows = &e->data->train;
+    const double data =
+        (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 3 * sizeof(uint32_t));
+    const double bytes = (double)FIXED_BYTES + data + (double)e->needs.desk +
+                         3 * (double)e->needs.state + 2 * (double)e->needs.payload;
+
+    if (bytes > (double)e->memory)
+        return FM_REFUSE(error, "the run would take %s of memory, and this node's limit is %s",
+                         fm_text_bytes((size_t)fmin(bytes, 0x1p62)).text,
+                         fm_text_bytes(e->memory).text);
+    return FM_OK;
+}
+
+fm_status fm_engagement_set_up(fm_engagement *e, size_t node, json_t *override, fm_error *error)
+{
+    e->node = node;
+    FM_TRY(read_terms(&e->experiment, e, override, error));
+    if (node < 1 || node > e->experiment->nodes || (e->remembered != 0 && node != e->remembered))
+        return FM_REFUSE(error, "the aggregator calls this node %zu, which it cannot be", node);
+    if (e->experiment->eval.node_test)
+        return FM_REFUSE(error,
+                         "the aggregator asks for scores on a test set, and nodes have none");
+
+    fm_kernels kernels;
+    FM_TRY(fm_kernels_choose(&kernels, error));
+    FM_TRY(fm_data_relabel(e->data, json_object_get(e->offer, "data"), error));
+    FM_TRY(fm_partition_create_whole(&e->partition, e->data, e->experiment->data.holdout, error));
+    FM_TRY(fm_setup_create(&e->setup, e->experiment, fm_schema_of(e->data), kernels, error));
+
+    const fm_member member = {node, fm_partition_size(e->partition, node).train};
+    e->needs = fm_algorithm_of(e->experiment)->node->needs(e->setup, member);
+    return check_memory(e, error);
+}
+
+static json_t *own_model(const json_t *config)
+{
+    const json_t *override = json_array_get(json_object_get(config, "overrides"), 0);
+    return json_object_get(override ? override : config, "local_model");
+}
+
+static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
+{
+    const bool has_model = e->remembered != 0 && fm_algorithm_of(e->experiment)->has_local;
+    if (has_model &&
+        !json_equal(own_model(config), own_model(json_object_get(e->record, "config"))))
+        return FM_REFUSE(error,
+                         "%s holds another local model for this run; give the same --local-model "
+                         "as before, or a new --state",
+                         e->folder->path);
+    if (strcmp(fm_json_string(e->record, "data_sha256"), e->data_digest.hex) != 0)
+        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
+                     "%s has changed since this node joined the run", e->options->data);
+
+    FM_TRY(fm_recorder_claim(&e->recorder, e->folder->db, fm_json_count(e->record, "run"), error));
+    return fm_recorder_reopen(e->recorder, config, error);
+}
+
+static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
+{
+    const fm_phrase kernels = fm_kernels_title(&e->setup->kernels);
+    FM_OWNED(json_t) *data = fm_schema_write(e->data);
+    const fm_run_facts facts = {
+        .name = e->experiment->name,
+        .algorithm = e->experiment->algorithm.kind->name,
+        .seed = e->experiment->seed,
+        .config = config,
+        .build = fm_build,
+        .kernels = kernels.text,
+        .data = data,
+        .data_sha256 = e->data_digest.hex,
+        .init_sha256 = "",
+        .mode = FM_ON_NODE,
+        .uuid = uuid_of(e),
+    };
+    return fm_recorder_create(&e->recorder, e->folder->db, &facts, error);
+}
+
+static fm_status enrol(const fm_engagement *e, fm_error *error)
+{
+    fm_enrolment self = {e->node, .rows = fm_partition_size(e->partition, e->node).train,
+                         .heard = NAN};
+    snprintf(self.name, sizeof self.name, "%.64s", e->folder->name.text);
+    return fm_roll_reset((fm_roll){e->folder->db, fm_recorder_run(e->recorder)}, &self, error);
+}
+
+fm_status fm_engagement_record(fm_engagement *e, fm_error *error)
+{
+    FM_OWNED(json_t) *config = fm_experiment_write(e->experiment);
+    FM_TRY(e->record ? reopen(e, config, error) : add(e, config, error));
+    FM_TRY(enrol(e, error));
+
+    FM_TRY(fm_store_create(&e->store, e->recorder, SIZE_MAX, error));
+    e->journal =
+        (fm_journal){e->recorder, e->store, .round = fm_json_count(e->record, "checkpoint_round")};
+    return fm_journal_open(&e->journal, error);
+}
+
+void fm_engagement_cleanup(fm_engagement *e)
+{
+    fm_journal_cleanup(&e->journal);
+    fm_store_destroy(e->store);
+    fm_recorder_destroy(e->recorder);
+    fm_setup_destroy(e->setup);
+    fm_partition_destroy(e->partition);
+    fm_experiment_destroy(e->experiment);
+    json_decref(e->record);
+    fm_data_destroy(e->data);
+    json_decref(e->offer);
+}

@@ -1,0 +1,31 @@
+/*
+ * A deployed node's state folder, which one process holds at a time:
+ *
+ *     identity.json   {"name", "token"}: the token tells this folder from any other
+ *     node.db         records like any others, with one run for each that the node has served
+ */
+#ifndef FM_NODE_FOLDER_H
+#define FM_NODE_FOLDER_H
+
+#include "base/text.h"
+#include "records/claim.h"
+#include "records/db.h"
+
+/* Starts as {0}. */
+typedef struct fm_folder {
+    const char *path;
+    fm_phrase name;
+    uint64_t token;
+    fm_db *db;
+    fm_claim claim;
+} fm_folder;
+
+/* Makes it if need be. A new one is given `name`, or without that, one made from the host's. */
+FM_CHECKED fm_status fm_folder_open(fm_folder *folder, const char *path, const char *name,
+                                    fm_error *error);
+void fm_folder_cleanup(fm_folder *folder);
+
+/* Opens its records to read them, also while a node is at work. */
+FM_CHECKED fm_status fm_folder_read(fm_db **db, const char *path, fm_error *error);
+
+#endif

@@ -1,0 +1,48 @@
+#include "node/journal.h"
+
+#include "algorithms/algorithm.h"
+
+fm_status fm_journal_open(fm_journal *journal, fm_error *error)
+{
+    return fm_recorder_load(journal->recorder, &journal->memos, 0, error);
+}
+
+void fm_journal_cleanup(fm_journal *journal)
+{
+    fm_state_cleanup(&journal->memos);
+}
+
+static fm_status record(const fm_journal *journal, const fm_message *task, const fm_message *update,
+                        double seconds, fm_error *error)
+{
+    fm_metric metrics[FM_COUNT(update->scores.items)];
+    for (size_t i = 0; i < update->scores.count; i++) {
+        const fm_score score = update->scores.items[i];
+        metrics[i] = (fm_metric){update->from, score.split == FM_TRAIN ? update->rate : NAN, score};
+    }
+
+    const fm_round_report report = {
+        .round = task->key.round,
+        .rate = task->rate,
+        .participants = task->task == FM_TASK_TRAIN,
+        .bytes_up = fm_message_size(update),
+        .bytes_down = fm_message_size(task),
+        .seconds = seconds,
+        .virtual_seconds = NAN,
+        .metrics = metrics,
+        .metric_count = update->scores.count,
+    };
+    return fm_recorder_add_round(journal->recorder, &report, error);
+}
+
+fm_status fm_journal_commit(fm_journal *journal, const fm_message *task, const fm_message *update,
+                            double seconds, fm_error *error)
+{
+    FM_TRY(record(journal, task, update, seconds, error));
+    FM_TRY(fm_memo_add(&journal->memos, update, error));
+    FM_TRY(fm_recorder_save(journal->recorder, &(fm_node_state){0, &journal->memos}, 1, error));
+    FM_TRY(fm_store_save(journal->store, error));
+
+    journal->round = fm_max(journal->round, task->key.round);
+    return fm_recorder_checkpoint(journal->recorder, journal->round, error);
+}

@@ -1,0 +1,50 @@
+/* The table `nodes`: who has joined a deployed run. Thread-safe. */
+#ifndef FM_RECORDS_ROLL_H
+#define FM_RECORDS_ROLL_H
+
+#include "base/bytes.h"
+#include "records/db.h"
+
+typedef enum fm_standing {
+    FM_IDLE,
+    FM_WORKING,
+    FM_LOST, /* its lease has run out */
+    FM_LEFT,
+    FM_FINISHED, /* it has left, knowing that the run is over */
+} fm_standing;
+
+enum {
+    FM_STANDINGS = FM_FINISHED + 1
+};
+
+const char *fm_standing_name(fm_standing standing);
+
+typedef struct fm_enrolment {
+    size_t node;
+    char name[65];
+    char address[64];
+    uint64_t token;
+    size_t rows; /* for training */
+    size_t last_round;
+    fm_standing standing;
+
+    double heard; /* on the caller's clock; NaN until this process hears of it */
+    bool changed; /* since it was last written */
+} fm_enrolment;
+
+typedef struct fm_roll {
+    fm_db *db;
+    size_t run;
+} fm_roll;
+
+/* Writes those that have changed. If `durably`, they are on the disk when it returns. */
+FM_CHECKED fm_status fm_roll_write(fm_roll roll, fm_buffer *enrolments, double now, bool durably,
+                                   fm_error *error);
+
+/* Makes `only` the whole table, as it is in a node's own records. */
+FM_CHECKED fm_status fm_roll_reset(fm_roll roll, const fm_enrolment *only, fm_error *error);
+
+/* Appends to `enrolments`, in rising order of node. */
+FM_CHECKED fm_status fm_roll_read(fm_buffer *enrolments, fm_roll roll, fm_error *error);
+
+#endif
