@@ -225,7 +225,8 @@ static void announce(const fm_aggregator_daemon *d)
         fm_log_write(log, FM_INFO, "listening", NULL, "%s", fm_port_url(d->port, i));
 }
 
-/* A run that has begun gives its nodes one lease to come back, and then goes on with who is there.
+/*
+ * A run that has begun gives its nodes one lease to come back, and then goes on with who is there.
  */
 static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
 {

@@ -35,7 +35,8 @@ FM_DEFINE_CLEANUP(fm_aggregator_daemon, fm_aggregator_daemon_destroy)
 
 const fm_run *fm_aggregator_daemon_run_of(const fm_aggregator_daemon *daemon);
 
-/* Once. The records say how it ended. `seconds` is from the first round until the last is stored.
+/*
+ * Once. The records say how it ended. `seconds` is from the first round until the last is stored.
  */
 FM_CHECKED fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *daemon,
                                               fm_watcher watcher, fm_error *error);

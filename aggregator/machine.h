@@ -1,4 +1,5 @@
-/* The inside of the aggregator, which three files share: its rounds, its tasks and its checkpoint.
+/*
+ * The inside of the aggregator, which three files share: its rounds, its tasks and its checkpoint.
  */
 #ifndef FM_AGGREGATOR_MACHINE_H
 #define FM_AGGREGATOR_MACHINE_H

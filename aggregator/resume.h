@@ -8,7 +8,8 @@
 /* Refuses a run of another mode, or one whose saved state this build cannot read. */
 FM_CHECKED fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *error);
 
-/* The run's own experiment. Of its keys, `assignments` may change only `rounds` and `attendance`.
+/*
+ * The run's own experiment. Of its keys, `assignments` may change only `rounds` and `attendance`.
  */
 FM_CHECKED fm_status fm_resume_experiment(fm_experiment **out, const json_t *run,
                                           fm_list assignments, fm_error *error);

@@ -40,7 +40,8 @@ typedef struct fm_run {
     fm_aggregator *aggregator;
 } fm_run;
 
-/* Reads the experiment and its data. A deployed experiment that has an unfinished run resumes it.
+/*
+ * Reads the experiment and its data. A deployed experiment that has an unfinished run resumes it.
  */
 FM_CHECKED fm_status fm_run_load(fm_run *run, fm_error *error);
 

@@ -8,7 +8,8 @@
 
 typedef struct fm_predictor fm_predictor;
 
-/* Borrows `network` and `weights`. Of the `notes`, it checks and copies classes and preprocessing.
+/*
+ * Borrows `network` and `weights`. Of the `notes`, it checks and copies classes and preprocessing.
  */
 FM_CHECKED fm_status fm_predictor_create(fm_predictor **out, const fm_network *network,
                                          const float *weights, fm_model_notes notes,

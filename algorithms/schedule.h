@@ -46,8 +46,7 @@ double fm_schedule_rate(const fm_schedule *schedule, size_t finished);
 /* `rate` after the cuts that `plateau` has made. */
 double fm_schedule_cut(const fm_schedule *schedule, const fm_plateau *plateau, double rate);
 
-/* Takes in the watched score of `attendance`. Scores of the warm-up and undefined ones do not
- * count. */
+/* Takes in the watched score of `round`. Scores of the warm-up and undefined ones do not count. */
 void fm_schedule_observe(const fm_schedule *schedule, fm_plateau *plateau, size_t round,
                          fm_score score);
 

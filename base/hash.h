@@ -12,7 +12,8 @@ typedef struct fm_digest {
 FM_CHECKED fm_status fm_hash(fm_digest *digest, const fm_bytes *pieces, size_t count,
                              fm_error *error);
 
-/* The first 64 bits of the digest: enough to tell payloads apart, and no defence against forgery.
+/*
+ * The first 64 bits of the digest: enough to tell payloads apart, and no defence against forgery.
  */
 FM_CHECKED fm_status fm_fingerprint(uint64_t *fingerprint, fm_bytes bytes, fm_error *error);
 

@@ -19,7 +19,8 @@ typedef struct fm_data_format {
     const char *magic; /* how its files start, whatever their names */
     bool labels_apart; /* in a second file */
 
-    /* The caller frees what `dataset` holds, also after a failure. Labels that are not read are 0.
+    /*
+     * The caller frees what `dataset` holds, also after a failure. Labels that are not read are 0.
      */
     fm_status (*read)(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error);
 

@@ -46,7 +46,8 @@ typedef struct fm_host_news {
 /* The first failure of any thread so far. Thread-safe, as is the next. */
 FM_CHECKED fm_status fm_host_check(fm_host_news *news, fm_host *host, fm_error *error);
 
-/* For a host with a journal: gives up a task from before `key`, and goes back to the last commit.
+/*
+ * For a host with a journal: gives up a task from before `key`, and goes back to the last commit.
  */
 void fm_host_catch_up(fm_host *host, fm_task_key key);
 

@@ -285,6 +285,26 @@ void fm_connections_age(fm_connections *all, double seconds)
         nng_pipe_close(pipes[i]);
 }
 
+static void list_named(fm_buffer *pipes, fm_connections *all)
+{
+    FM_LOCK(&all->mutex);
+    const connection *table = all->table.data;
+    for (size_t i = 0; i < count_of(all); i++)
+        if (*table[i].peer.name)
+            fm_buffer_append(pipes, &table[i].pipe, sizeof table[i].pipe);
+}
+
+void fm_connections_sweep(fm_connections *all)
+{
+    FM_OWNED(fm_buffer) named = {0};
+    list_named(&named, all);
+
+    const nng_pipe *pipes = named.data;
+    for (size_t i = 0; i < named.size / sizeof *pipes; i++)
+        if (fm_runtime_has_ended(pipes[i]))
+            nng_pipe_close(pipes[i]);
+}
+
 bool fm_connections_are_sending(fm_connections *all)
 {
     FM_LOCK(&all->mutex);

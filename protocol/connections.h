@@ -29,6 +29,9 @@ void fm_connections_answer(fm_connections *all, nng_pipe pipe);
 /* Lets `seconds` pass, and closes the connections that have been silent for too long. */
 void fm_connections_age(fm_connections *all, double seconds);
 
+/* Closes those that have ended without nng noticing. It costs a system call for each under TLS. */
+void fm_connections_sweep(fm_connections *all);
+
 /* Whether an answer may still be on its way: one went lately to a peer that is still there. */
 bool fm_connections_are_sending(fm_connections *all);
 

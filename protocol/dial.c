@@ -16,6 +16,7 @@ struct fm_dial {
     /* Set by nng's threads. */
     atomic_uint heard; /* a bit for each kind of notice */
     atomic_int code;   /* of a dial that failed */
+    atomic_uint pipe;  /* its number, once it is connected */
     atomic_bool over;
 };
 
@@ -36,8 +37,8 @@ static void on_notice(void *context, const fm_notice *notice)
 
 static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
 {
-    (void)pipe;
     fm_dial *dial = context;
+    dial->pipe = pipe.id;
     if (event == NNG_PIPE_EV_REM_POST)
         dial->over = true;
 }
@@ -108,7 +109,9 @@ nng_socket fm_dial_socket(const fm_dial *dial)
 
 bool fm_dial_is_over(const fm_dial *dial)
 {
-    return dial->over;
+    const nng_pipe pipe = {dial->pipe};
+    return dial->over ||
+           (dial->url->scheme == FM_SCHEME_TLS && pipe.id != 0 && fm_runtime_has_ended(pipe));
 }
 
 /* A peer that dies in mid-handshake sends neither a bad certificate nor an alert. */

@@ -2,39 +2,52 @@
 
 #include "protocol/wire.h"
 
+#include <dirent.h>
+#include <netinet/in.h>
+#include <stdlib.h>
 #include <sys/stat.h>
+
+enum {
+    MOST_ENDED = 64
+};
 
 /* To connect, one must be able to write. */
 static const int IPC_MODE = S_IRUSR | S_IWUSR | S_IRGRP | S_IWGRP;
 
-static int start(nng_listener listener, fm_url *url, const fm_tls *tls)
+FM_DEFINE_CLEANUP(DIR, closedir)
+
+static int bind_handle(fm_listener *l)
 {
     int code = 0;
-    if (url->scheme == FM_SCHEME_IPC)
-        code = nng_listener_set_int(listener, NNG_OPT_IPC_PERMISSIONS, IPC_MODE);
-    if (url->scheme == FM_SCHEME_TLS)
-        code = nng_listener_set_ptr(listener, NNG_OPT_TLS_CONFIG, tls->config);
+    if (l->url.scheme == FM_SCHEME_IPC)
+        code = nng_listener_set_int(l->handle, NNG_OPT_IPC_PERMISSIONS, IPC_MODE);
+    if (l->url.scheme == FM_SCHEME_TLS)
+        code = nng_listener_set_ptr(l->handle, NNG_OPT_TLS_CONFIG, l->tls->config);
     if (code == 0)
-        code = nng_listener_start(listener, 0);
-    if (code != 0 || !fm_url_has_port(url))
+        code = nng_listener_start(l->handle, 0);
+    if (code != 0 || !fm_url_has_port(&l->url))
         return code;
 
     int bound = 0;
-    code = nng_listener_get_int(listener, NNG_OPT_TCP_BOUND_PORT, &bound);
-    url->first_port = url->last_port = (unsigned)bound;
+    code = nng_listener_get_int(l->handle, NNG_OPT_TCP_BOUND_PORT, &bound);
+    if (code == 0)
+        l->url.first_port = l->url.last_port = (unsigned)bound;
     return code;
 }
 
-static int try_first_port(nng_socket socket, fm_url *url, const fm_tls *tls)
+static void stop(fm_listener *l)
 {
-    nng_listener listener;
-    int code = nng_listener_create(&listener, socket, fm_url_format(url).text);
-    if (code != 0)
-        return code;
+    nng_listener_close(l->handle);
+    l->handle = (nng_listener){0};
+}
 
-    code = start(listener, url, tls);
+static int try_first_port(fm_listener *l)
+{
+    int code = nng_listener_create(&l->handle, l->socket, fm_url_format(&l->url).text);
+    if (code == 0)
+        code = bind_handle(l);
     if (code != 0)
-        nng_listener_close(listener);
+        stop(l);
     return code;
 }
 
@@ -54,18 +67,90 @@ fm_status fm_listen_check(int code, fm_error *error)
     }
 }
 
-fm_status fm_listen(nng_socket socket, fm_url *url, const fm_tls *tls, fm_error *error)
+fm_status fm_listener_start(fm_listener *listener, fm_error *error)
 {
     /* nng removes what lies at the path if nothing answers there: a dead socket, or any file. */
+    fm_url *url = &listener->url;
     struct stat found;
     if (url->scheme == FM_SCHEME_IPC && lstat(url->place, &found) == 0 && !S_ISSOCK(found.st_mode))
         return FM_REFUSE(error,
                          "there is a file at that path that is not a socket; choose another");
 
-    int code = try_first_port(socket, url, tls);
+    int code = try_first_port(listener);
     while (code == NNG_EADDRINUSE && url->first_port < url->last_port) {
         url->first_port++;
-        code = try_first_port(socket, url, tls);
+        code = try_first_port(listener);
     }
-    return fm_listen_check(code, error);
+    FM_TRY(fm_listen_check(code, error));
+
+    listener->bound = fm_url_format(url);
+    return FM_OK;
+}
+
+typedef struct census {
+    size_t live;
+    size_t ended;
+} census;
+
+static void count_file(census *found, int file, unsigned port)
+{
+    /* The family and the port lie at the same places in an IPv4 address. */
+    struct sockaddr_in6 address = {0};
+    socklen_t size = sizeof address;
+    if (getsockname(file, (struct sockaddr *)&address, &size) != 0 ||
+        (address.sin6_family != AF_INET && address.sin6_family != AF_INET6) ||
+        ntohs(address.sin6_port) != port)
+        return;
+
+    int listens = 0;
+    socklen_t flag_size = sizeof listens;
+    if (getpeername(file, (struct sockaddr *)&address, &size) == 0)
+        found->live++;
+    else if (getsockopt(file, SOL_SOCKET, SO_ACCEPTCONN, &listens, &flag_size) == 0 && !listens)
+        found->ended++;
+}
+
+/* Of this process's connections to that port. Only the system knows of them all. */
+static census take_census(unsigned port)
+{
+    census found = {0};
+    FM_OWNED(DIR) *files = opendir("/proc/self/fd");
+    for (const struct dirent *entry; files && (entry = readdir(files));)
+        if (entry->d_name[0] != '.')
+            count_file(&found, (int)strtol(entry->d_name, NULL, 10), port);
+    return found;
+}
+
+static void listen_again(fm_listener *l, fm_log log, bool first_try)
+{
+    const int code = try_first_port(l);
+    if (code != 0 && first_try)
+        fm_log_write(log, FM_ERROR, "listener", NULL, "cannot listen on %s again: %s; still trying",
+                     l->bound.text, nng_strerror(code));
+}
+
+void fm_listener_tend(fm_listener *listener, fm_log log)
+{
+    if (listener->url.scheme != FM_SCHEME_TLS)
+        return;
+    if (listener->handle.id == 0) {
+        listen_again(listener, log, false);
+        return;
+    }
+
+    /* Those that nng is about to close are not there twice running. */
+    const census now = take_census(listener->url.first_port);
+    const size_t held = fm_min(now.ended, listener->ended);
+    listener->ended = now.ended;
+    if (held == 0 || (held < MOST_ENDED && now.live > 0))
+        return;
+
+    if (now.live > 0)
+        fm_log_write(log, FM_WARNING, "listener", NULL,
+                     "listening on %s anew, to be rid of %s that dropped in mid-handshake; the "
+                     "nodes will dial again",
+                     listener->bound.text, fm_text_amount(held, "connection").text);
+    listener->ended = 0;
+    stop(listener);
+    listen_again(listener, log, true);
 }

@@ -75,7 +75,8 @@ typedef struct fm_task_key {
     size_t round;
     size_t exchange; /* within the round, from 0 */
 
-    /* Deployed, the fingerprint of the payload: a round that is run again may come out otherwise.
+    /*
+     * Deployed, the fingerprint of the payload: a round that is run again may come out otherwise.
      */
     uint64_t basis;
 } fm_task_key;

@@ -17,13 +17,14 @@ enum {
     SPARE_FILES = 1024,
 };
 
-/* Seconds between looks at silent connections, and at the revocation list. */
+/* Seconds between looks at silent connections, and under TLS at revocations and ended ones. */
 static const double AGE_EVERY = 0.1;
-static const double REFRESH_EVERY = 1;
+static const double TEND_EVERY = 1;
 
 struct fm_port {
     fm_log log;
-    fm_url_text *urls;
+    fm_listener *listeners;
+    size_t listener_count;
     fm_tls tls;
     fm_revocations *revocations; /* NULL without TLS */
     fm_connections *connections;
@@ -31,17 +32,17 @@ struct fm_port {
     fm_watch watch;
     fm_buffer head;
     double aged;
-    double refreshed;
+    double tended;
 };
 
-static fm_status read_urls(fm_url *urls, const fm_port_options *options, fm_error *error)
+static fm_status read_urls(fm_listener *listeners, const fm_port_options *options, fm_error *error)
 {
     const char *const *texts = options->urls.items;
     bool has_tls = false;
     for (size_t i = 0; i < options->urls.count; i++) {
-        FM_TRY_IN(fm_wire_read_url(&urls[i], texts[i], options->security, error), error, "%s",
-                  texts[i]);
-        has_tls |= urls[i].scheme == FM_SCHEME_TLS;
+        fm_url *url = &listeners[i].url;
+        FM_TRY_IN(fm_wire_read_url(url, texts[i], options->security, error), error, "%s", texts[i]);
+        has_tls |= url->scheme == FM_SCHEME_TLS;
     }
 
     if (options->security.certs && !has_tls)
@@ -93,18 +94,16 @@ fm_status fm_port_create(fm_port **out, const fm_port_options *options, fm_error
     if (count == 0)
         return FM_REFUSE(error, "name an address to listen on with --listen");
 
-    /* All are checked before any is bound. */
-    FM_OWNED_MEMORY fm_url *urls = NULL;
-    FM_TRY(FM_NEW(urls, count, error));
-    FM_TRY(read_urls(urls, options, error));
-
     fm_runtime_start(FM_THREADS_MANY);
     FM_OWNED(fm_port) *port = NULL;
     FM_TRY(FM_NEW(port, 1, error));
-    FM_TRY(FM_NEW(port->urls, count, error));
+    FM_TRY(FM_NEW(port->listeners, count, error));
+    port->listener_count = count;
     port->log = options->log;
-    port->aged = port->refreshed = fm_clock_now();
+    port->aged = port->tended = fm_clock_now();
 
+    /* All is checked before anything is bound. */
+    FM_TRY(read_urls(port->listeners, options, error));
     if (options->security.certs)
         FM_TRY(load_certs(port, options->security.certs, error));
     allow_files(options->most_connections, options->log);
@@ -112,8 +111,10 @@ fm_status fm_port_create(fm_port **out, const fm_port_options *options, fm_error
 
     const char *const *texts = options->urls.items;
     for (size_t i = 0; i < count; i++) {
-        FM_TRY_IN(fm_listen(port->socket, &urls[i], &port->tls, error), error, "%s", texts[i]);
-        port->urls[i] = fm_url_format(&urls[i]);
+        fm_listener *listener = &port->listeners[i];
+        listener->socket = port->socket;
+        listener->tls = &port->tls;
+        FM_TRY_IN(fm_listener_start(listener, error), error, "%s", texts[i]);
     }
 
     *out = FM_MOVE(port);
@@ -140,13 +141,14 @@ void fm_port_destroy(fm_port *port)
     fm_revocations_destroy(port->revocations);
     fm_tls_cleanup(&port->tls);
     fm_buffer_cleanup(&port->head);
-    fm_free(port->urls);
+    fm_free(port->listeners);
     fm_free(port);
 }
 
 const char *fm_port_url(const fm_port *port, size_t index)
 {
-    return port->urls[index].text;
+    FM_ASSERT(index < port->listener_count);
+    return port->listeners[index].bound.text;
 }
 
 fm_port_counts fm_port_count(fm_port *port)
@@ -164,9 +166,12 @@ static void keep_house(fm_port *port)
         port->aged = now;
     }
 
-    if (port->revocations && now - port->refreshed >= REFRESH_EVERY) {
+    if (port->revocations && now - port->tended >= TEND_EVERY) {
         fm_revocations_refresh(port->revocations, port->log);
-        port->refreshed = now;
+        fm_connections_sweep(port->connections);
+        for (size_t i = 0; i < port->listener_count; i++)
+            fm_listener_tend(&port->listeners[i], port->log);
+        port->tended = now;
     }
 }
 

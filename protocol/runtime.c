@@ -29,6 +29,13 @@ void fm_watch_stop(fm_watch *watch)
         *place = watch->next;
 }
 
+/* nng asks the system each time, and a connection that has ended has no peer. */
+bool fm_runtime_has_ended(nng_pipe pipe)
+{
+    nng_sockaddr peer;
+    return nng_pipe_get_addr(pipe, NNG_OPT_REMADDR, &peer) != 0;
+}
+
 static fm_status refuse_version(const char *version, fm_error *error)
 {
     return FM_REFUSE(error,

@@ -27,6 +27,12 @@ FM_CHECKED fm_status fm_runtime_check(fm_scheme scheme, fm_error *error);
 /* Who is at the other end. Without TLS that is no one, {0}; with it, a verified certificate's. */
 FM_CHECKED fm_status fm_runtime_peer(fm_identity *peer, nng_pipe pipe, fm_error *error);
 
+/*
+ * Whether the connection beneath a pipe has ended. If that happens between two of its reads, nng's
+ * TLS overlooks it, and the pipe stays open and waits for ever.
+ */
+bool fm_runtime_has_ended(nng_pipe pipe);
+
 typedef enum fm_notice_kind {
     FM_NOTICE_DIAL_FAILED,
     FM_NOTICE_STALLED, /* a peer did not finish its handshake in nng's 10 seconds */

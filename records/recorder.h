@@ -70,7 +70,7 @@ FM_CHECKED fm_status fm_recorder_save(fm_recorder *recorder, const fm_node_state
 FM_CHECKED fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, size_t node,
                                       fm_error *error);
 
-/* Makes all that was saved the state after `attendance`, and drops what that replaces. */
+/* Makes all that was saved the state after `round`, and drops what that replaces. */
 FM_CHECKED fm_status fm_recorder_checkpoint(fm_recorder *recorder, size_t round, fm_error *error);
 
 /* The last checkpoint and the end of the run, as one. `model_sha256` may be NULL. */

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -225,6 +226,23 @@ void raw_greet(int file)
     char theirs[8];
     raw_send(file, "\0SP\0\0\x30\0\0", 8);
     require(recv(file, theirs, sizeof theirs, MSG_WAITALL) == sizeof theirs);
+}
+
+SSL_CTX *foreign_tls(const char *certs)
+{
+    /* libssl writes to sockets that the other end may have closed. */
+    signal(SIGPIPE, SIG_IGN);
+
+    SSL_CTX *context = SSL_CTX_new(TLS_method());
+    require(context != NULL);
+    if (!certs)
+        return context;
+
+    const fm_phrase cert = fm_phrase_of("%s/cert.pem", certs);
+    const fm_phrase key = fm_phrase_of("%s/key.pem", certs);
+    require(SSL_CTX_use_certificate_file(context, cert.text, SSL_FILETYPE_PEM) == 1);
+    require(SSL_CTX_use_PrivateKey_file(context, key.text, SSL_FILETYPE_PEM) == 1);
+    return context;
 }
 
 size_t open_files(void)

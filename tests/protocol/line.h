@@ -7,6 +7,8 @@
 #include "protocol/transport.h"
 #include "tests/support/certs.h"
 
+#include <openssl/ssl.h>
+
 #define ANY_TCP "tcp://127.0.0.1:0"
 #define ANY_TLS "tls+tcp://127.0.0.1:0"
 
@@ -84,6 +86,11 @@ void raw_send(int file, const void *data, size_t size);
 
 /* Both halves of nng's greeting, as a requester. */
 void raw_greet(int file);
+
+/* libssl, for a peer that checks nothing: with that bundle's certificate, or for NULL with none. */
+SSL_CTX *foreign_tls(const char *certs);
+FM_DEFINE_CLEANUP(SSL_CTX, SSL_CTX_free)
+FM_DEFINE_CLEANUP(SSL, SSL_free)
 
 unsigned port_of(const char *url);
 size_t open_files(void);

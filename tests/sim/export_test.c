@@ -9,7 +9,7 @@
 
 static fm_status export(fm_export_request request)
 {
-    return export_model(request, "model.safetensors");
+    return export_model("runs.db", request, "model.safetensors");
 }
 
 static fm_digest exported_weights(fm_export_request request)

@@ -64,7 +64,7 @@ TEST(a_resume_refuses_other_data)
 
 static void export_start(size_t node)
 {
-    assert_ok(export_model((fm_export_request){1, .node = node}, "start.safetensors"));
+    assert_ok(export_model("runs.db", (fm_export_request){1, .node = node}, "start.safetensors"));
 }
 
 TEST(a_resume_refuses_other_first_weights)

@@ -89,11 +89,11 @@ void assert_file_holds(const char *path, fm_bytes wanted)
     assert_memory_equal(found.data, wanted.data, wanted.size);
 }
 
-fm_status export_model(fm_export_request request, const char *path)
+fm_status export_model(const char *database, fm_export_request request, const char *path)
 {
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(fm_export) model = {0};
-    assert_ok(fm_db_create(&db, "runs.db", FM_DB_READING, &check_error));
+    assert_ok(fm_db_create(&db, database, FM_DB_READING, &check_error));
     FM_TRY(fm_export_open(&model, db, request, &check_error));
     return fm_export_write(&model, db, path, &check_error);
 }

@@ -22,7 +22,8 @@ void assert_same_runs(size_t run, size_t other);
 
 void assert_file_holds(const char *path, fm_bytes wanted);
 
-FM_CHECKED fm_status export_model(fm_export_request request, const char *path);
+FM_CHECKED fm_status export_model(const char *database, fm_export_request request,
+                                  const char *path);
 
 /* A run with made-up facts. */
 FM_CHECKED fm_status add_run(fm_recorder **out, fm_db *db, fm_error *error);
