@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import subprocess
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -13,8 +14,9 @@ from pathlib import Path
 import torch
 
 from . import peer
+from .fleet import fleet_for, memory_of
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
-from .workloads import SPEED, Experiment, ready_made
+from .workloads import DEPLOYED, EDGE, SPEED, Experiment, ready_made
 
 TRIES = 2
 THREAD_TRIES = 5
@@ -163,7 +165,48 @@ def endurance() -> None:
     simulate(experiment, "--memory", "8M", probe=probe)
 
 
-PARTS: list[Callable[[], None]] = [speed, threads, checkpoints, paging, population, endurance]
+def deploy(name: str, experiment: Experiment) -> None:
+    with fleet_for(experiment) as fleet:
+        nodes = [fleet.start_node(node) for node in range(1, experiment["nodes"] + 1)]
+        aggregator_peak = fleet.finish()
+        node_peak = max(memory_of(node, "VmHWM") for node in nodes)
+        fleet.run("sim", "experiment.json")
+
+        deployed, simulated = (
+            fleet.query(f"SELECT seconds, bytes_up + bytes_down FROM rounds WHERE run_id = {run}")
+            for run in (1, 2)
+        )
+        hashes = fleet.query("SELECT DISTINCT model_sha256 FROM runs")
+
+    times = (f"{statistics.median(s for s, _ in run):.2f} s" for run in (deployed, simulated))
+    sizes = megabytes(deployed[0][1]), megabytes(aggregator_peak), megabytes(node_peak)
+    row(name, *times, *sizes, "yes" if len(hashes) == 1 else "NO")
+
+
+def deployment() -> None:
+    table("Run", "Round", "Simulated", "Traffic", "Aggregator", "Largest node", "Same model")
+    for name, experiment in DEPLOYED.items():
+        deploy(name, experiment)
+
+
+def footprint() -> None:
+    table("A node with `lenet5` and 3,000 images", "Resident memory")
+    with fleet_for(EDGE) as fleet:
+        node = fleet.start_node(1)
+        fleet.await_event("node-1", "joined")
+        time.sleep(1)
+        row("idle, waiting for a round", f"{memory_of(node, 'VmRSS') / 1e6:.1f} MB")
+
+        fleet.start_node(2)
+        fleet.finish()
+        time.sleep(1)
+        row("training, at its peak", f"{memory_of(node, 'VmHWM') / 1e6:.1f} MB")
+        row("idle, waiting for the next run", f"{memory_of(node, 'VmRSS') / 1e6:.1f} MB")
+
+
+PARTS: list[Callable[[], None]] = [
+    speed, threads, checkpoints, paging, population, endurance, deployment, footprint,
+]  # fmt: skip
 
 
 def main() -> None:

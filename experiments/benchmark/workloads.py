@@ -75,6 +75,19 @@ SPEED = {
         "fml", ODD_MODEL, nodes=10, rounds=2,
         rows=20000, test_rows=2000, holdout=0.2, batch=24, optimizer=MOMENTUM, rate=0.02),
 }
+
+DEPLOYED = {
+    "200 nodes, `lenet5`": workload(
+        "fml", "lenet5", nodes=200, rounds=5,
+        rows=60000, test_rows=10000, holdout=0.2, batch=32, optimizer=MOMENTUM, rate=0.02),
+    "3 nodes, `resnet18` (45 MB)": workload(
+        "fedavg", "resnet18", nodes=3, rounds=3,
+        rows=24, test_rows=16, holdout=0, batch=8, optimizer=MOMENTUM, rate=0.01),
+}
+
+EDGE = workload(
+    "fml", "lenet5", nodes=2, rounds=20,
+    rows=6000, test_rows=1000, holdout=0.2, batch=32, optimizer=MOMENTUM, rate=0.02)
 # fmt: on
 
 
