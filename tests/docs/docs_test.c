@@ -54,16 +54,25 @@ TEST(the_ready_experiments_are_valid)
     globfree(&found);
 }
 
-TEST(the_experiment_in_the_guide_is_valid)
+static void assert_experiments_fit(const char *path)
 {
     FM_OWNED(fm_buffer) page = {0};
-    read_page(&page, FM_TEST_SOURCE "/docs/simulating.md");
+    read_page(&page, path);
 
     char *rest = page.data;
-    const char *experiment = next_block(&rest, "json");
-    require(experiment != NULL);
-    write_text("guide.json", experiment);
-    assert_fits_fashion_mnist("guide.json");
+    size_t count = 0;
+    for (const char *experiment; (experiment = next_block(&rest, "json")) != NULL; count++) {
+        write_text("guide.json", experiment);
+        assert_fits_fashion_mnist("guide.json");
+    }
+    assert_int_not_equal(count, 0);
+}
+
+TEST(the_experiments_in_the_guides_are_valid)
+{
+    assert_experiments_fit(FM_TEST_SOURCE "/README.md");
+    assert_experiments_fit(FM_TEST_SOURCE "/docs/simulating.md");
+    assert_experiments_fit(FM_TEST_SOURCE "/docs/deploying.md");
 }
 
 TEST(the_queries_in_the_guide_find_rows)
@@ -87,7 +96,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         sandboxed(the_page_of_keys_is_what_the_program_prints),
         cmocka_unit_test(the_ready_experiments_are_valid),
-        sandboxed(the_experiment_in_the_guide_is_valid),
+        sandboxed(the_experiments_in_the_guides_are_valid),
         sandboxed(the_queries_in_the_guide_find_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
