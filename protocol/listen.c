@@ -87,9 +87,14 @@ fm_status fm_listener_start(fm_listener *listener, fm_error *error)
     return FM_OK;
 }
 
+void fm_listener_cleanup(fm_listener *listener)
+{
+    fm_buffer_cleanup(&listener->ended);
+}
+
 typedef struct census {
     size_t live;
-    size_t ended;
+    fm_buffer ended; /* of ino_t */
 } census;
 
 static void count_file(census *found, int file, unsigned port)
@@ -102,12 +107,14 @@ static void count_file(census *found, int file, unsigned port)
         ntohs(address.sin6_port) != port)
         return;
 
+    struct stat facts;
     int listens = 0;
     socklen_t flag_size = sizeof listens;
     if (getpeername(file, (struct sockaddr *)&address, &size) == 0)
         found->live++;
-    else if (getsockopt(file, SOL_SOCKET, SO_ACCEPTCONN, &listens, &flag_size) == 0 && !listens)
-        found->ended++;
+    else if (getsockopt(file, SOL_SOCKET, SO_ACCEPTCONN, &listens, &flag_size) == 0 && !listens &&
+             fstat(file, &facts) == 0)
+        fm_buffer_append(&found->ended, &facts.st_ino, sizeof facts.st_ino);
 }
 
 /* Of this process's connections to that port. Only the system knows of them all. */
@@ -119,6 +126,18 @@ static census take_census(unsigned port)
         if (entry->d_name[0] != '.')
             count_file(&found, (int)strtol(entry->d_name, NULL, 10), port);
     return found;
+}
+
+/* Up to MOST_ENDED. */
+static size_t count_shared(const fm_buffer *some, const fm_buffer *others)
+{
+    const ino_t *a = some->data;
+    const ino_t *b = others->data;
+    size_t count = 0;
+    for (size_t i = 0; i < some->size / sizeof *a && count < MOST_ENDED; i++)
+        for (size_t j = 0; j < others->size / sizeof *b; j++)
+            count += a[i] == b[j];
+    return count;
 }
 
 static void listen_again(fm_listener *l, fm_log log, bool first_try)
@@ -140,17 +159,18 @@ void fm_listener_tend(fm_listener *listener, fm_log log)
 
     /* Those that nng is about to close are not there twice running. */
     const census now = take_census(listener->url.first_port);
-    const size_t held = fm_min(now.ended, listener->ended);
+    const size_t held = count_shared(&now.ended, &listener->ended);
+    fm_buffer_cleanup(&listener->ended);
     listener->ended = now.ended;
     if (held == 0 || (held < MOST_ENDED && now.live > 0))
         return;
 
     if (now.live > 0)
-        fm_log_write(log, FM_WARNING, "listener", NULL,
-                     "listening on %s anew, to be rid of %s that dropped in mid-handshake; the "
-                     "nodes will dial again",
-                     listener->bound.text, fm_text_amount(held, "connection").text);
-    listener->ended = 0;
+        fm_log_write(
+            log, FM_WARNING, "listener", NULL,
+            "listening on %s anew, to be rid of %s or more that dropped in mid-handshake; the "
+            "nodes will dial again",
+            listener->bound.text, fm_text_amount(held, "connection").text);
     stop(listener);
     listen_again(listener, log, true);
 }

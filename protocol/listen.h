@@ -2,11 +2,12 @@
 #ifndef FM_PROTOCOL_LISTEN_H
 #define FM_PROTOCOL_LISTEN_H
 
+#include "base/bytes.h"
 #include "base/log.h"
 #include "protocol/tls.h"
 #include "protocol/url.h"
 
-/* Starts with its first three fields. It closes with its socket. */
+/* Starts with its first three fields. It stops listening when its socket closes. */
 typedef struct fm_listener {
     nng_socket socket;
     const fm_tls *tls;
@@ -14,11 +15,12 @@ typedef struct fm_listener {
 
     fm_url_text bound;
     nng_listener handle; /* {0} while it does not listen */
-    size_t ended;        /* connections that were held past their end, at the last look */
+    fm_buffer ended; /* of ino_t: the connections that were held past their end, at the last look */
 } fm_listener;
 
 /* Takes the first free one of the URL's ports. */
 FM_CHECKED fm_status fm_listener_start(fm_listener *listener, fm_error *error);
+void fm_listener_cleanup(fm_listener *listener);
 
 /*
  * For about once a second. If a peer drops just after its TLS handshake and before its greeting,

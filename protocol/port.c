@@ -141,6 +141,8 @@ void fm_port_destroy(fm_port *port)
     fm_revocations_destroy(port->revocations);
     fm_tls_cleanup(&port->tls);
     fm_buffer_cleanup(&port->head);
+    for (size_t i = 0; i < port->listener_count; i++)
+        fm_listener_cleanup(&port->listeners[i]);
     fm_free(port->listeners);
     fm_free(port);
 }
@@ -168,9 +170,11 @@ static void keep_house(fm_port *port)
 
     if (port->revocations && now - port->tended >= TEND_EVERY) {
         fm_revocations_refresh(port->revocations, port->log);
-        fm_connections_sweep(port->connections);
         for (size_t i = 0; i < port->listener_count; i++)
             fm_listener_tend(&port->listeners[i], port->log);
+
+        /* After the listeners, so that those it closes are gone by their next look. */
+        fm_connections_sweep(port->connections);
         port->tended = now;
     }
 }

@@ -70,8 +70,8 @@ fm_port_counts fm_port_count(fm_port *port);
 
 /*
  * Waits for a request, for at most a twentieth of a second. Replaces what `parcel` held. A request
- * whose connection has closed since is dropped. Silent connections are closed, and revocations
- * read, only in here.
+ * whose connection has closed since is dropped. Silent and dead connections are closed, and
+ * revocations read, only in here: so call it often, also when nothing is expected.
  */
 FM_CHECKED fm_status fm_port_receive(fm_port *port, fm_parcel *parcel, fm_caller *caller,
                                      fm_error *error);

@@ -58,11 +58,11 @@ typedef struct call {
     fm_bytes payload;
 
     fm_phrase url;
-    atomic_int stop;
     fm_link *link;
     fm_message request;
     pthread_t thread;
     fm_parcel answer;
+    atomic_int stop;
     fm_status status;
     fm_error error;
 } call;
