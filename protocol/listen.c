@@ -90,6 +90,7 @@ fm_status fm_listener_start(fm_listener *listener, fm_error *error)
 void fm_listener_cleanup(fm_listener *listener)
 {
     fm_buffer_cleanup(&listener->ended);
+    fm_buffer_cleanup(&listener->hopeless);
 }
 
 typedef struct census {
@@ -128,15 +129,22 @@ static census take_census(unsigned port)
     return found;
 }
 
-/* Up to MOST_ENDED. */
-static size_t count_shared(const fm_buffer *some, const fm_buffer *others)
+static bool lists(const fm_buffer *files, ino_t file)
 {
-    const ino_t *a = some->data;
-    const ino_t *b = others->data;
+    const ino_t *all = files->data;
+    for (size_t i = 0; i < files->size / sizeof *all; i++)
+        if (all[i] == file)
+            return true;
+    return false;
+}
+
+/* Those that nng is about to close are not there twice running. */
+static size_t count_held(const fm_listener *l, const fm_buffer *ended)
+{
+    const ino_t *all = ended->data;
     size_t count = 0;
-    for (size_t i = 0; i < some->size / sizeof *a && count < MOST_ENDED; i++)
-        for (size_t j = 0; j < others->size / sizeof *b; j++)
-            count += a[i] == b[j];
+    for (size_t i = 0; i < ended->size / sizeof *all; i++)
+        count += lists(&l->ended, all[i]) && !lists(&l->hopeless, all[i]);
     return count;
 }
 
@@ -157,20 +165,22 @@ void fm_listener_tend(fm_listener *listener, fm_log log)
         return;
     }
 
-    /* Those that nng is about to close are not there twice running. */
     const census now = take_census(listener->url.first_port);
-    const size_t held = count_shared(&now.ended, &listener->ended);
+    const size_t held = count_held(listener, &now.ended);
     fm_buffer_cleanup(&listener->ended);
     listener->ended = now.ended;
     if (held == 0 || (held < MOST_ENDED && now.live > 0))
         return;
 
     if (now.live > 0)
-        fm_log_write(
-            log, FM_WARNING, "listener", NULL,
-            "listening on %s anew, to be rid of %s or more that dropped in mid-handshake; the "
-            "nodes will dial again",
-            listener->bound.text, fm_text_amount(held, "connection").text);
+        fm_log_write(log, FM_WARNING, "listener", NULL,
+                     "listening on %s anew, to be rid of %s that dropped in mid-handshake; the "
+                     "nodes will dial again",
+                     listener->bound.text, fm_text_amount(held, "connection").text);
+
+    fm_buffer_cleanup(&listener->hopeless);
+    listener->hopeless = listener->ended;
+    listener->ended = (fm_buffer){0};
     stop(listener);
     listen_again(listener, log, true);
 }

@@ -15,7 +15,10 @@ typedef struct fm_listener {
 
     fm_url_text bound;
     nng_listener handle; /* {0} while it does not listen */
-    fm_buffer ended; /* of ino_t: the connections that were held past their end, at the last look */
+
+    /* Of ino_t: the connections that were held past their end. */
+    fm_buffer ended;    /* at the last look */
+    fm_buffer hopeless; /* when it last listened anew; those that are left, nng will never free */
 } fm_listener;
 
 /* Takes the first free one of the URL's ports. */

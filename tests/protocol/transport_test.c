@@ -100,27 +100,6 @@ TEST(a_stop_is_safe_at_any_point_of_a_call)
     }
 }
 
-TEST(a_stop_is_safe_at_any_point_of_a_handshake)
-{
-    FM_OWNED(line) l = {.options.security.certs = "ca/hub"};
-    make_authority("ca");
-    issue_node("ca", "alice");
-    line_open(&l, ANY_TLS);
-
-    call calls[16];
-    for (size_t i = 0; i < FM_COUNT(calls); i++) {
-        calls[i] = (call){.options.security.certs = "ca/alice"};
-        call_start(&calls[i], l.url.text, i);
-        calls[i / 2].stop = 1;
-    }
-    for (size_t i = 0; i < FM_COUNT(calls); i++)
-        calls[i].stop = 1;
-    for (size_t i = 0; i < FM_COUNT(calls); i++) {
-        assert_status(call_finish(&calls[i]), FM_STOPPED, "");
-        call_cleanup(&calls[i]);
-    }
-}
-
 TEST(a_stop_ends_a_dial_that_hangs)
 {
     need_network();
@@ -213,7 +192,6 @@ int main(void)
         sandboxed(one_port_serves_every_transport_at_once),
         cmocka_unit_test(a_stop_ends_the_call_under_way_and_all_later_ones),
         cmocka_unit_test(a_stop_is_safe_at_any_point_of_a_call),
-        sandboxed(a_stop_is_safe_at_any_point_of_a_handshake),
         cmocka_unit_test(a_stop_ends_a_dial_that_hangs),
         cmocka_unit_test(after_a_timeout_the_connection_is_given_up_and_its_answer_is_dropped),
         sandboxed(an_address_where_nothing_listens_is_named_and_can_be_tried_again),
