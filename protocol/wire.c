@@ -1,5 +1,6 @@
 #include "protocol/wire.h"
 
+#include <poll.h>
 #include <string.h>
 
 fm_status fm_wire_check(int code, const char *doing, fm_error *error)
@@ -24,6 +25,10 @@ fm_status fm_wire_configure(nng_socket socket, size_t largest_message, nng_pipe_
     const char *doing = "set up a socket";
     FM_TRY(fm_wire_check(nng_socket_set_size(socket, NNG_OPT_RECVMAXSZ, limit), doing, error));
     FM_TRY(fm_wire_check(nng_socket_set_ms(socket, NNG_OPT_RECVTIMEO, FM_TICK_MS), doing, error));
+
+    /* nng makes the file when it is first asked for, and later there may be none left to open. */
+    int signal;
+    FM_TRY(fm_wire_check(nng_socket_get_int(socket, NNG_OPT_RECVFD, &signal), doing, error));
     FM_TRY(fm_wire_check(nng_pipe_notify(socket, NNG_PIPE_EV_ADD_PRE, on_pipe, context), doing,
                          error));
     return fm_wire_check(nng_pipe_notify(socket, NNG_PIPE_EV_REM_POST, on_pipe, context), doing,
@@ -69,9 +74,23 @@ static fm_status align(nng_msg **message, fm_error *error)
     return FM_OK;
 }
 
+/* Not by nng's own timeout: its timer thread spins through the last millisecond of each. */
+static fm_status await_message(bool *has_come, nng_socket socket, fm_error *error)
+{
+    struct pollfd signal = {.events = POLLIN};
+    FM_TRY(fm_wire_check(nng_socket_get_int(socket, NNG_OPT_RECVFD, &signal.fd),
+                         "wait for a message", error));
+    *has_come = poll(&signal, 1, FM_TICK_MS) > 0;
+    return FM_OK;
+}
+
 fm_status fm_wire_receive(fm_parcel *parcel, nng_socket socket, fm_error *error)
 {
+    bool has_come;
     fm_parcel_cleanup(parcel);
+    FM_TRY(await_message(&has_come, socket, error));
+    if (!has_come)
+        return FM_OK;
 
     FM_OWNED(nng_msg) *message = NULL;
     const int code = nng_recvmsg(socket, &message, 0);
