@@ -11,7 +11,7 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
 
     a->finished = fm_get_u32(&reader);
     a->now = fm_get_f64(&reader);
-    a->best_accuracy = fm_get_f64(&reader);
+    a->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
 
@@ -29,7 +29,7 @@ fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
     fm_buffer_clear(buffer);
     fm_put_u32(buffer, a->finished);
     fm_put_f64(buffer, a->roster.arrival ? a->now : 0);
-    fm_put_f64(buffer, a->best_accuracy);
+    fm_put_f64(buffer, a->best_merit);
     fm_put_plateau(buffer, &a->plateau);
     fm_put_backlog(buffer, &a->backlog);
     return fm_buffer_check(buffer, error);
@@ -40,7 +40,7 @@ fm_status fm_aggregator_create(fm_aggregator **out, uint64_t run, fm_roster rost
 {
     FM_OWNED(fm_aggregator) *a = NULL;
     FM_TRY(FM_NEW(a, 1, error));
-    *a = (fm_aggregator){run, roster, context, context.setup->experiment, .best_accuracy = -1};
+    *a = (fm_aggregator){run, roster, context, context.setup->experiment, .best_merit = -INFINITY};
     a->algorithm = fm_algorithm_of(a->experiment);
 
     FM_TRY(restore(a, error));

@@ -27,7 +27,7 @@ struct fm_aggregator {
     /* What a checkpoint holds, besides what the half keeps in the state: */
     size_t finished;
     double now;
-    double best_accuracy; /* of the global model; below 0 until it has one */
+    double best_merit; /* of the global model; -INFINITY until it has one */
     fm_plateau plateau;
     fm_backlog backlog;
 

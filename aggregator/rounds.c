@@ -23,7 +23,7 @@ static fm_status open_round(fm_aggregator *a, fm_error *error)
     fm_ledger_open(&a->ledger, a->round.number,
                    fm_schedule_cut(schedule, &a->plateau, fm_schedule_rate(schedule, a->finished)));
 
-    return a->best_accuracy >= 0 ? fm_state_set_best_aside(a->context.state, error) : FM_OK;
+    return a->best_merit > -INFINITY ? fm_state_set_best_aside(a->context.state, error) : FM_OK;
 }
 
 static fm_status open_queue(fm_aggregator *a, fm_queue_terms terms, fm_error *error)
@@ -162,8 +162,8 @@ static void test_global_model(fm_aggregator *a)
 
     const fm_score score = a->algorithm->aggregator->test(a->half);
     fm_ledger_add_metric(&a->ledger, (fm_metric){0, NAN, score});
-    if (score.accuracy > a->best_accuracy) {
-        a->best_accuracy = score.accuracy;
+    if (fm_score_merit(score) > a->best_merit) {
+        a->best_merit = fm_score_merit(score);
         fm_state_promote_model(a->context.state);
     }
 }

@@ -51,21 +51,18 @@ static fm_status check_test_set(const fm_run *run, fm_error *error)
 fm_status fm_run_load(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
-    if (request->experiment) {
-        FM_TRY(
-            fm_experiment_load(&run->experiment, request->experiment, request->assignments, error));
-        FM_TRY(resume_if_unfinished(run, error));
-    } else {
-        FM_TRY(resume_by_number(run, error));
-    }
+    FM_TRY(request->experiment ? fm_experiment_load(&run->experiment, request->experiment,
+                                                    request->assignments, error)
+                               : resume_by_number(run, error));
 
     run->threads = request->threads ? request->threads : fm_thread_processors();
     FM_TRY(fm_kernels_choose(&run->kernels, error));
     run->kernels_title = fm_kernels_title(&run->kernels);
 
-    FM_TRY(fm_data_load(&run->data, &run->experiment->data, error));
+    FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
-    return fm_data_hash(&run->data_digest, run->data, error);
+    FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
+    return request->experiment ? resume_if_unfinished(run, error) : FM_OK;
 }
 
 fm_status fm_run_set_up(fm_run *run, fm_error *error)

@@ -53,11 +53,15 @@ static const char *values_of(const fm_dataset *dataset, size_t row)
 static void normalize(float *to, const fm_intake *intake, const fm_dataset *dataset, size_t row)
 {
     const fm_element_kernels *elements = intake->kernels->elements;
-    const size_t features = fm_shape_size(dataset->shape);
+    const size_t features = fm_shape_size(intake->shape);
     const double std = intake->normalize.std;
     const float scale = (float)(1 / (fm_encoding_divisor(dataset->encoding) * std));
     const void *values = values_of(dataset, row);
 
+    if (dataset->columns) {
+        fm_columns_encode(to, dataset->columns, values);
+        values = to;
+    }
     if (dataset->encoding == FM_PIXELS)
         elements->widen(to, values, features, scale, black_of(intake));
     else

@@ -7,7 +7,7 @@
 /* How rows become input: all that a batch needs of a setup, or of a model file. */
 typedef struct fm_intake {
     fm_shape shape;
-    fm_normalization normalize;
+    fm_scale normalize;
     const fm_kernels *kernels;
 } fm_intake;
 

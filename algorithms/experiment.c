@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const size_t USUAL_NODES = 10;
+
 typedef struct overridden_node {
     size_t node;
     size_t profile;
@@ -49,8 +51,6 @@ static void complete(fm_experiment *experiment)
 {
     if (!experiment->name)
         experiment->name = "experiment";
-    if (experiment->nodes_per_round == 0)
-        experiment->nodes_per_round = experiment->nodes;
     if (experiment->common.local_model.layers.count == 0)
         experiment->common.local_model = experiment->model;
 
@@ -62,8 +62,13 @@ static void complete(fm_experiment *experiment)
     fm_schedule_complete(&experiment->lr, experiment->rounds, experiment->data.holdout > 0);
 }
 
-static fm_status check(const fm_experiment *experiment, fm_error *error)
+static fm_status settle_nodes(fm_experiment *experiment, size_t fallback, fm_error *error)
 {
+    if (experiment->nodes == 0)
+        experiment->nodes = fallback;
+    if (experiment->nodes_per_round == 0)
+        experiment->nodes_per_round = experiment->nodes;
+
     if (experiment->nodes_per_round > experiment->nodes)
         return FM_REFUSE(error, "nodes_per_round: %zu is more than the %s that there are",
                          experiment->nodes_per_round,
@@ -71,7 +76,11 @@ static fm_status check(const fm_experiment *experiment, fm_error *error)
 
     FM_TRY(fm_attendance_check(&experiment->attendance, experiment->nodes,
                                experiment->nodes_per_round, error));
+    return index_overrides(experiment, error);
+}
 
+static fm_status check(const fm_experiment *experiment, fm_error *error)
+{
     const fm_watch watch = fm_schedule_watch(&experiment->lr);
     if (watch == FM_WATCH_TEST && !fm_algorithm_of(experiment)->has_global)
         return FM_REFUSE(error,
@@ -96,7 +105,9 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     complete(experiment);
     FM_TRY(check(experiment, error));
     FM_TRY(fm_devices_check(&experiment->devices, error));
-    FM_TRY(index_overrides(experiment, error));
+    const fm_data_settings *data = &experiment->data;
+    if (experiment->nodes > 0 || !fm_partition_grouping(data) || fm_data_is_on_nodes(data))
+        FM_TRY(settle_nodes(experiment, USUAL_NODES, error));
 
     *out = FM_MOVE(experiment);
     return FM_OK;
@@ -145,6 +156,17 @@ fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assi
 
     FM_TRY_IN(fm_experiment_create(out, object, folder.data, error), error, "%s%s", path,
               assignments.count > 0 ? " with --set" : "");
+    return FM_OK;
+}
+
+fm_status fm_experiment_load_data(fm_data **out, fm_experiment *experiment, fm_error *error)
+{
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_data_load(&data, &experiment->data, error));
+    if (experiment->nodes == 0)
+        FM_TRY(settle_nodes(experiment, data->groups.count, error));
+
+    *out = FM_MOVE(data);
     return FM_OK;
 }
 

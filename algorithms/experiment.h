@@ -5,7 +5,7 @@
 #include "algorithms/attendance.h"
 #include "algorithms/devices.h"
 #include "algorithms/schedule.h"
-#include "data/settings.h"
+#include "data/data.h"
 #include "models/model.h"
 
 typedef struct fm_augmentation {
@@ -75,6 +75,13 @@ FM_CHECKED fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_
 /* Reads the file, edits it, and creates the experiment. Its name defaults to the file's. */
 FM_CHECKED fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assignments,
                                         fm_error *error);
+
+/*
+ * Where the partition goes by a column or by file and `nodes` is unset, it is 0 until this has
+ * counted them, and so is what follows from it.
+ */
+FM_CHECKED fm_status fm_experiment_load_data(fm_data **out, fm_experiment *experiment,
+                                             fm_error *error);
 
 void fm_experiment_destroy(fm_experiment *experiment);
 FM_DEFINE_CLEANUP(fm_experiment, fm_experiment_destroy)

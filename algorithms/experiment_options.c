@@ -36,7 +36,7 @@ static const fm_option eval_options[] = {
     {FM_OPTION(fm_evaluation, node_test, flag), .fallback = "false",
      .help = "also score each node's local model and meme on the whole test set"},
     {FM_OPTION(fm_evaluation, node_best, flag), .fallback = "true",
-     .help = "keep each node's best local model, by holdout accuracy"},
+     .help = "keep each node's best local model, by its holdout"},
     {0},
 };
 
@@ -87,8 +87,9 @@ const fm_option fm_experiment_options[] = {
      .help = "what the run is listed as; unset, the file's name"},
     {FM_OPTION(fm_experiment, seed, count), .fallback = "1", .min = 0, .max = 1e15,
      .help = "decides every random draw"},
-    {FM_OPTION(fm_experiment, nodes, count), .fallback = "10", .min = 1, .max = 1e9,
-     .help = "how many nodes there are"},
+    {FM_OPTION(fm_experiment, nodes, count), .min = 1, .max = 1e9,
+     .help = "how many nodes there are; unset, 10, or one for each group where the partition goes "
+             "by a column or by file"},
     {FM_OPTION(fm_experiment, nodes_per_round, count), .min = 1, .max = 1e9,
      .help = "how many are drawn at random for each round; unset, all"},
     {FM_OPTION(fm_experiment, rounds, count), .fallback = "10", .min = 1, .max = 1e9,

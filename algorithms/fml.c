@@ -32,10 +32,10 @@ static void teach(const fm_lesson *lesson)
     const double alpha = fm_ramp_at(&settings->alpha, lesson->finished);
     const double beta = fm_ramp_at(&settings->beta, lesson->finished);
 
-    fm_loss_cross_entropy(lesson->local, lesson->labels, alpha);
+    fm_loss_supervise(lesson->local, lesson->labels, alpha);
     fm_loss_distill(lesson->local, lesson->meme, 1 - alpha, settings->temperature);
 
-    fm_loss_cross_entropy(lesson->meme, lesson->labels, beta);
+    fm_loss_supervise(lesson->meme, lesson->labels, beta);
     fm_loss_distill(lesson->meme, lesson->local, 1 - beta, settings->temperature);
 }
 

@@ -3,7 +3,7 @@
 
 static void teach(const fm_lesson *lesson)
 {
-    fm_loss_cross_entropy(lesson->local, lesson->labels, 1);
+    fm_loss_supervise(lesson->local, lesson->labels, 1);
 }
 
 const fm_algorithm fm_algorithm_local = {

@@ -4,13 +4,14 @@
 
 struct fm_predictor {
     fm_classes classes;
+    json_t *preprocessing;
     fm_encoding encoding;
     fm_kernels kernels;
     fm_batch batch;
     fm_learner learner;
 };
 
-static fm_status read_preprocessing(fm_normalization *normalize, fm_encoding *encoding,
+static fm_status read_preprocessing(fm_scale *normalize, fm_encoding *encoding,
                                     const json_t *preprocessing, fm_error *error)
 {
     const double divide = fm_json_real(preprocessing, "divide");
@@ -25,13 +26,18 @@ static fm_status read_preprocessing(fm_normalization *normalize, fm_encoding *en
     return FM_OK;
 }
 
-fm_status fm_predictor_create(fm_predictor **out, const fm_network *network, const float *weights,
+fm_status fm_predictor_create(fm_predictor **out, fm_network *network, const float *weights,
                               fm_model_notes notes, fm_error *error)
 {
     FM_OWNED(fm_predictor) *predictor = NULL;
     FM_TRY(FM_NEW(predictor, 1, error));
     FM_TRY(fm_classes_read(&predictor->classes, notes.classes, error));
-    FM_ASSERT(predictor->classes.count == network->classes);
+    FM_ASSERT(fm_max(predictor->classes.count, 1) == network->classes);
+    predictor->preprocessing = json_incref(notes.preprocessing);
+    if (predictor->classes.count == 0)
+        FM_TRY_IN(
+            fm_scale_read(&network->target, json_object_get(notes.preprocessing, "target"), error),
+            error, "its target");
     predictor->classes.fixed_by = "the model's classes";
 
     fm_intake intake = {network->input, .kernels = &predictor->kernels};
@@ -54,6 +60,7 @@ void fm_predictor_destroy(fm_predictor *predictor)
         return;
 
     fm_classes_cleanup(&predictor->classes);
+    json_decref(predictor->preprocessing);
     fm_batch_cleanup(&predictor->batch);
     fm_learner_cleanup(&predictor->learner);
     fm_free(predictor);
@@ -64,14 +71,50 @@ const fm_classes *fm_predictor_classes(const fm_predictor *predictor)
     return &predictor->classes;
 }
 
-fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
-                            bool labelled, fm_error *error)
+/* The `data` of an experiment that reads `source` as the model's own data was read. */
+static fm_status describe_source(fm_experiment **out, const fm_predictor *predictor,
+                                 const char *source, fm_list assignments, fm_error *error)
 {
+    const json_t *stored = json_object_get(predictor->preprocessing, "reading");
+    FM_OWNED(json_t) *object =
+        json_pack("{so}", "data", json_is_object(stored) ? json_deep_copy(stored) : json_object());
+    json_t *data = json_object_get(object, "data");
+    if (json_object_set_new(data, "source", json_string("nodes")) != 0 ||
+        json_object_set_new(
+            data, "task", json_string(predictor->classes.count > 0 ? "classify" : "regress")) != 0)
+        return FM_FAIL(error, "out of memory");
+
+    FM_TRY(fm_experiment_edit(object, assignments, error));
+    FM_TRY(fm_experiment_create_foreign(out, object, error));
+    (*out)->data.source = source;
+    return FM_OK;
+}
+
+/* Reading has added the categories that the model has never seen, and now they go missing. */
+static fm_status restore_columns(fm_data *data, const json_t *list, fm_error *error)
+{
+    FM_OWNED(fm_columns) columns = {0};
+    FM_TRY(fm_columns_read(&columns, list, error));
+    return fm_data_adopt_columns(data, &columns, error);
+}
+
+fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
+                            fm_list assignments, bool labelled, fm_error *error)
+{
+    const json_t *columns = json_object_get(predictor->preprocessing, "columns");
+    FM_OWNED(fm_experiment) *reading = NULL;
     FM_OWNED(fm_data) *data = NULL;
-    FM_TRY(fm_data_load_test(&data, source, labelled ? &predictor->classes : NULL, error));
+    FM_TRY(describe_source(&reading, predictor, source, assignments, error));
+    FM_TRY(fm_data_load_test(&data, &reading->data, columns, labelled ? &predictor->classes : NULL,
+                             error));
+
+    const bool is_table = data->test.columns != NULL;
+    if (is_table && columns)
+        FM_TRY(restore_columns(data, columns, error));
 
     const fm_shape shape = predictor->batch.intake.shape;
-    if (!fm_shape_equal(data->test.shape, shape))
+    if (!fm_shape_equal(
+            is_table ? fm_shape_flat(fm_columns_width(&data->columns)) : data->test.shape, shape))
         return FM_REFUSE(error, "%s has rows of %s, but the model takes %s; reshape them", source,
                          fm_shape_text(data->test.shape).text, fm_shape_text(shape).text);
 
@@ -142,7 +185,7 @@ fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor, const fm_
     fm_tally tally = {0};
     while (tally.rows < dataset->rows) {
         const fm_output *answer = fm_predictor_answer(predictor, dataset, tally.rows);
-        for (size_t row = 0; row < answer->rows; row++) {
+        for (size_t row = 0; row < answer->rows && !fm_output_regresses(answer); row++) {
             const size_t label = predictor->batch.labels[row];
             const size_t choice = fm_predictor_choice(answer, row);
             counts[label].rows++;
@@ -153,8 +196,9 @@ fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor, const fm_
     }
 
     const fm_score score = fm_tally_score(tally, FM_GLOBAL, FM_TEST);
-    *out = json_pack("{sI so so so}", "rows", (json_int_t)score.samples, "loss",
-                     fm_json_number(score.loss), "accuracy", fm_json_number(score.accuracy),
-                     "classes", write_counts(counts, &predictor->classes));
+    *out = json_pack("{sI so so so so}", "rows", (json_int_t)score.samples, "loss",
+                     fm_json_number(score.loss), "accuracy", fm_json_number(score.accuracy), "rmse",
+                     fm_json_number(fm_score_rmse(score)), "classes",
+                     write_counts(counts, &predictor->classes));
     return *out ? FM_OK : FM_FAIL(error, "out of memory");
 }

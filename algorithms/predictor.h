@@ -9,23 +9,25 @@
 typedef struct fm_predictor fm_predictor;
 
 /*
- * Borrows `network` and `weights`. Of the `notes`, it checks and copies classes and preprocessing.
+ * Borrows `weights` and `network`, whose target it sets. It checks the `notes`, and keeps what it
+ * needs of them.
  */
-FM_CHECKED fm_status fm_predictor_create(fm_predictor **out, const fm_network *network,
+FM_CHECKED fm_status fm_predictor_create(fm_predictor **out, fm_network *network,
                                          const float *weights, fm_model_notes notes,
                                          fm_error *error);
 void fm_predictor_destroy(fm_predictor *predictor);
 FM_DEFINE_CLEANUP(fm_predictor, fm_predictor_destroy)
 
-/* In the order of the model's outputs. */
+/* In the order of the model's outputs. None in regression. */
 const fm_classes *fm_predictor_classes(const fm_predictor *predictor);
 
 /*
  * Loads `source` as fm_data_load_test does, and refuses rows unlike those that the model was
- * trained on. If `labelled`, each label must be the name of one of its classes.
+ * trained on. If `labelled`, each label must be the name of one of its classes. `assignments` set
+ * keys of `data`, to say how to read it.
  */
 FM_CHECKED fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
-                                       bool labelled, fm_error *error);
+                                       fm_list assignments, bool labelled, fm_error *error);
 
 /* The answer to the one batch of `dataset` that starts at row `first`. It lasts until the next. */
 const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
@@ -35,8 +37,9 @@ const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *
 size_t fm_predictor_choice(const fm_output *answer, size_t row);
 
 /*
- * A new {"rows", "loss", "accuracy", "classes": [{"class", "rows", "predicted", "precision",
- * "recall"}, ...]} for labelled rows. What would be a share of nothing, or is not finite, is null.
+ * A new {"rows", "loss", "accuracy", "rmse", "classes": [{"class", "rows", "predicted",
+ * "precision", "recall"}, ...]} for labelled rows. What would be a share of nothing, or is not
+ * finite, is null.
  */
 FM_CHECKED fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor,
                                            const fm_dataset *dataset, fm_error *error);

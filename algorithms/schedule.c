@@ -139,7 +139,7 @@ static const fm_option plateau_options[] = {
              "holdouts, pooled; or each node by itself, with a rate of its own. Unset, \"holdout\" "
              "if there is one, else \"test\""},
     {FM_OPTION(plateau_settings, metric, choice), .fallback = "\"accuracy\"", .choices = metrics,
-     .help = "accuracy should rise, and loss fall"},
+     .help = "accuracy should rise, and loss fall; regression has only loss"},
     {FM_OPTION(plateau_settings, factor, real), .fallback = "0.1", .min = 0, .max = 1,
      .above_min = true, .help = "what a cut multiplies the rate by"},
     {FM_OPTION(plateau_settings, patience, count), .fallback = "10", .min = 0, .max = 1e9,
@@ -228,10 +228,10 @@ void fm_schedule_observe(const fm_schedule *schedule, fm_plateau *plateau, size_
     if (!settings || round <= schedule->warmup.rounds || !isfinite(score.loss))
         return;
 
-    const double value = settings->metric == ACCURACY ? score.accuracy : score.loss;
-    const bool improved = settings->metric == ACCURACY
-                              ? value > plateau->best * (1 + settings->threshold)
-                              : value < plateau->best * (1 - settings->threshold);
+    const bool by_accuracy = settings->metric == ACCURACY && !isnan(score.accuracy);
+    const double value = by_accuracy ? score.accuracy : score.loss;
+    const bool improved = by_accuracy ? value > plateau->best * (1 + settings->threshold)
+                                      : value < plateau->best * (1 - settings->threshold);
 
     if (improved || !plateau->started) {
         *plateau = (fm_plateau){.started = true, .best = value, .cuts = plateau->cuts};

@@ -16,9 +16,10 @@ static fm_status build(fm_blueprint *blueprint, const fm_setup *setup, const fm_
                        fm_phrase key, fm_error *error)
 {
     FM_TRY_IN(fm_network_create(&blueprint->network, model, setup->schema.input,
-                                setup->schema.classes, error),
+                                fm_schema_outputs(setup->schema), error),
               error, "%s (%s, on rows of %s)", key.text, fm_model_title(model),
               fm_shape_text(setup->schema.input).text);
+    blueprint->network->target = setup->schema.target;
     return FM_OK;
 }
 

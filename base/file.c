@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <libgen.h>
 #include <limits.h>
@@ -116,6 +117,53 @@ fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error)
     if (!realpath(dirname(copy.data), resolved))
         return FM_REFUSE(error, "cannot find the folder of %s: %s", path, strerror(errno));
     return fm_buffer_assign(folder, (fm_bytes){resolved, strlen(resolved)}, error);
+}
+
+/* Hidden too are the files that desktops leave behind. */
+static int is_visible(const struct dirent *entry)
+{
+    const char *name = entry->d_name;
+    return *name != '.' && strcmp(name, "__MACOSX") != 0 && strcasecmp(name, "Thumbs.db") != 0 &&
+           strcasecmp(name, "desktop.ini") != 0;
+}
+
+static int bytewise(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static fm_status join_names(fm_listing *listing, const char *folder, struct dirent *const *entries,
+                            size_t count, fm_error *error)
+{
+    FM_OWNED(fm_buffer) path = {0};
+    FM_TRY(FM_ARENA_NEW(listing->paths, count, &listing->arena, error));
+    for (; listing->count < count; listing->count++) {
+        fm_buffer_clear(&path);
+        fm_buffer_print(&path, "%s/%s", folder, entries[listing->count]->d_name);
+        FM_TRY(fm_buffer_check(&path, error));
+        FM_TRY(
+            fm_arena_copy_text(&listing->paths[listing->count], &listing->arena, path.data, error));
+    }
+    return FM_OK;
+}
+
+fm_status fm_file_list(fm_listing *listing, const char *folder, fm_error *error)
+{
+    struct dirent **entries;
+    const int count = scandir(folder, &entries, is_visible, bytewise);
+    if (count < 0)
+        return FM_REFUSE(error, "cannot list the folder %s: %s", folder, strerror(errno));
+
+    const fm_status status = join_names(listing, folder, entries, (size_t)count, error);
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return status;
+}
+
+void fm_listing_cleanup(fm_listing *listing)
+{
+    fm_arena_cleanup(&listing->arena);
 }
 
 size_t fm_file_room(const char *path)

@@ -23,6 +23,16 @@ bool fm_file_same(const char *path, const char *other);
 /* Replaces `folder` with the absolute path of the folder that holds `path`. */
 FM_CHECKED fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error);
 
+/* What a folder holds, less what is hidden, sorted bytewise. Starts as {0}. */
+typedef struct fm_listing {
+    size_t count;
+    const char **paths;
+    fm_arena arena;
+} fm_listing;
+
+FM_CHECKED fm_status fm_file_list(fm_listing *listing, const char *folder, fm_error *error);
+void fm_listing_cleanup(fm_listing *listing);
+
 /* The bytes free on the disk that holds `path`; SIZE_MAX if the system does not say. */
 size_t fm_file_room(const char *path);
 

@@ -22,6 +22,7 @@ typedef enum fm_purpose {
     FM_FOR_DEVICES = 9,
     FM_FOR_DROPOUTS = 10,
     FM_FOR_CHURN = 11,
+    FM_FOR_TEST_SHARE = 12,
 } fm_purpose;
 
 typedef struct fm_random {

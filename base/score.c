@@ -13,6 +13,14 @@ void fm_reject(fm_rejection *rejection, const char *tensor, const char *format, 
     va_end(arguments);
 }
 
+fm_phrase fm_score_text(fm_score score)
+{
+    if (isfinite(score.accuracy))
+        return fm_phrase_of("%.2f%%", 100 * score.accuracy);
+    return isfinite(score.loss) ? fm_phrase_of("rmse %.4g", fm_score_rmse(score))
+                                : fm_phrase_of("-");
+}
+
 void fm_scores_add(fm_scores *scores, fm_score score)
 {
     FM_ASSERT(!fm_scores_find(scores, score.model, score.split));

@@ -3,6 +3,7 @@
 #define FM_BASE_SCORE_H
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 #include <math.h>
 
@@ -24,7 +25,10 @@ enum {
     FM_SPLITS = 3,
 };
 
-/* Loss and accuracy are means over the rows, and NaN where there were none. */
+/*
+ * Loss and accuracy are means over the rows, and NaN where there were none. In regression the loss
+ * is the squared error in the label's own units, and there is no accuracy.
+ */
 typedef struct fm_score {
     fm_role model;
     fm_split split;
@@ -32,6 +36,21 @@ typedef struct fm_score {
     double accuracy;
     size_t samples;
 } fm_score;
+
+/* NaN but in regression. */
+static inline double fm_score_rmse(fm_score score)
+{
+    return isnan(score.accuracy) ? sqrt(score.loss) : NAN;
+}
+
+/* What the best model is chosen by: the more the better. NaN is never the best. */
+static inline double fm_score_merit(fm_score score)
+{
+    return isnan(score.accuracy) ? -fm_score_rmse(score) : score.accuracy;
+}
+
+/* "84.31%", "rmse 1.234" or "-". */
+fm_phrase fm_score_text(fm_score score);
 
 /* What a node has to say about one task: at most one score for each model and split. */
 typedef struct fm_scores {

@@ -27,8 +27,10 @@ fm_phrase fm_text_count(size_t count)
 
 fm_phrase fm_text_amount(size_t count, const char *noun)
 {
-    const char *plural = fm_text_ends_with(noun, "s") ? "es" : "s";
-    return fm_phrase_of("%s %s%s", fm_text_count(count).text, noun, count == 1 ? "" : plural);
+    const bool in_y = count != 1 && fm_text_ends_with(noun, "ry");
+    const char *plural = in_y ? "ies" : fm_text_ends_with(noun, "s") ? "es" : "s";
+    return fm_phrase_of("%s %.*s%s", fm_text_count(count).text, (int)strlen(noun) - in_y, noun,
+                        count == 1 ? "" : plural);
 }
 
 fm_phrase fm_text_bytes(size_t bytes)

@@ -34,8 +34,11 @@ static fm_status run_split(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(fm_experiment) *experiment = NULL;
     FM_TRY(fm_experiment_load(&experiment, arguments->operand, arguments->set, error));
 
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_experiment_load_data(&data, experiment, error));
+
     fm_split_report report;
-    const fm_split_request request = {&experiment->data, experiment->nodes, experiment->seed,
+    const fm_split_request request = {data, &experiment->data, experiment->nodes, experiment->seed,
                                       arguments->output};
     FM_TRY(fm_data_split(&report, request, error));
     print_report(&report, request);

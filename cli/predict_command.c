@@ -59,6 +59,11 @@ static void print_evaluation(const json_t *result)
     };
 
     const double loss = fm_json_real(result, "loss");
+    if (json_array_size(json_object_get(result, "classes")) == 0) {
+        printf("RMSE %.6g on %s.\n", fm_json_real(result, "rmse"),
+               fm_text_amount(fm_json_count(result, "rows"), "row").text);
+        return;
+    }
     printf("Accuracy %s and loss %s on %s.\n\n",
            fm_print_percent(fm_json_real(result, "accuracy")).text,
            isfinite(loss) ? fm_phrase_of(loss < 1e4 ? "%.4f" : "%.3g", loss).text : "not finite",
@@ -72,7 +77,7 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(opened) model = {0};
     FM_OWNED(fm_data) *data = NULL;
     FM_TRY(open_model(&model, arguments, error));
-    FM_TRY(fm_predictor_load(&data, model.predictor, source, true, error));
+    FM_TRY(fm_predictor_load(&data, model.predictor, source, arguments->set, true, error));
     if (data->test.rows == 0)
         return FM_REFUSE(error, "%s has no rows to score the model on", source);
 
@@ -98,8 +103,8 @@ const fm_command fm_command_predict = {
     .examples =
         "  fedmeme predict global.safetensors new.npz\n"
         "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
-    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_help,
-                                      NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_set,
+                                      &fm_flag_help, NULL},
     .run = run_predict,
 };
 
@@ -114,6 +119,7 @@ const fm_command fm_command_eval = {
                "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
                 "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_set, &fm_flag_help, NULL},
     .run = run_eval,
 };

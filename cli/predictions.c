@@ -50,9 +50,12 @@ static void put_name(fm_buffer *csv, const char *name)
 
 static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind kind)
 {
-    for (size_t i = 0; i < (kind == LABELS ? 1 : classes->count); i++) {
+    const bool by_class = kind != LABELS && classes->count > 0;
+    for (size_t i = 0; i < (by_class ? classes->count : 1); i++) {
         fm_buffer_append(csv, ",", i > 0);
-        put_name(csv, kind == LABELS ? "label" : fm_classes_names(classes)[i].text);
+        put_name(csv, by_class         ? fm_classes_names(classes)[i].text
+                      : kind == LABELS ? "label"
+                                       : "score");
     }
     fm_buffer_append(csv, "\n", 1);
 }
@@ -61,7 +64,7 @@ static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind ki
 static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const fm_classes *classes,
                     answer_kind kind)
 {
-    if (kind == LABELS) {
+    if (kind == LABELS && classes->count > 0) {
         put_name(csv, fm_classes_names(classes)[fm_predictor_choice(answer, row)].text);
     } else {
         const float *values = kind == SCORES ? answer->logits : answer->probabilities;
@@ -76,7 +79,7 @@ static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first
 {
     for (size_t row = 0; row < answer->rows; row++) {
         /* A score that overflows leaves no probability of its row a number. */
-        if (isnan(answer->probabilities[row]))
+        if (!isfinite(answer->probabilities[row]))
             return FM_FAIL(error,
                            "the model's answer to row %zu is not finite; are its values on the "
                            "scale of the training data?",
@@ -102,10 +105,13 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
     if (arguments->output)
         FM_TRY(check_output(arguments->output, source, error));
 
-    FM_OWNED(fm_data) *data = NULL;
-    FM_TRY(fm_predictor_load(&data, predictor, source, false, error));
-
     const fm_classes *classes = fm_predictor_classes(predictor);
+    if (kind == PROBABILITIES && classes->count == 0)
+        return FM_REFUSE(error, "--give: this model regresses, and so has no probabilities");
+
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_predictor_load(&data, predictor, source, arguments->set, false, error));
+
     FM_OWNED(fm_buffer) csv = {0};
     put_header(&csv, classes, kind);
     FM_TRY(fm_buffer_check(&csv, error));

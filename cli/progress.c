@@ -68,7 +68,7 @@ static void on_progress(void *context, double rounds)
 static void add_accuracy(fm_buffer *line, const char *label, fm_score score)
 {
     if (score.samples > 0)
-        fm_buffer_print(line, "  %s %6s", label, fm_print_percent(score.accuracy).text);
+        fm_buffer_print(line, "  %s %6s", label, fm_score_text(score).text);
 }
 
 static void print_rejections(const fm_round_report *report)

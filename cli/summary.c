@@ -140,13 +140,30 @@ static void print_learning(FILE *stream, const fm_setup *setup)
     put(stream, "learning rate", &line);
 }
 
-static void print_settings(FILE *stream, const fm_setup *setup, size_t train_rows, size_t test_rows)
+static void print_columns(FILE *stream, const json_t *data)
+{
+    const json_t *columns = json_object_get(data, "columns");
+    size_t categorical = 0;
+    for (size_t i = 0; i < json_array_size(columns); i++)
+        categorical += json_object_get(json_array_get(columns, i), "categories") != NULL;
+
+    const char *label = fm_json_string(data, "label");
+    if (json_array_size(columns) > 0)
+        fm_print_fact(stream, "columns", "%zu of numbers and %zu of categories%s%s",
+                      json_array_size(columns) - categorical, categorical,
+                      *label ? "; the label is " : "", label);
+}
+
+static void print_settings(FILE *stream, const fm_setup *setup, const json_t *data)
 {
     const fm_experiment *experiment = setup->experiment;
     fm_print_fact(stream, "data", "%s: %s training and %s test rows of %s, %s",
-                  experiment->data.source, fm_text_count(train_rows).text,
-                  fm_text_count(test_rows).text, fm_shape_text(setup->schema.input).text,
-                  fm_text_amount(setup->schema.classes, "class").text);
+                  experiment->data.source, fm_text_count(fm_json_count(data, "train_rows")).text,
+                  fm_text_count(fm_json_count(data, "test_rows")).text,
+                  fm_shape_text(setup->schema.input).text,
+                  setup->schema.classes > 0 ? fm_text_amount(setup->schema.classes, "class").text
+                                            : "regression");
+    print_columns(stream, data);
 
     FM_OWNED(fm_buffer) line = {0};
     fm_buffer_print(&line, "%s", fm_text_count(experiment->nodes).text);
@@ -201,7 +218,8 @@ void fm_summarize_plan(const fm_sim_plan *plan)
     fprintf(stderr, "%s\n",
             run->finished > 0 ? fm_phrase_of(", resumed after round %zu", run->finished).text : "");
 
-    print_settings(stderr, run->setup, run->data->train.rows, run->data->test.rows);
+    FM_OWNED(json_t) *data = fm_schema_write(run->data);
+    print_settings(stderr, run->setup, data);
     print_shares(plan);
     fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
                   fm_text_amount(run->threads, "thread").text, run->kernels_title.text,
@@ -222,28 +240,36 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
 
     FM_OWNED(fm_archive) archive = {0};
     FM_TRY(fm_archive_open(&archive, run, error));
-    print_settings(stdout, archive.setup, fm_json_count(data, "train_rows"),
-                   fm_json_count(data, "test_rows"));
+    print_settings(stdout, archive.setup, data);
     return FM_OK;
+}
+
+/* An accuracy, or in regression an RMSE. */
+static fm_phrase result_of(const json_t *object, const char *key, bool regression)
+{
+    const double value = fm_json_real(object, key);
+    return regression && isfinite(value) ? fm_phrase_of("%.4g", value) : fm_print_percent(value);
 }
 
 void fm_summarize_results(FILE *stream, const json_t *run)
 {
     const json_t *best = json_object_get(run, "best");
+    const bool rmse = json_object_get(json_object_get(run, "data"), "target") != NULL;
 
     if (isfinite(fm_json_real(best, "global")))
-        fm_print_fact(stream, "global", "%s on the test set; best %s, in round %zu",
-                      fm_print_percent(fm_json_real(run, "global_accuracy")).text,
-                      fm_print_percent(fm_json_real(best, "global")).text,
-                      fm_json_count(best, "global_round"));
+        fm_print_fact(stream, "global", "%s%s on the test set; best %s, in round %zu",
+                      rmse ? "RMSE " : "",
+                      result_of(run, rmse ? "global_rmse" : "global_accuracy", rmse).text,
+                      result_of(best, "global", rmse).text, fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local", "%s on the holdouts; best %s, with %s from %s to %s",
-                      fm_print_percent(fm_json_real(run, "local_accuracy")).text,
-                      fm_print_percent(fm_json_real(best, "local")).text,
+        fm_print_fact(stream, "local", "%s%s on the holdouts; best %s, with %s from %s to %s",
+                      rmse ? "RMSE " : "",
+                      result_of(run, rmse ? "local_rmse" : "local_accuracy", rmse).text,
+                      result_of(best, "local", rmse).text,
                       fm_text_amount(fm_json_count(best, "nodes"), "node").text,
-                      fm_print_percent(fm_json_real(best, "local_lowest")).text,
-                      fm_print_percent(fm_json_real(best, "local_highest")).text);
+                      result_of(best, "local_lowest", rmse).text,
+                      result_of(best, "local_highest", rmse).text);
 
     if (fm_json_count(run, "rejections") > 0)
         fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",

@@ -1,5 +1,6 @@
 #include "data/classes.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,29 +32,36 @@ static bool has_control(fm_bytes name)
     return false;
 }
 
-static fm_status check_name(fm_bytes name, fm_error *error)
+static const char *noun_of(const fm_classes *classes)
+{
+    return classes->noun ? classes->noun : "class";
+}
+
+static fm_status check_name(const fm_classes *classes, fm_bytes name, fm_error *error)
 {
     if (name.size == 0 || name.size > LONGEST_NAME)
-        return FM_REFUSE(error, "a class name must be 1 to %zu bytes long", LONGEST_NAME);
+        return FM_REFUSE(error, "a %s name must be 1 to %zu bytes long", noun_of(classes),
+                         LONGEST_NAME);
 
     FM_OWNED(json_t) *as_utf8 = json_stringn(name.data, name.size);
     if (!as_utf8 || has_control(name))
-        return FM_REFUSE(error, "a class name must be UTF-8 without control characters");
+        return FM_REFUSE(error, "a %s name must be UTF-8 without control characters",
+                         noun_of(classes));
     return FM_OK;
 }
 
 fm_status fm_classes_add(fm_classes *classes, fm_bytes name, fm_error *error)
 {
-    FM_TRY(check_name(name, error));
+    FM_TRY(check_name(classes, name, error));
     fm_phrase phrase = {{0}};
     memcpy(phrase.text, name.data, name.size);
 
     uint32_t number;
     if (fm_classes_find(&number, classes, phrase.text))
-        return FM_REFUSE(error, "the class \"%s\" is listed twice", phrase.text);
+        return FM_REFUSE(error, "the %s \"%s\" is listed twice", noun_of(classes), phrase.text);
     if (classes->count == FM_MOST_CLASSES)
-        return FM_REFUSE(error, "there can be at most %s classes",
-                         fm_text_count(FM_MOST_CLASSES).text);
+        return FM_REFUSE(error, "there can be at most %s",
+                         fm_text_amount(FM_MOST_CLASSES, noun_of(classes)).text);
 
     if (!classes->numbers)
         classes->numbers = json_object();
@@ -75,7 +83,7 @@ fm_status fm_classes_read(fm_classes *classes, const json_t *list, fm_error *err
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *name = json_array_get(list, i);
         if (!json_is_string(name))
-            return FM_REFUSE(error, "a class name must be a text");
+            return FM_REFUSE(error, "a %s name must be a text", noun_of(classes));
         FM_TRY(fm_classes_add(
             classes, (fm_bytes){json_string_value(name), json_string_length(name)}, error));
     }
@@ -139,11 +147,14 @@ fm_status fm_classes_sort(fm_classes *classes, fm_error *error)
 fm_status fm_classes_take_text(uint32_t *number, fm_classes *classes, const char *label, size_t row,
                                fm_error *error)
 {
+    if (classes->regression)
+        return FM_REFUSE(error, "the label of row %zu is a text, and data.task is \"regress\"",
+                         row + 1);
     if (fm_classes_find(number, classes, label))
         return FM_OK;
 
     const fm_bytes name = {label, strlen(label)};
-    FM_TRY_IN(check_name(name, error), error, "the label of row %zu", row + 1);
+    FM_TRY_IN(check_name(classes, name, error), error, "the label of row %zu", row + 1);
     if (classes->fixed_by)
         return FM_REFUSE(error, "row %zu has the label \"%s\", which is not in %s", row + 1, label,
                          classes->fixed_by);
@@ -156,9 +167,18 @@ fm_status fm_classes_take_text(uint32_t *number, fm_classes *classes, const char
 fm_status fm_classes_take_number(uint32_t *number, fm_classes *classes, long double label,
                                  size_t row, fm_error *error)
 {
-    if (!(fabsl(label) < 0x1p64L) || label != floorl(label))
-        return FM_REFUSE(error, "row %zu has the label %.9Lg; expected a whole number", row + 1,
+    if (classes->regression && fabsl(label) <= FLT_MAX) {
+        *number = fm_label_of((float)label);
+        return FM_OK;
+    }
+    if (!(fabsl(label) < 0x1p64L))
+        return FM_REFUSE(error, "row %zu has the label %.9Lg; correct it or drop the row", row + 1,
                          label);
+    if (label != floorl(label))
+        return FM_REFUSE(
+            error,
+            "row %zu has the label %.9Lg; expected a whole number, unless data.task is \"regress\"",
+            row + 1, label);
 
     /* Most labels are small, and spelling one out takes longer than reading its image. */
     const bool is_small = label >= 0 && label <= UINT8_MAX;

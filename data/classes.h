@@ -3,11 +3,12 @@
  *
  * A class is known by its name alone: the number 7 in one file and the text "7" in another are the
  * same class. A name is 1 to 95 bytes of UTF-8 without control characters, so it is safe to show.
+ * The names of columns, categories and groups are kept in the same way.
  */
 #ifndef FM_DATA_CLASSES_H
 #define FM_DATA_CLASSES_H
 
-#include "base/json.h"
+#include "base/scale.h"
 #include "base/text.h"
 
 enum {
@@ -17,6 +18,8 @@ enum {
 /* Starts as {0}. */
 typedef struct fm_classes {
     size_t count;
+    const char *noun;     /* what messages call one, unless that is "class" */
+    bool regression;      /* there are no classes: a label is taken as a number (see fm_label_of) */
     const char *fixed_by; /* if set, no label adds a class, and a refusal names this as the cause */
 
     fm_buffer names;     /* of fm_phrase */

@@ -1,6 +1,7 @@
 #include "data/data.h"
 
-#include "data/format.h"
+#include "data/gather.h"
+#include "data/rows.h"
 
 #include <string.h>
 
@@ -14,13 +15,14 @@ static fm_status copy_names(fm_phrase **names, const fm_classes *classes, fm_err
 
 void fm_data_drop_training(fm_data *data)
 {
-    fm_free(FM_MOVE(data->train.values));
-    fm_free(FM_MOVE(data->train.labels));
-    data->train.rows = 0;
+    fm_dataset_cleanup(&data->train);
 }
 
 fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error)
 {
+    if (data->regression)
+        return FM_OK;
+
     FM_OWNED_MEMORY uint32_t *numbers = NULL;
     FM_OWNED_MEMORY fm_phrase *names = NULL;
     FM_TRY(FM_NEW(numbers, data->classes, error));
@@ -38,6 +40,23 @@ fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *e
     fm_free(data->class_names);
     data->class_names = FM_MOVE(names);
     data->classes = classes->count;
+    return FM_OK;
+}
+
+fm_status fm_data_adopt_columns(fm_data *data, fm_columns *columns, fm_error *error)
+{
+    if (data->columns.count > 0) {
+        FM_TRY(fm_columns_check_alike(&data->columns, columns, error));
+        FM_TRY(fm_columns_convert(data->train.values, data->train.rows, &data->columns, columns,
+                                  false, error));
+        FM_TRY(fm_columns_convert(data->test.values, data->test.rows, &data->columns, columns,
+                                  false, error));
+    }
+
+    const fm_columns old = data->columns;
+    data->columns = *columns;
+    data->columns.label = old.label;
+    *columns = old;
     return FM_OK;
 }
 
@@ -61,29 +80,22 @@ static fm_status fix_classes(fm_classes *classes, fm_list names, fm_error *error
     return FM_OK;
 }
 
-/* Here a limit of 0 keeps all rows, as in the settings. */
-static fm_status read_part(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
-{
-    excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
-    return fm_data_format_of(excerpt.files.images)->read(dataset, &excerpt, error);
-}
-
 /* Of an experiment's files, which must have rows if they are named at all. */
 static fm_status read_named_part(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
 {
     if (!excerpt.files.images)
         return FM_OK;
 
-    FM_TRY(read_part(dataset, excerpt, error));
+    FM_TRY(fm_gather_file(dataset, excerpt, error));
     return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "%s has no rows", excerpt.files.images);
 }
 
 static fm_status check_parts(const fm_data *data, const fm_location *location, fm_error *error)
 {
-    if (data->classes < 2)
+    if (data->classes < 2 && !data->regression)
         return FM_REFUSE(error,
                          "data.source: all rows have one label, so there is nothing to learn");
-    if (data->test.rows == 0)
+    if (!location->test.images)
         return FM_OK;
 
     if (!fm_shape_equal(data->test.shape, data->train.shape))
@@ -92,64 +104,128 @@ static fm_status check_parts(const fm_data *data, const fm_location *location, f
                          fm_shape_text(data->train.shape).text);
     if (data->test.encoding != data->train.encoding)
         return FM_REFUSE(
-            error, "%s has test rows of %s, and %s training rows of %s, so their scales differ",
-            location->test.images, fm_encoding_name(data->test.encoding), location->train.images,
+            error, "%s has test rows of %s, and the training rows are %s, so their scales differ",
+            location->test.images, fm_encoding_name(data->test.encoding),
             fm_encoding_name(data->train.encoding));
+    return FM_OK;
+}
+
+/* Data with no rows yet, and what every reader of its files is to be told. */
+static fm_status begin(fm_data **out, fm_excerpt *excerpt, const fm_data_settings *settings,
+                       const json_t *columns, fm_error *error)
+{
+    FM_TRY(FM_NEW(*out, 1, error));
+    fm_data *data = *out;
+    data->regression = settings->task == FM_REGRESS;
+    data->target = FM_UNSCALED;
+    data->groups.noun = "group";
+
+    excerpt->settings = settings;
+    excerpt->columns = &data->columns;
+    excerpt->groups = &data->groups;
+    if (excerpt->classes)
+        excerpt->classes->regression = data->regression;
+    return json_is_array(columns) ? fm_columns_read(&data->columns, columns, error) : FM_OK;
+}
+
+static fm_status read_parts(fm_data *data, fm_location *location, fm_excerpt excerpt,
+                            fm_error *error)
+{
+    const fm_data_settings *settings = excerpt.settings;
+    const fm_grouping *grouping = fm_partition_grouping(settings);
+    const bool by_file = grouping && !grouping->column && !fm_data_is_on_nodes(settings);
+    const bool has_source = !by_file && !fm_data_is_on_nodes(settings);
+    FM_TRY(fm_locate(location, has_source ? settings->source : NULL, settings->test, error));
+
+    fm_excerpt train = excerpt;
+    train.files = location->train;
+    train.limit = settings->limit;
+    train.group = grouping ? grouping->column : NULL;
+    FM_TRY(by_file ? fm_gather_folder(&data->train, settings->source, train, error)
+                   : read_named_part(&data->train, train, error));
+
+    excerpt.files = location->test;
+    excerpt.test = true;
+    excerpt.limit = settings->test_limit;
+    return read_named_part(&data->test, excerpt, error);
+}
+
+static fm_status hold_out(fm_data *data, const fm_data_settings *settings, fm_error *error)
+{
+    const fm_grouping *grouping = fm_partition_grouping(settings);
+    const char *group = grouping ? grouping->test : NULL;
+    if (group && data->test.rows > 0)
+        return FM_REFUSE(
+            error, "data.partition.test: there is a test set already; leave out one of the two");
+    if (data->test.rows > 0)
+        return FM_OK;
+
+    if (group)
+        FM_TRY_IN(fm_hold_out_group(data, group, error), error, "data.partition.test");
+    else
+        FM_TRY(fm_hold_out_share(data, settings->test_share, error));
+    if (settings->test_limit > 0)
+        data->test.rows = fm_min(data->test.rows, settings->test_limit);
     return FM_OK;
 }
 
 fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error *error)
 {
-    const bool on_nodes = fm_data_is_on_nodes(settings);
-    FM_OWNED(fm_location) location = {0};
-    FM_TRY(fm_locate(&location, on_nodes ? NULL : settings->source, settings->test, error));
+    if (settings->task == FM_REGRESS && settings->classes.count > 0)
+        return FM_REFUSE(error, "data.classes: in regression there are none; leave it out");
 
     FM_OWNED(fm_data) *data = NULL;
     FM_OWNED(fm_classes) classes = {0};
-    FM_TRY(FM_NEW(data, 1, error));
+    FM_OWNED(fm_location) location = {0};
+    fm_excerpt excerpt = {.classes = &classes};
+    FM_TRY(begin(&data, &excerpt, settings, NULL, error));
     FM_TRY(fix_classes(&classes, settings->classes, error));
-
-    const fm_excerpt train = {location.train, false, settings->limit, &classes};
-    const fm_excerpt test = {location.test, true, settings->test_limit, &classes};
-    FM_TRY(read_named_part(&data->train, train, error));
-    FM_TRY(read_named_part(&data->test, test, error));
+    FM_TRY(read_parts(data, &location, excerpt, error));
     FM_TRY(sort_classes(data, &classes, error));
 
-    if (on_nodes)
-        data->train = (fm_dataset){.shape = data->test.shape, .encoding = data->test.encoding};
-    else
+    if (fm_data_is_on_nodes(settings)) {
+        data->train = (fm_dataset){.shape = data->test.shape,
+                                   .encoding = data->test.encoding,
+                                   .columns = data->test.columns};
+    } else {
         FM_TRY(check_parts(data, &location, error));
+        FM_TRY(hold_out(data, settings, error));
+    }
+    if (data->train.groups)
+        FM_TRY(fm_sort_groups(data, error));
 
     *out = FM_MOVE(data);
     return FM_OK;
 }
 
 fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settings *settings,
-                           fm_error *error)
+                           const json_t *columns, fm_error *error)
 {
-    (void)settings;
     FM_OWNED(fm_location) location = {0};
     FM_TRY(fm_locate_source(&location, path, error));
 
     FM_OWNED(fm_data) *data = NULL;
     FM_OWNED(fm_classes) classes = {0};
-    FM_TRY(FM_NEW(data, 1, error));
-    FM_TRY(read_part(&data->train, (fm_excerpt){location.train, .classes = &classes}, error));
+    fm_excerpt excerpt = {location.train, .classes = &classes};
+    FM_TRY(begin(&data, &excerpt, settings, columns, error));
+    FM_TRY(fm_gather_file(&data->train, excerpt, error));
     FM_TRY(sort_classes(data, &classes, error));
 
     *out = FM_MOVE(data);
     return FM_OK;
 }
 
-fm_status fm_data_load_test(fm_data **out, const char *source, fm_classes *classes, fm_error *error)
+fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, const json_t *columns,
+                            fm_classes *classes, fm_error *error)
 {
     FM_OWNED(fm_location) location = {.unlabelled = !classes};
-    FM_TRY(fm_locate_source(&location, source, error));
+    FM_TRY(fm_locate_source(&location, settings->source, error));
 
     FM_OWNED(fm_data) *data = NULL;
-    const fm_file_pair files = location.test.images ? location.test : location.train;
-    FM_TRY(FM_NEW(data, 1, error));
-    FM_TRY(read_part(&data->test, (fm_excerpt){files, .test = true, .classes = classes}, error));
+    fm_excerpt excerpt = {location.test.images ? location.test : location.train, .test = true,
+                          .classes = classes};
+    FM_TRY(begin(&data, &excerpt, settings, columns, error));
+    FM_TRY(fm_gather_file(&data->test, excerpt, error));
 
     if (classes) {
         FM_TRY(copy_names(&data->class_names, classes, error));
@@ -164,11 +240,11 @@ void fm_data_destroy(fm_data *data)
     if (!data)
         return;
 
-    fm_free(data->train.values);
-    fm_free(data->train.labels);
-    fm_free(data->test.values);
-    fm_free(data->test.labels);
+    fm_dataset_cleanup(&data->train);
+    fm_dataset_cleanup(&data->test);
     fm_free(data->class_names);
+    fm_columns_cleanup(&data->columns);
+    fm_classes_cleanup(&data->groups);
     fm_free(data);
 }
 
@@ -178,8 +254,17 @@ fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error)
     const fm_dataset *test = &data->test;
     const uint64_t sizes[] = {train->rows,         test->rows,         train->shape.channels,
                               train->shape.height, train->shape.width, data->classes};
+
+    FM_OWNED(fm_buffer) columns = {0};
+    FM_OWNED(json_t) *described = fm_columns_write(&data->columns, true);
+    if (data->columns.count > 0)
+        fm_json_print(&columns, described);
+    FM_TRY(fm_buffer_check(&columns, error));
+
     const fm_bytes pieces[] = {
         {sizes, sizeof sizes},
+        fm_buffer_bytes(&columns),
+        {train->groups, train->groups ? train->rows * sizeof *train->groups : 0},
         {train->values, train->rows * fm_dataset_row_bytes(train)},
         {train->labels, train->rows * sizeof *train->labels},
         {test->values, test->rows * fm_dataset_row_bytes(test)},

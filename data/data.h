@@ -10,8 +10,13 @@
 typedef struct fm_data {
     fm_dataset train;
     fm_dataset test; /* may have no rows */
-    size_t classes;
+    size_t classes;  /* 0 in regression */
     fm_phrase *class_names;
+    bool regression;
+    fm_scale target;    /* of the label in regression */
+    fm_columns columns; /* of a table; else none */
+    fm_classes groups;  /* of the training rows, sorted; else none */
+    bool settled;       /* its categories and scales are the run's: see survey.h */
 } fm_data;
 
 /*
@@ -25,18 +30,21 @@ FM_CHECKED fm_status fm_data_load(fm_data **out, const fm_data_settings *setting
 
 /*
  * One node's own file, whole, as `train`. The classes are those that it holds, which may be one, or
- * with no rows, none. `settings` may come from anyone: no path in them is opened, and their limits,
+ * with no rows, none. A table is read as `columns`, a list as from fm_columns_write, unless that is
+ * NULL. Both it and `settings` may come from anyone: no path in them is opened, and their limits,
  * classes and partition do not apply.
  */
 FM_CHECKED fm_status fm_data_load_own(fm_data **out, const char *path,
-                                      const fm_data_settings *settings, fm_error *error);
+                                      const fm_data_settings *settings, const json_t *columns,
+                                      fm_error *error);
 
 /*
- * Rows to put to a trained model, as `test`: the test rows of `source`, or all if it has none.
- * Labels are numbered by `classes`. If that is NULL, the rows need no labels, and get 0.
+ * Rows to put to a trained model, as `test`: the test rows of the source, or all if it has none. A
+ * table is read as `columns`. Labels are numbered by `classes`. If that is NULL, the rows need no
+ * labels, and get 0.
  */
-FM_CHECKED fm_status fm_data_load_test(fm_data **out, const char *source, fm_classes *classes,
-                                       fm_error *error);
+FM_CHECKED fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings,
+                                       const json_t *columns, fm_classes *classes, fm_error *error);
 
 void fm_data_destroy(fm_data *data);
 FM_DEFINE_CLEANUP(fm_data, fm_data_destroy)
@@ -46,6 +54,9 @@ void fm_data_drop_training(fm_data *data);
 
 /* Makes `classes`, which must include its own, those of `data`. See also fm_data_relabel. */
 FM_CHECKED fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, fm_error *error);
+
+/* Swaps its columns with `columns`, which must be alike. Categories that those lack go missing. */
+FM_CHECKED fm_status fm_data_adopt_columns(fm_data *data, fm_columns *columns, fm_error *error);
 
 /* Of the rows that were kept, however they were packed or named. */
 FM_CHECKED fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error);

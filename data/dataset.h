@@ -2,8 +2,8 @@
 #ifndef FM_DATA_DATASET_H
 #define FM_DATA_DATASET_H
 
-#include "base/memory.h"
 #include "base/shape.h"
+#include "data/columns.h"
 
 typedef enum fm_encoding {
     FM_PIXELS, /* uint8_t; 255 stands for 1 */
@@ -25,7 +25,9 @@ typedef struct fm_dataset {
     fm_shape shape; /* of one row */
     fm_encoding encoding;
     void *values;     /* [rows][channels][height][width] */
-    uint32_t *labels; /* [rows]: class numbers, from 0 */
+    uint32_t *labels; /* [rows]: class numbers, from 0; or in regression, see fm_label_of */
+    uint32_t *groups; /* [rows], where the partition goes by a column or by file; else NULL */
+    const fm_columns *columns; /* of a table, which all flat rows of floats are; else NULL */
 } fm_dataset;
 
 /* Some rows of a data set: those in `indices`, or without it, the first `count`. */

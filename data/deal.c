@@ -37,6 +37,9 @@ void fm_deal_mix(fm_partition *partition, fm_random *random)
 fm_status fm_piles_sort(fm_piles *piles, const fm_data *data, fm_random *random, fm_error *error)
 {
     const fm_dataset *train = &data->train;
+    if (data->regression)
+        return FM_REFUSE(
+            error, "it deals by class, and in regression there are none; choose another kind");
     FM_TRY(FM_NEW(piles->rows, train->rows, error));
     FM_TRY(FM_NEW(piles->ends, data->classes + 1, error));
 

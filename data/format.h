@@ -5,6 +5,7 @@
 #include "data/classes.h"
 #include "data/dataset.h"
 #include "data/locate.h"
+#include "data/settings.h"
 
 /* What to read. */
 typedef struct fm_excerpt {
@@ -12,6 +13,16 @@ typedef struct fm_excerpt {
     bool test;           /* of a file that holds both, the test rows and not the training rows */
     size_t limit;        /* the rows to keep, the first ones */
     fm_classes *classes; /* takes the labels of all rows, kept or not; NULL to read none */
+    const fm_data_settings *settings; /* may come from a peer, so no path in it is to be opened */
+
+    /*
+     * For formats with named columns, which point the data set at this. If it is empty they fill
+     * it. If not, they read just its columns, found by name and each as the kind that it is, and
+     * add any new categories. Flat rows of floats from other formats are matched to it afterwards.
+     */
+    fm_columns *columns;
+    const char *group;  /* if set, this column is no input, and fills the data set's `groups` */
+    fm_classes *groups; /* takes the values of that column */
 } fm_excerpt;
 
 typedef struct fm_data_format {
@@ -26,6 +37,9 @@ typedef struct fm_data_format {
 
     /* Optional: whether the file has test rows besides its training rows. */
     bool (*holds_test)(const char *path);
+
+    /* Optional, for arrays: fills the empty `columns` if the file says what its are. */
+    fm_status (*read_columns)(fm_columns *columns, const char *path, fm_error *error);
 } fm_data_format;
 
 extern const fm_data_format fm_data_format_idx;

@@ -18,7 +18,7 @@ static fm_status take_labels(fm_dataset *dataset, fm_classes *classes, const fm_
     const float *floats = labels->values.data;
     for (size_t row = 0; row < labels->rows; row++) {
         const float label = labels->encoding == FM_PIXELS ? (float)bytes[row] : floats[row];
-        if (fabsf(label) >= LABEL_LIMIT)
+        if (!classes->regression && fabsf(label) >= LABEL_LIMIT)
             return FM_REFUSE(error,
                              "row %zu has the label %.0f; expected one between -2^24 and 2^24",
                              row + 1, label);

@@ -105,6 +105,12 @@ fm_status fm_npy_describe(fm_dataset *dataset, const fm_npy *npy, size_t limit, 
     return FM_OK;
 }
 
+/* In a table, NaN is a missing value. */
+static bool is_fit(const fm_dataset *dataset, double value)
+{
+    return fabs(value) <= FLT_MAX || (isnan(value) && dataset->shape.flat);
+}
+
 static fm_status refuse_value(const fm_dataset *dataset, size_t place, double value,
                               fm_error *error)
 {
@@ -122,7 +128,7 @@ static fm_status copy_values(fm_dataset *dataset, cursor *items, fm_error *error
 
     const float *floats = dataset->values;
     for (size_t i = 0; dataset->encoding == FM_FLOATS && i < size / sizeof(float); i++)
-        if (!isfinite(floats[i]))
+        if (!is_fit(dataset, floats[i]))
             return refuse_value(dataset, i, floats[i], error);
     return FM_OK;
 }
@@ -136,7 +142,7 @@ static fm_status store_value(fm_dataset *dataset, size_t place, const uint8_t *i
     }
 
     const double value = (double)number_of(item, npy);
-    if (!(fabs(value) <= FLT_MAX))
+    if (!is_fit(dataset, value))
         return refuse_value(dataset, place, value, error);
     ((float *)dataset->values)[place] = (float)value;
     return FM_OK;

@@ -120,3 +120,23 @@ void fm_npz_array_cleanup(fm_npz_array *array)
     if (array->source.context)
         zip_fclose(array->source.context);
 }
+
+fm_status fm_npz_read_member(fm_buffer *contents, fm_npz *npz, const char *name, size_t limit,
+                             fm_error *error)
+{
+    zip_stat_t member;
+    fm_buffer_clear(contents);
+    if (zip_stat(npz, name, 0, &member) != 0)
+        return FM_OK;
+    if (member.size > limit)
+        return FM_REFUSE(error, "%s is over the limit of %s", name, fm_text_bytes(limit).text);
+    FM_TRY(fm_buffer_resize(contents, member.size, error));
+
+    /* Asking for the zero byte's place too reads to the end, where the checksum is checked. */
+    zip_file_t *file = zip_fopen(npz, name, 0);
+    const bool whole =
+        file && zip_fread(file, contents->data, member.size + 1) == (zip_int64_t)member.size;
+    if (file)
+        zip_fclose(file);
+    return whole ? FM_OK : FM_REFUSE(error, "%s is damaged", name);
+}

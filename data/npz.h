@@ -14,6 +14,13 @@ FM_DEFINE_CLEANUP(fm_npz, fm_npz_close)
 size_t fm_npz_count(fm_npz *npz);
 fm_phrase fm_npz_name(fm_npz *npz, size_t index);
 
+/* The member that says what a table's columns are, as fm_columns_write does. NumPy passes it by. */
+#define FM_NPZ_COLUMNS "columns.json"
+
+/* Replaces `contents` with those of the member of that name; with nothing if there is none. */
+FM_CHECKED fm_status fm_npz_read_member(fm_buffer *contents, fm_npz *npz, const char *name,
+                                        size_t limit, fm_error *error);
+
 /* An array with its header read. Starts as {0}, and must not outlive its archive. */
 typedef struct fm_npz_array {
     fm_phrase name;

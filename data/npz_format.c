@@ -188,5 +188,24 @@ static bool holds_test(const char *path)
            choose_by_name(&chosen, npz, test_names, true);
 }
 
-const fm_data_format fm_data_format_npz = {
-    .suffix = ".npz", .magic = "PK\3\4", .read = read_file, .holds_test = holds_test};
+static fm_status read_columns(fm_columns *columns, const char *path, fm_error *error)
+{
+    const size_t limit = 16 << 20;
+    FM_OWNED(fm_npz) *npz = NULL;
+    FM_OWNED(fm_buffer) text = {0};
+    FM_TRY(fm_npz_open(&npz, path, error));
+    FM_TRY(fm_npz_read_member(&text, npz, FM_NPZ_COLUMNS, limit, error));
+    if (text.size == 0)
+        return FM_OK;
+
+    FM_OWNED(json_t) *list = NULL;
+    FM_TRY_IN(fm_json_parse(&list, fm_buffer_bytes(&text), error), error, FM_NPZ_COLUMNS);
+    FM_TRY_IN(fm_columns_read(columns, list, error), error, FM_NPZ_COLUMNS);
+    return FM_OK;
+}
+
+const fm_data_format fm_data_format_npz = {.suffix = ".npz",
+                                           .magic = "PK\3\4",
+                                           .read = read_file,
+                                           .holds_test = holds_test,
+                                           .read_columns = read_columns};

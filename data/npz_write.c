@@ -31,6 +31,11 @@ static size_t decode_utf8(uint32_t *codes, const char *name)
 
 fm_status fm_npz_labels_encode(fm_npz_labels *labels, const fm_data *data, fm_error *error)
 {
+    if (data->regression) {
+        *labels = (fm_npz_labels){.regression = true, .width = sizeof(float)};
+        return FM_OK;
+    }
+
     int64_t whole;
     uint32_t codes[sizeof(fm_phrase)];
     size_t longest = 0;
@@ -94,8 +99,10 @@ static fm_status start_array(char **items, fm_buffer *array, fm_npy npy, fm_erro
 static fm_status make_arrays(fm_buffer *x, fm_buffer *y, fm_rows rows, const fm_npz_labels *labels,
                              fm_error *error)
 {
-    const fm_npy header_of_labels = {labels->texts ? FM_NPY_UNICODE : FM_NPY_SIGNED, labels->width,
-                                     .rank = 1, .sizes = {rows.count}};
+    const fm_npy header_of_labels = {labels->regression ? FM_NPY_FLOAT
+                                     : labels->texts    ? FM_NPY_UNICODE
+                                                        : FM_NPY_SIGNED,
+                                     labels->width, .rank = 1, .sizes = {rows.count}};
     char *x_items;
     char *y_items;
     FM_TRY(start_array(&x_items, x, header_of_values(rows), error));
@@ -107,7 +114,9 @@ static fm_status make_arrays(fm_buffer *x, fm_buffer *y, fm_rows rows, const fm_
     for (size_t place = 0; place < rows.count; place++) {
         const size_t row = fm_rows_at(rows, place);
         memcpy(x_items + place * row_bytes, values + row * row_bytes, row_bytes);
-        memcpy(y_items + place * labels->width, classes + rows.dataset->labels[row] * labels->width,
+        const uint32_t *label = &rows.dataset->labels[row];
+        memcpy(y_items + place * labels->width,
+               labels->regression ? (const char *)label : classes + *label * labels->width,
                labels->width);
     }
     return FM_OK;
@@ -136,7 +145,13 @@ static fm_status pack(zip_source_t *archive, fm_rows rows, const fm_npz_labels *
 {
     FM_OWNED(fm_buffer) x = {0};
     FM_OWNED(fm_buffer) y = {0};
+    FM_OWNED(fm_buffer) columns = {0};
     FM_TRY(make_arrays(&x, &y, rows, labels, error));
+    if (rows.dataset->columns) {
+        FM_OWNED(json_t) *list = fm_columns_write(rows.dataset->columns, true);
+        fm_json_print(&columns, list);
+        FM_TRY(fm_buffer_check(&columns, error));
+    }
 
     fm_npz *npz = zip_open_from_source(archive, ZIP_TRUNCATE, NULL);
     if (!npz)
@@ -144,7 +159,8 @@ static fm_status pack(zip_source_t *archive, fm_rows rows, const fm_npz_labels *
 
     /* Closing and discarding both let go of the source, which the caller still owns. */
     zip_source_keep(archive);
-    if (add_member(npz, "x.npy", &x) && add_member(npz, "y.npy", &y) && zip_close(npz) == 0)
+    if (add_member(npz, "x.npy", &x) && add_member(npz, "y.npy", &y) &&
+        (columns.size == 0 || add_member(npz, FM_NPZ_COLUMNS, &columns)) && zip_close(npz) == 0)
         return FM_OK;
 
     fm_npz_close(npz);

@@ -6,6 +6,7 @@
 
 /* Each class as an item of the array y: int64 if all are whole numbers, and else a NumPy string. */
 typedef struct fm_npz_labels {
+    bool regression; /* then y is float32, and there are no items */
     bool texts;
     size_t width;
     fm_buffer items; /* [classes][width] */

@@ -1,8 +1,10 @@
 #include "data/partitioner.h"
 
 static const fm_kind *const kinds[] = {
-    &fm_partitioner_sequential.kind, &fm_partitioner_iid.kind,    &fm_partitioner_dirichlet.kind,
-    &fm_partitioner_shards.kind,     &fm_partitioner_sample.kind, NULL,
+    &fm_partitioner_sequential.kind, &fm_partitioner_iid.kind,
+    &fm_partitioner_dirichlet.kind,  &fm_partitioner_shards.kind,
+    &fm_partitioner_sample.kind,     &fm_partitioner_column.kind,
+    &fm_partitioner_files.kind,      NULL,
 };
 
 const fm_family fm_partition_family = {"partition", kinds};

@@ -30,6 +30,8 @@ extern const fm_partitioner fm_partitioner_iid;
 extern const fm_partitioner fm_partitioner_dirichlet;
 extern const fm_partitioner fm_partitioner_shards;
 extern const fm_partitioner fm_partitioner_sample;
+extern const fm_partitioner fm_partitioner_column;
+extern const fm_partitioner fm_partitioner_files;
 
 /* For kinds that deal each row once. Starts with the rows in file order, and none dealt. */
 FM_CHECKED fm_status fm_deal_start(fm_partition *partition, fm_error *error);

@@ -8,11 +8,14 @@
 typedef struct description {
     fm_schema schema;
     fm_classes classes;
+    fm_columns columns;
+    bool regression;
 } description;
 
 static void description_cleanup(description *described)
 {
     fm_classes_cleanup(&described->classes);
+    fm_columns_cleanup(&described->columns);
 }
 
 static bool has_shape(fm_schema schema)
@@ -20,14 +23,41 @@ static bool has_shape(fm_schema schema)
     return fm_shape_size(schema.input) > 0;
 }
 
+static fm_schema as_stored(const fm_data *data)
+{
+    return (fm_schema){data->train.shape, data->train.encoding, data->classes, data->target};
+}
+
+static fm_schema as_encoded(fm_schema schema, const fm_columns *columns)
+{
+    if (columns->count > 0)
+        schema.input = fm_shape_flat(fm_columns_width(columns));
+    return schema;
+}
+
+fm_schema fm_schema_of(const fm_data *data)
+{
+    return as_encoded(as_stored(data), &data->columns);
+}
+
 json_t *fm_schema_write(const fm_data *data)
 {
-    const fm_schema schema = fm_schema_of(data);
-    return json_pack("{ss? sb so sI sI}", "input",
-                     has_shape(schema) ? fm_shape_text(schema.input).text : NULL, "pixels",
-                     schema.encoding == FM_PIXELS, "classes",
-                     fm_classes_write(data->class_names, data->classes), "train_rows",
-                     (json_int_t)data->train.rows, "test_rows", (json_int_t)data->test.rows);
+    const fm_schema schema = as_stored(data);
+    FM_OWNED(json_t) *object = json_pack(
+        "{ss? sb so sI sI}", "input", has_shape(schema) ? fm_shape_text(schema.input).text : NULL,
+        "pixels", schema.encoding == FM_PIXELS, "classes",
+        fm_classes_write(data->class_names, data->classes), "train_rows",
+        (json_int_t)data->train.rows, "test_rows", (json_int_t)data->test.rows);
+
+    const fm_columns *columns = &data->columns;
+    bool failed =
+        columns->count > 0 &&
+        json_object_set_new(object, "columns", fm_columns_write(columns, data->settled)) != 0;
+    failed |= *columns->label.text &&
+              json_object_set_new(object, "label", json_string(columns->label.text)) != 0;
+    failed |= data->regression &&
+              json_object_set_new(object, "target", fm_scale_write(data->target)) != 0;
+    return failed ? NULL : FM_MOVE(object);
 }
 
 static fm_status read_input(fm_schema *schema, const json_t *object, fm_error *error)
@@ -56,6 +86,22 @@ static fm_status read_parts(description *described, const json_t *object, bool s
         FM_TRY(read_input(&described->schema, object, error));
     FM_TRY(fm_classes_read(&described->classes, json_object_get(object, "classes"), error));
     described->schema.classes = described->classes.count;
+
+    const json_t *target = json_object_get(object, "target");
+    described->regression = target != NULL;
+    described->schema.target = FM_UNSCALED;
+    if (target)
+        FM_TRY(fm_scale_read(&described->schema.target, target, error));
+
+    const json_t *columns = json_object_get(object, "columns");
+    if (columns)
+        FM_TRY(fm_columns_read(&described->columns, columns, error));
+
+    const fm_schema schema = described->schema;
+    const size_t expected =
+        schema.input.flat && schema.encoding == FM_FLOATS ? schema.input.channels : 0;
+    if (described->columns.count != expected || (target && schema.classes > 0))
+        return FM_REFUSE(error, "its columns or its task do not go with the rest");
     return FM_OK;
 }
 
@@ -71,14 +117,14 @@ fm_status fm_schema_read(fm_schema *schema, json_t *object, fm_error *error)
 {
     FM_OWNED(description) described = {0};
     FM_TRY(describe(&described, object, true, error));
-    if (described.schema.classes == 0)
+    if (described.schema.classes == 0 && !described.regression)
         return FM_REFUSE(error, "the description of the data is damaged: it names no classes");
 
-    *schema = described.schema;
+    *schema = as_encoded(described.schema, &described.columns);
     return FM_OK;
 }
 
-static fm_status check_rows(const json_t *offered, size_t classes, fm_error *error)
+static fm_status check_rows(const json_t *offered, const description *node, fm_error *error)
 {
     static const char *const keys[] = {"train_rows", "test_rows"};
     for (size_t i = 0; i < FM_COUNT(keys); i++)
@@ -87,7 +133,7 @@ static fm_status check_rows(const json_t *offered, size_t classes, fm_error *err
             return FM_REFUSE(error, "the description of the data is damaged: %s is not a count",
                              keys[i]);
 
-    if (classes == 0 && fm_json_count(offered, "train_rows") > 0)
+    if (node->classes.count == 0 && !node->regression && fm_json_count(offered, "train_rows") > 0)
         return FM_REFUSE(error, "the description of the data is damaged: its rows have no classes");
     return FM_OK;
 }
@@ -136,9 +182,13 @@ fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error
     FM_OWNED(description) node = {0};
     FM_TRY(describe(&run, agreed, json_is_string(json_object_get(agreed, "input")), error));
     FM_TRY(describe(&node, offered, true, error));
-    FM_TRY(check_rows(offered, node.classes.count, error));
+    FM_TRY(check_rows(offered, &node, error));
 
+    if (node.regression != run.regression)
+        return FM_REFUSE(error, "the data is for another task than the run's");
     FM_TRY(check_fit(node.schema, run.schema, error));
+    if (has_shape(run.schema))
+        FM_TRY(fm_columns_check_alike(&node.columns, &run.columns, error));
     FM_TRY(merge(&run.classes, &node.classes, widens, error));
     if (has_shape(run.schema) && run.classes.count == run.schema.classes)
         return FM_OK;
@@ -147,6 +197,13 @@ fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error
         json_pack("{ss sb so}", "input", fm_shape_text(node.schema.input).text, "pixels",
                   node.schema.encoding == FM_PIXELS, "classes",
                   fm_classes_write(fm_classes_names(&run.classes), run.classes.count));
+    if (!has_shape(run.schema) && node.columns.count > 0) {
+        if (json_object_set_new(changes, "columns", fm_columns_write(&node.columns, false)) != 0 ||
+            json_object_set_new(
+                changes, "label",
+                json_string(fm_phrase_of("%s", fm_json_string(offered, "label")).text)) != 0)
+            return FM_FAIL(error, "out of memory");
+    }
     return json_object_update(agreed, changes) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
 }
 
@@ -154,16 +211,21 @@ fm_status fm_data_relabel(fm_data *data, json_t *schema, fm_error *error)
 {
     FM_OWNED(description) run = {0};
     FM_TRY(describe(&run, schema, true, error));
-    FM_TRY(check_fit(fm_schema_of(data), run.schema, error));
+    if (data->regression != run.regression)
+        return FM_REFUSE(error, "the data is for another task than the run's");
+    FM_TRY(check_fit(as_stored(data), run.schema, error));
 
     for (size_t i = 0; i < data->classes; i++) {
         uint32_t number;
         if (!fm_classes_find(&number, &run.classes, data->class_names[i].text))
             return refuse_class(data->class_names[i].text, error);
     }
+    FM_TRY(fm_data_adopt_columns(data, &run.columns, error));
     FM_TRY(fm_data_renumber(data, &run.classes, error));
 
     data->train.shape = run.schema.input;
     data->train.encoding = run.schema.encoding;
+    data->target = run.schema.target;
+    data->settled = true;
     return FM_OK;
 }

@@ -6,14 +6,17 @@
 #include "data/data.h"
 
 typedef struct fm_schema {
-    fm_shape input;
+    fm_shape input; /* of the network; a table's rows are encoded first */
     fm_encoding encoding;
-    size_t classes;
+    size_t classes; /* 0 in regression */
+    fm_scale target;
 } fm_schema;
 
-static inline fm_schema fm_schema_of(const fm_data *data)
+fm_schema fm_schema_of(const fm_data *data);
+
+static inline size_t fm_schema_outputs(fm_schema schema)
 {
-    return (fm_schema){data->train.shape, data->train.encoding, data->classes};
+    return fm_max(schema.classes, 1);
 }
 
 /* What a stored value is divided by before it is normalised. */
@@ -24,7 +27,9 @@ static inline double fm_encoding_divisor(fm_encoding encoding)
 
 /*
  * A new {"input", "pixels", "classes", "train_rows", "test_rows"}; NULL if memory is short. "input"
- * is null for data that has no shape yet.
+ * is the shape of a stored row, or null for data that has none yet. A table also has "columns"
+ * (columns.h) and "label", and regression "target". Those give only names and kinds until a survey
+ * has concluded.
  */
 json_t *fm_schema_write(const fm_data *data);
 
@@ -45,8 +50,9 @@ FM_CHECKED fm_status fm_schema_read(fm_schema *schema, json_t *object, fm_error 
 FM_CHECKED fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error *error);
 
 /*
- * Gives `data` the classes of `schema`, in its order, and if it has no shape yet, that too. Refuses
- * another shape or encoding, and a schema that lacks one of the classes that `data` has now.
+ * Gives `data` the classes, categories and scales of `schema`, and if it has no shape yet, that
+ * too. Refuses another shape or encoding, and a schema that lacks one of the classes that `data`
+ * has now.
  */
 FM_CHECKED fm_status fm_data_relabel(fm_data *data, json_t *schema, fm_error *error);
 

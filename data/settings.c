@@ -23,7 +23,7 @@ static fm_status read_source(const fm_option *option, fm_reading *reading, json_
     return (named ? &fm_type_text : &fm_type_path)->read(option, reading, value, target);
 }
 
-static json_t *write_source(const fm_option *option, const void *source)
+static json_t *write_text(const fm_option *option, const void *source)
 {
     return fm_type_text.write(option, source);
 }
@@ -34,7 +34,7 @@ static void describe_source(const fm_option *option, fm_buffer *out)
     fm_buffer_print(out, "a name or a path");
 }
 
-static const fm_type fm_type_source = {read_source, write_source, describe_source};
+static const fm_type fm_type_source = {read_source, write_text, describe_source};
 
 /* A whole number stands for its digits, as it does among the labels of a file. */
 static fm_status add_class(fm_classes *classes, const json_t *item, fm_error *error)
@@ -86,15 +86,34 @@ static void describe_classes(const fm_option *option, fm_buffer *out)
 
 static const fm_type fm_type_classes = {read_classes, write_classes, describe_classes};
 
+static fm_status read_column(const fm_option *option, fm_reading *reading, json_t *value,
+                             void *target)
+{
+    if (!json_is_integer(value))
+        return fm_type_text.read(option, reading, value, target);
+
+    const fm_phrase digits = fm_phrase_of("%" JSON_INTEGER_FORMAT, json_integer_value(value));
+    return fm_arena_copy_text(target, reading->arena, digits.text, reading->error);
+}
+
+static void describe_column(const fm_option *option, fm_buffer *out)
+{
+    (void)option;
+    fm_buffer_print(out, "a name or a whole number");
+}
+
+const fm_type fm_type_column = {read_column, write_text, describe_column};
+static const fm_option column_option = {.type = &fm_type_column};
+
 static const fm_option normalize_options[] = {
-    {FM_OPTION(fm_normalization, mean, real), .fallback = "0", .min = -1e9, .max = 1e9,
-     .help = "subtracted from every value, after pixels are scaled to 0..1"},
-    {FM_OPTION(fm_normalization, std, real), .fallback = "1", .min = 1e-9, .max = 1e9,
+    {FM_OPTION(fm_scale, mean, real), .fallback = "0", .min = -1e9, .max = 1e9,
+     .help = "subtracted from every value, after pixels are scaled to 0..1 or a table is encoded"},
+    {FM_OPTION(fm_scale, std, real), .fallback = "1", .min = 1e-9, .max = 1e9,
      .help = "what every value is then divided by"},
     {0},
 };
 
-static const char *const tasks[] = {"classify", NULL};
+static const char *const tasks[] = {"classify", "regress", NULL};
 
 const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, source, source), .required = true,
@@ -105,7 +124,21 @@ const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, classes, classes),
      .help = "the classes, in any order; by default all the labels in the data"},
     {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"", .choices = tasks,
-     .help = "what the models learn"},
+     .help = "whether a label is a class or a number"},
+    {FM_OPTION(fm_data_settings, label, column),
+     .help = "a table's label column, by name or by its place from 1; unset, the one called label, "
+             "target, class or y, or else the last"},
+    {FM_OPTION(fm_data_settings, ignore, list), .fallback = "[]", .item = &column_option,
+     .item_size = sizeof(const char *), .help = "the columns to leave out"},
+    {FM_OPTION(fm_data_settings, categorical, list), .fallback = "[]", .item = &column_option,
+     .item_size = sizeof(const char *),
+     .help = "the columns that hold categories although they look like numbers"},
+    {FM_OPTION(fm_data_settings, standardize, flag), .fallback = "true",
+     .help = "bring a table's numbers to mean 0 and standard deviation 1 over all training rows"},
+    {FM_OPTION(fm_data_settings, test_share, real), .fallback = "0.2", .min = 0, .max = 1,
+     .below_max = true,
+     .help = "where there is no test set, the share of the rows that becomes one; the same rows "
+             "for every seed"},
     {FM_OPTION(fm_data_settings, limit, count), .min = 1, .max = UINT32_MAX,
      .help = "keep only this many training rows, the first ones"},
     {FM_OPTION(fm_data_settings, test_limit, count), .min = 1, .max = UINT32_MAX,

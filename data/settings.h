@@ -3,16 +3,12 @@
 #define FM_DATA_SETTINGS_H
 
 #include "base/options.h"
+#include "base/scale.h"
 
 typedef enum fm_data_task {
     FM_CLASSIFY = 1,
+    FM_REGRESS,
 } fm_data_task;
-
-/* A model sees (value - mean) / std, with pixels first scaled to 0..1. */
-typedef struct fm_normalization {
-    double mean;
-    double std;
-} fm_normalization;
 
 typedef struct fm_data_settings {
     const char *source;
@@ -20,13 +16,30 @@ typedef struct fm_data_settings {
     fm_data_task task;
     size_t limit;
     size_t test_limit;
-    fm_normalization normalize;
+    double test_share;
+    const char *label;
+    fm_list ignore; /* of const char *, as is the next */
+    fm_list categorical;
+    bool standardize;
+    fm_scale normalize; /* with pixels first scaled to 0..1 */
     fm_part partition;
     double holdout;
     fm_list classes; /* of fm_phrase, sorted; none if the labels decide */
 } fm_data_settings;
 
 extern const fm_option fm_data_options[];
+
+/* const char *: a name, or a whole number as its digits. */
+extern const fm_type fm_type_column;
+
+/* The settings of the partitions that the data itself gives. */
+typedef struct fm_grouping {
+    const char *column; /* NULL for one group a file */
+    const char *test;
+} fm_grouping;
+
+/* NULL for any other partition. */
+const fm_grouping *fm_partition_grouping(const fm_data_settings *settings);
 
 /* Whether the source is "nodes": only deployed nodes have the training rows. */
 bool fm_data_is_on_nodes(const fm_data_settings *settings);

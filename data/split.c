@@ -16,7 +16,7 @@ FM_DEFINE_CLEANUP(DIR, closedir)
 /* Files are numbered like nodes, and the test set is file 0. */
 typedef struct splitter {
     fm_split_request request;
-    fm_data *data;
+    const fm_data *data;
     fm_partition *partition;
     fm_npz_labels labels;
     size_t first_file;
@@ -27,7 +27,6 @@ typedef struct splitter {
 static void splitter_cleanup(splitter *s)
 {
     fm_partition_destroy(s->partition);
-    fm_data_destroy(s->data);
     fm_npz_labels_cleanup(&s->labels);
     fm_free(s->written);
     fm_buffer_cleanup(&s->path);
@@ -68,7 +67,12 @@ static fm_status survey_folder(fm_split_report *report, splitter *s, fm_error *e
 {
     const fm_data_settings *settings = s->request.settings;
     FM_OWNED(fm_location) inputs = {0};
-    FM_TRY(fm_locate(&inputs, settings->source, settings->test, error));
+    const fm_grouping *grouping = fm_partition_grouping(settings);
+    const bool by_file = grouping && !grouping->column;
+    if (by_file && fm_file_same(settings->source, s->request.folder))
+        return FM_REFUSE(error, "%s is the experiment's own data; write to another folder",
+                         s->request.folder);
+    FM_TRY(fm_locate(&inputs, by_file ? NULL : settings->source, settings->test, error));
 
     FM_OWNED(DIR) *folder = opendir(s->request.folder);
     if (!folder)
@@ -130,7 +134,7 @@ static fm_status write_file(splitter *s, size_t file, fm_error *error)
         rows = (fm_rows){share.train.dataset, share.train.indices, rows.count};
     }
 
-    for (size_t place = 0; place < rows.count; place++)
+    for (size_t place = 0; place < rows.count && !s->data->regression; place++)
         s->written[rows.dataset->labels[fm_rows_at(rows, place)]] = true;
     FM_TRY(set_path(s, file, error));
     return fm_npz_write(s->path.data, rows, &s->labels, error);
@@ -138,8 +142,7 @@ static fm_status write_file(splitter *s, size_t file, fm_error *error)
 
 fm_status fm_data_split(fm_split_report *report, fm_split_request request, fm_error *error)
 {
-    FM_OWNED(splitter) s = {.request = request};
-    FM_TRY(fm_data_load(&s.data, request.settings, error));
+    FM_OWNED(splitter) s = {request, .data = request.data};
     FM_TRY(fm_partition_create(&s.partition, s.data, request.settings, request.nodes, request.seed,
                                error));
     FM_TRY(fm_npz_labels_encode(&s.labels, s.data, error));

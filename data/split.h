@@ -5,10 +5,10 @@
 #ifndef FM_DATA_SPLIT_H
 #define FM_DATA_SPLIT_H
 
-#include "base/text.h"
-#include "data/settings.h"
+#include "data/data.h"
 
 typedef struct fm_split_request {
+    const fm_data *data;
     const fm_data_settings *settings;
     size_t nodes;
     uint64_t seed;

@@ -36,11 +36,15 @@ static void checker_cleanup(checker *c)
     fm_arena_cleanup(&c->arena);
 }
 
-/* Cross-entropy, in doubles and apart from the code under test. */
+/* Cross-entropy or squared error, in doubles and apart from the code under test. */
 static double loss_of(const checker *c, const float *logits)
 {
     double loss = 0;
     for (size_t row = 0; row < c->rows; row++) {
+        if (c->network->classes == 1) {
+            loss += pow((double)logits[row] - fm_label_value(c->labels[row]), 2);
+            continue;
+        }
         const double right = logits[c->labels[row] * c->rows + row];
         double sum = 0;
         for (size_t label = 0; label < c->network->classes; label++)
@@ -113,7 +117,7 @@ static fm_gradient_check check_tensor(checker *c, const fm_tensor *tensor, fm_ra
 static fm_status find_gradient(checker *c, fm_error *error)
 {
     const size_t count = c->network->classes * c->rows;
-    fm_output output = {.classes = c->network->classes, .rows = c->rows};
+    fm_output output = {.classes = c->network->classes, .rows = c->rows, .target = FM_UNSCALED};
     FM_TRY(FM_ARENA_NEW(output.probabilities, count, &c->arena, error));
     FM_TRY(FM_ARENA_NEW(output.gradient, count, &c->arena, error));
     FM_TRY(FM_ARENA_NEW(c->anchor.gradient, c->network->size, &c->arena, error));
@@ -121,7 +125,7 @@ static fm_status find_gradient(checker *c, fm_error *error)
     fm_tally tally = {0};
     output.logits = fm_pass_forward(&c->anchor, c->input, c->rows);
     fm_loss_observe(&tally, &output, c->labels);
-    fm_loss_cross_entropy(&output, c->labels, 1);
+    fm_loss_supervise(&output, c->labels, 1);
     fm_pass_backward(&c->anchor, output.gradient);
 
     c->rounding = 32 * FLT_EPSILON * c->anchor.kernels->elements->magnitude(output.logits, count);

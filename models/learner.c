@@ -17,7 +17,7 @@ fm_status fm_learner_open_to_judge(fm_learner *learner, const fm_network *networ
                                    fm_error *error)
 {
     learner->tally = (fm_tally){0};
-    learner->output = (fm_output){.classes = network->classes};
+    learner->output = (fm_output){.classes = network->classes, .target = network->target};
 
     FM_TRY(fm_buffer_floats(&learner->output.probabilities, &learner->probabilities,
                             network->classes * capacity, error));

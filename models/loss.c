@@ -9,13 +9,15 @@ void fm_tally_add(fm_tally *tally, fm_tally more)
     tally->loss += more.loss;
     tally->correct += more.correct;
     tally->rows += more.rows;
+    tally->regression |= more.regression;
 }
 
 fm_score fm_tally_score(fm_tally tally, fm_role model, fm_split split)
 {
     /* A model that has diverged still has a largest logit, but no accuracy worth the name. */
     const double rows = tally.rows > 0 && isfinite(tally.loss) ? (double)tally.rows : NAN;
-    return (fm_score){model, split, tally.loss / rows, (double)tally.correct / rows, tally.rows};
+    return (fm_score){model, split, tally.loss / rows,
+                      tally.regression ? NAN : (double)tally.correct / rows, tally.rows};
 }
 
 /* The first class with the largest logit. */
@@ -28,9 +30,19 @@ static size_t predicted(const fm_output *output, size_t row)
     return best;
 }
 
-void fm_loss_observe(fm_tally *tally, const fm_output *output, const uint32_t *labels)
+static void observe_values(fm_tally *tally, const fm_output *output, const uint32_t *labels)
 {
-    FM_FLUSH_DENORMALS;
+    for (size_t row = 0; row < output->rows; row++) {
+        const double value = output->target.mean + output->target.std * output->logits[row];
+        const double miss = value - fm_label_value(labels[row]);
+        output->probabilities[row] = (float)value;
+        tally->loss += miss * miss;
+    }
+    tally->regression = true;
+}
+
+static void observe_classes(fm_tally *tally, const fm_output *output, const uint32_t *labels)
+{
     const size_t rows = output->rows;
     const size_t end = output->classes * rows;
 
@@ -49,13 +61,28 @@ void fm_loss_observe(fm_tally *tally, const fm_output *output, const uint32_t *l
         tally->loss += logf(sum) + (top - output->logits[labels[row] * rows + row]);
         tally->correct += best == labels[row];
     }
-    tally->rows += rows;
 }
 
-void fm_loss_cross_entropy(const fm_output *output, const uint32_t *labels, double weight)
+void fm_loss_observe(fm_tally *tally, const fm_output *output, const uint32_t *labels)
+{
+    FM_FLUSH_DENORMALS;
+    (fm_output_regresses(output) ? observe_values : observe_classes)(tally, output, labels);
+    tally->rows += output->rows;
+}
+
+void fm_loss_supervise(const fm_output *output, const uint32_t *labels, double weight)
 {
     FM_FLUSH_DENORMALS;
     const float scale = (float)(weight / (double)output->rows);
+
+    if (fm_output_regresses(output)) {
+        for (size_t row = 0; row < output->rows; row++) {
+            const double wanted =
+                (fm_label_value(labels[row]) - output->target.mean) / output->target.std;
+            output->gradient[row] = 2 * scale * (output->logits[row] - (float)wanted);
+        }
+        return;
+    }
 
     for (size_t at = 0; at < output->classes * output->rows; at++)
         output->gradient[at] = scale * output->probabilities[at];
@@ -93,7 +120,11 @@ void fm_loss_distill(const fm_output *student, const fm_output *teacher, double 
         return;
 
     const float scale = (float)(weight * temperature / (double)student->rows);
-    if (temperature == 1) {
+    if (fm_output_regresses(student)) {
+        for (size_t row = 0; row < student->rows; row++)
+            student->gradient[row] += (float)(2 * weight / (double)student->rows) *
+                                      (student->logits[row] - teacher->logits[row]);
+    } else if (temperature == 1) {
         for (size_t at = 0; at < student->classes * student->rows; at++)
             student->gradient[at] +=
                 scale * (student->probabilities[at] - teacher->probabilities[at]);

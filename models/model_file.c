@@ -68,12 +68,12 @@ static fm_status build_network(fm_model_file *file, json_t *metadata, fm_error *
     FM_TRY(fm_shape_parse(&input, input_text, error));
 
     const size_t classes = json_array_size(file->notes.classes);
-    if (classes == 0)
-        return FM_REFUSE(error, "it names no classes");
+    if (!json_is_array(file->notes.classes) || classes == 1)
+        return FM_REFUSE(error, "it must name two classes or more, or none for regression");
 
     FM_OWNED(json_t) *model = json_pack("{sO}", "layers", layers);
     FM_TRY(fm_model_read(&file->model, &file->arena, model, error));
-    return fm_network_create(&file->network, &file->model, input, classes, error);
+    return fm_network_create(&file->network, &file->model, input, fm_max(classes, 1), error);
 }
 
 static fm_status read_note(json_t **note, const json_t *metadata, const char *key, fm_error *error)

@@ -3,9 +3,11 @@
  *
  *     fedmeme         the version of this format
  *     layers          JSON: the list of layers
- *     input           the shape of a row: "784" or "1x28x28"
- *     classes         JSON: the class names, in the order of the outputs
- *     preprocessing   JSON: {"divide", "mean", "std"}; a model sees (value / divide - mean) / std
+ *     input           the shape of what the network takes: "784" or "1x28x28"
+ *     classes         JSON: the class names, in the order of the outputs; none in regression
+ *     preprocessing   JSON: {"divide", "mean", "std"}; a model sees (value / divide - mean) / std.
+ *                     For a table also "columns", by which it is encoded first (data/columns.h),
+ * and "reading", some keys of `data`; in regression "target": the answer is mean + std * output
  *     origin          JSON: {"run", "node", "round"}
  */
 #ifndef FM_MODELS_MODEL_FILE_H
@@ -32,8 +34,7 @@ typedef struct fm_model_file {
     fm_model model;
     fm_network *network;
     float *weights;
-    fm_model_notes
-        notes; /* one class for each output; the rest is unchecked, and NULL if missing */
+    fm_model_notes notes; /* but for the number of classes, unchecked; NULL where missing */
     fm_arena arena;
 } fm_model_file;
 

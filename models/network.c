@@ -189,6 +189,7 @@ fm_status fm_network_create(fm_network **out, const fm_model *model, fm_shape in
     network->model = model;
     network->input = input;
     network->classes = classes;
+    network->target = FM_UNSCALED;
 
     fm_builder builder = {network, error, .prefix = "", .path = "layers"};
     fm_shape output = input;

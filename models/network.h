@@ -10,6 +10,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "base/scale.h"
 #include "base/shape.h"
 #include "models/kernels/kernels.h"
 #include "models/model.h"
@@ -36,6 +37,7 @@ typedef struct fm_network {
     const fm_model *model;
     fm_shape input;
     size_t classes;
+    fm_scale target; /* of the label, if there is just one output; for its owner to set */
 
     const fm_tensor *tensors;
     size_t tensor_count;

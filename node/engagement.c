@@ -65,7 +65,7 @@ fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer,
     FM_TRY(read_terms(&shared, e, NULL, error));
     FM_TRY(recall_run(e, error));
 
-    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data, error));
+    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data, NULL, error));
     FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
 
     FM_OWNED(json_t) *body =

@@ -4,8 +4,8 @@ static const char PROGRESS[] = "progress";
 
 /* What a node remembers, whatever the algorithm. */
 typedef struct progress {
-    size_t trained;       /* the last round that it trained in */
-    double best_accuracy; /* on its holdout; below 0 until it has one */
+    size_t trained;    /* the last round that it trained in */
+    double best_merit; /* on its holdout; -INFINITY until it has one */
     fm_plateau plateau;
 } progress;
 
@@ -24,13 +24,13 @@ static bool remembers(const fm_experiment *experiment)
 static fm_status read_progress(progress *p, const fm_node *node, fm_error *error)
 {
     const fm_state *state = node->state;
-    *p = (progress){.best_accuracy = -1};
+    *p = (progress){.best_merit = -INFINITY};
     fm_reader reader = {.rest = fm_state_read(state, PROGRESS)};
     if (state->count == 0)
         return FM_OK;
 
     p->trained = fm_get_u32(&reader);
-    p->best_accuracy = fm_get_f64(&reader);
+    p->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &p->plateau);
 
     const bool lost_model = fm_algorithm_of(node->setup->experiment)->has_local &&
@@ -43,7 +43,7 @@ static fm_status write_progress(fm_state *state, const progress *p, fm_error *er
     fm_buffer *buffer = fm_state_edit(state, PROGRESS);
     fm_buffer_clear(buffer);
     fm_put_u32(buffer, p->trained);
-    fm_put_f64(buffer, p->best_accuracy);
+    fm_put_f64(buffer, p->best_merit);
     fm_put_plateau(buffer, &p->plateau);
     return fm_buffer_check(buffer, error);
 }
@@ -58,7 +58,7 @@ static fm_status before_training(progress *p, fm_work *work, fm_error *error)
 
     work->rate = fm_schedule_cut(&experiment->lr, &p->plateau, work->rate) *
                  fm_setup_training(work->setup, work->node)->lr_scale;
-    if (keeps_best(experiment) && p->best_accuracy >= 0)
+    if (keeps_best(experiment) && p->best_merit > -INFINITY)
         FM_TRY(fm_state_set_best_aside(work->state, error));
     return FM_OK;
 }
@@ -71,8 +71,8 @@ static void after_evaluation(progress *p, const fm_work *work)
     if (!score)
         return;
 
-    if (keeps_best(experiment) && score->accuracy > p->best_accuracy) {
-        p->best_accuracy = score->accuracy;
+    if (keeps_best(experiment) && fm_score_merit(*score) > p->best_merit) {
+        p->best_merit = fm_score_merit(*score);
         fm_state_promote_model(work->state);
     }
     if (fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE &&

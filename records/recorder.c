@@ -135,7 +135,7 @@ static fm_status add_metric(fm_recorder *recorder, size_t round, const fm_metric
         FM_SQL("add_metric", FM_INTEGER(recorder->run), FM_INTEGER(round), FM_INTEGER(metric->node),
                FM_TEXT(fm_role_name(score->model)), FM_TEXT(fm_split_name(score->split)),
                FM_REAL(score->loss), FM_REAL(score->accuracy), FM_INTEGER(score->samples),
-               FM_REAL(metric->rate));
+               FM_REAL(metric->rate), FM_REAL(fm_score_rmse(*score)));
     return fm_sql_run(recorder->db, add, error);
 }
 

@@ -12,8 +12,10 @@ CREATE TABLE runs (
     finished_at      TEXT,
     error            TEXT,
     model_sha256     TEXT,             -- of the final global weights
-    global_accuracy  REAL,             -- these two are filled in when the run stops
+    global_accuracy  REAL,             -- these four are filled in when the run stops
     local_accuracy   REAL,
+    global_rmse      REAL,
+    local_rmse       REAL,
     mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node
     uuid             TEXT NOT NULL,    -- tells the run from those of other databases
     build            TEXT NOT NULL,
@@ -45,10 +47,11 @@ CREATE TABLE metrics (
     node     INTEGER NOT NULL, -- 0 is the global model
     model    TEXT NOT NULL,    -- global, local or meme
     split    TEXT NOT NULL,    -- train, holdout or test
-    loss     REAL,             -- mean cross-entropy; NULL where undefined, as is accuracy
+    loss     REAL,             -- mean cross-entropy or squared error; NULL where undefined, as is accuracy
     accuracy REAL,
     samples  INTEGER NOT NULL,
     lr       REAL,             -- in train rows, the rate that the node used
+    rmse     REAL,             -- in regression, which has no accuracy
     PRIMARY KEY (run_id, round, node, model, split)
 ) WITHOUT ROWID;
 
@@ -91,13 +94,13 @@ CREATE TABLE state (
 
 -- The scores that models are judged by: the global one's on the test set, a node's own on its holdout.
 CREATE VIEW own AS
-SELECT run_id, round, node, model, loss, accuracy, samples
+SELECT run_id, round, node, model, loss, accuracy, samples, rmse
 FROM metrics
 WHERE node = 0 OR split = 'holdout' AND model <> 'meme';
 
 -- The best of those for each node, the earliest if there is a tie.
 CREATE VIEW best AS
-SELECT run_id, node, round, model, loss, accuracy, samples
-FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY accuracy DESC, round) AS place
-      FROM own WHERE accuracy IS NOT NULL)
+SELECT run_id, node, round, model, loss, accuracy, samples, rmse
+FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY accuracy DESC, rmse, round) AS place
+      FROM own WHERE coalesce(accuracy, rmse) IS NOT NULL)
 WHERE place = 1;

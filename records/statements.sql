@@ -43,7 +43,7 @@ UPDATE runs SET status = 'interrupted' WHERE id = ?1 AND status = 'running';
 -- name: reopen_run
 UPDATE runs
 SET status = 'running', config = ?2, finished_at = NULL, error = NULL, model_sha256 = NULL,
-    global_accuracy = NULL, local_accuracy = NULL
+    global_accuracy = NULL, local_accuracy = NULL, global_rmse = NULL, local_rmse = NULL
 WHERE id = ?1;
 
 -- name: last_checkpoint
@@ -69,8 +69,8 @@ SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_u
     bytes_down = bytes_down + ?7;
 
 -- name: add_metric
-INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9);
+INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr, rmse)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10);
 
 -- name: add_rejection
 INSERT INTO rejections (run_id, round, node, tensor, reason, name)
@@ -126,12 +126,13 @@ UPDATE runs
 SET status = ?2, error = ?3, model_sha256 = ?4,
     finished_round = iif(?2 = 'finished', checkpoint_round, finished_round),
     finished_at = strftime('%Y-%m-%d %H:%M:%f', 'now'),
-    global_accuracy = (SELECT accuracy FROM metrics WHERE run_id = ?1 AND node = 0
-                       ORDER BY round DESC LIMIT 1),
-    local_accuracy = (SELECT sum(round(accuracy * samples)) / sum(samples)
-                      FROM (SELECT max(round), accuracy, samples FROM own
-                            WHERE run_id = ?1 AND node > 0 GROUP BY node)
-                      WHERE accuracy IS NOT NULL)
+    (global_accuracy, global_rmse) = (SELECT accuracy, rmse FROM metrics WHERE run_id = ?1 AND node = 0
+                                      ORDER BY round DESC LIMIT 1),
+    (local_accuracy, local_rmse) = (SELECT sum(round(accuracy * samples)) / sum(samples),
+                                           sqrt(sum(rmse * rmse * samples) / sum(samples))
+                                    FROM (SELECT max(round), accuracy, rmse, samples FROM own
+                                          WHERE run_id = ?1 AND node > 0 GROUP BY node)
+                                    WHERE coalesce(accuracy, rmse) IS NOT NULL)
 WHERE id = ?1;
 
 -- name: spare_bytes
@@ -142,7 +143,7 @@ SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes')
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
        json_extract(config, '$.rounds') AS planned_rounds,
        (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
-       global_accuracy, local_accuracy, started_at
+       global_accuracy, local_accuracy, global_rmse, local_rmse, started_at
 FROM runs ORDER BY id;
 
 -- name: one_run
@@ -153,16 +154,18 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT coalesce(sum(bytes_up), 0) FROM rounds WHERE run_id = id) AS bytes_up,
        (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
-       global_accuracy, local_accuracy, model_sha256, build, kernels, data_sha256, init_sha256,
+       global_accuracy, local_accuracy, global_rmse, local_rmse, model_sha256, build, kernels,
+       data_sha256, init_sha256,
        state_version, checkpoint, checkpoint_round, finished_round, config, data
 FROM runs WHERE id = ?1;
 
 -- name: run_bests
 SELECT max(round) FILTER (WHERE node = 0) AS global_round,
-       max(accuracy) FILTER (WHERE node = 0) AS global,
-       sum(round(accuracy * samples)) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0) AS local,
-       min(accuracy) FILTER (WHERE node > 0) AS local_lowest,
-       max(accuracy) FILTER (WHERE node > 0) AS local_highest,
+       max(coalesce(accuracy, rmse)) FILTER (WHERE node = 0) AS global,
+       coalesce(sum(round(accuracy * samples)) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0),
+                sqrt(sum(loss * samples) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0))) AS local,
+       min(coalesce(accuracy, rmse)) FILTER (WHERE node > 0) AS local_lowest,
+       max(coalesce(accuracy, rmse)) FILTER (WHERE node > 0) AS local_highest,
        count(*) FILTER (WHERE node > 0) AS nodes
 FROM best WHERE run_id = ?1;
 
@@ -191,5 +194,6 @@ JOIN (SELECT * FROM best WHERE run_id = ?1) AS best USING (node)
 ORDER BY node;
 
 -- name: best_round
-SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3 AND accuracy IS NOT NULL
-ORDER BY accuracy DESC, round LIMIT 1;
+SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3
+  AND coalesce(accuracy, rmse) IS NOT NULL
+ORDER BY accuracy DESC, rmse, round LIMIT 1;

@@ -81,14 +81,28 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
     return FM_OK;
 }
 
+/* The keys of `data` that say what a file's cells mean, and not how one file was laid out. */
+static json_t *write_reading(const json_t *run)
+{
+    const json_t *settings = json_object_get(json_object_get(run, "config"), "data");
+    const char *label = fm_json_string(json_object_get(run, "data"), "label");
+    return json_pack("{ss* sO*}", "label", *label ? label : NULL, "missing",
+                     json_object_get(settings, "missing"));
+}
+
 static void write_notes(fm_export *model, size_t run)
 {
     const fm_setup *setup = model->archive.setup;
-    const fm_normalization *normalize = &setup->experiment->data.normalize;
+    const fm_scale *normalize = &setup->experiment->data.normalize;
+    const json_t *data = json_object_get(model->run, "data");
+    json_t *columns = json_object_get(data, "columns");
+
     model->notes = (fm_model_notes){
-        json_object_get(json_object_get(model->run, "data"), "classes"),
-        json_pack("{sf sf sf}", "divide", fm_encoding_divisor(setup->schema.encoding), "mean",
-                  normalize->mean, "std", normalize->std),
+        json_object_get(data, "classes"),
+        json_pack("{sf sf sf sO* sO* so*}", "divide", fm_encoding_divisor(setup->schema.encoding),
+                  "mean", normalize->mean, "std", normalize->std, "columns", columns, "target",
+                  json_object_get(data, "target"), "reading",
+                  columns ? write_reading(model->run) : NULL),
         json_pack("{sI sI sI}", "run", (json_int_t)run, "node", (json_int_t)model->node, "round",
                   (json_int_t)model->round),
     };

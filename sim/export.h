@@ -14,7 +14,7 @@ typedef struct fm_export_request {
 
 /* Starts as {0}. */
 typedef struct fm_export {
-    const fm_network *network;
+    fm_network *network;
     const float *weights;
     fm_model_notes notes;
     size_t node; /* 0 also for a node whose own model is the global one */

@@ -16,7 +16,7 @@ typedef struct bench {
     fm_batch batch;
 } bench;
 
-static void bench_open(bench *b, fm_normalization normalize, size_t capacity)
+static void bench_open(bench *b, fm_scale normalize, size_t capacity)
 {
     for (uint32_t row = 0; row < 3; row++) {
         b->labels[row] = 2 - row;
@@ -24,7 +24,8 @@ static void bench_open(bench *b, fm_normalization normalize, size_t capacity)
             b->pixels[row][n] = (uint8_t)(100 * row + n + 1);
     }
 
-    b->dataset = (fm_dataset){3, fm_shape_image(2, 2, 3), FM_PIXELS, b->pixels, b->labels};
+    b->dataset =
+        (fm_dataset){3, fm_shape_image(2, 2, 3), FM_PIXELS, b->pixels, .labels = b->labels};
     b->experiment.data.normalize = normalize;
     b->setup = (fm_setup){&b->experiment, .schema = {b->dataset.shape, FM_PIXELS, 3}};
     assert_ok(fm_kernels_choose(&b->setup.kernels, &check_error));
@@ -41,7 +42,7 @@ static double share_like(fm_augmentation augment, const int wanted[FEATURES])
 {
     static const uint32_t row_zero[ROWS] = {0};
     FM_OWNED(bench) b = {0};
-    bench_open(&b, (fm_normalization){.mean = 1, .std = 1.0 / 255}, ROWS);
+    bench_open(&b, (fm_scale){.mean = 1, .std = 1.0 / 255}, ROWS);
     fm_batch_fill(&b.batch, (fm_rows){&b.dataset, row_zero, ROWS}, 0, &augment,
                   fm_random_stream(1, FM_FOR_CHECKING, 0, 0));
 
@@ -61,7 +62,7 @@ static const int MIRRORED[] = {3, 2, 1, 6, 5, 4, 9, 8, 7, 12, 11, 10};
 TEST(pixels_are_scaled_then_normalised_and_laid_out_by_feature)
 {
     FM_OWNED(bench) b = {0};
-    bench_open(&b, (fm_normalization){.mean = 0.5, .std = 0.25}, 2);
+    bench_open(&b, (fm_scale){.mean = 0.5, .std = 0.25}, 2);
     fm_batch_fill(&b.batch, (fm_rows){&b.dataset, (const uint32_t[]){2, 0, 1}, 3}, 0, NULL,
                   (fm_random){0});
 
@@ -76,7 +77,7 @@ TEST(pixels_are_scaled_then_normalised_and_laid_out_by_feature)
 TEST(a_last_batch_is_as_short_as_its_rows)
 {
     FM_OWNED(bench) b = {0};
-    bench_open(&b, (fm_normalization){.std = 1}, 2);
+    bench_open(&b, (fm_scale){.std = 1}, 2);
     fm_batch_fill(&b.batch, (fm_rows){&b.dataset, NULL, 3}, 2, NULL, (fm_random){0});
 
     assert_int_equal(b.batch.rows, 1);

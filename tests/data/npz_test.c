@@ -17,7 +17,7 @@ static const char *fixture(const char *name)
 static fm_data *own(const char *name)
 {
     fm_data *data;
-    assert_ok(fm_data_load_own(&data, fixture(name), &(fm_data_settings){0}, &check_error));
+    assert_ok(fm_data_load_own(&data, fixture(name), &(fm_data_settings){0}, NULL, &check_error));
     return data;
 }
 
@@ -121,7 +121,8 @@ TEST(a_file_may_bring_its_own_test_set)
     assert_string_equal(data->class_names[data->test.labels[1]].text, "9");
 
     FM_OWNED(fm_data) *asked = NULL;
-    assert_ok(fm_data_load_test(&asked, fixture("keras"), NULL, &check_error));
+    assert_ok(fm_data_load_test(&asked, &(fm_data_settings){.source = fixture("keras")}, NULL, NULL,
+                                &check_error));
     assert_int_equal(asked->test.rows, 2);
 }
 
@@ -138,7 +139,8 @@ TEST(only_a_node_may_have_no_rows)
 TEST(only_rows_to_predict_need_no_labels)
 {
     FM_OWNED(fm_data) *data = NULL;
-    assert_ok(fm_data_load_test(&data, fixture("unlabelled"), NULL, &check_error));
+    assert_ok(fm_data_load_test(&data, &(fm_data_settings){.source = fixture("unlabelled")}, NULL,
+                                NULL, &check_error));
     assert_int_equal(data->test.rows, 3);
     assert_counts_up(&data->test, 0, 1);
     assert_refused(load(fixture("unlabelled")), "expected the arrays x and y, and found rows;");

@@ -286,6 +286,9 @@ static bool same_first_node(const char *partition, uint64_t seed, uint64_t other
 TEST(the_seed_decides_every_kind_but_sequential)
 {
     for (const fm_kind *const *kind = fm_partition_family.kinds; *kind; kind++) {
+        if (deals_by_group(*kind))
+            continue;
+
         const fm_phrase name = fm_phrase_of("'%s'", (*kind)->name);
         assert_true(same_first_node(name.text, 1, 1));
         assert_int_equal(same_first_node(name.text, 1, 2), strcmp(name.text, "'sequential'") == 0);

@@ -6,6 +6,10 @@
 
 #include <string.h>
 
+#define AS_TABLE                                                                                  \
+    "{'pixels': false, 'columns': [{'name': 'a', 'categories': []}, {'name': 'b', 'categories': " \
+    "[]}]}"
+
 static void assert_json(const json_t *got, const char *wanted)
 {
     FM_OWNED(json_t) *parsed = specimen_json(wanted);
@@ -65,7 +69,7 @@ TEST(a_node_that_does_not_fit_is_told_what_differs)
 {
     assert_turned_away(described("{'input': '1x1x2', 'classes': ['3']}"), true,
                        "rows of 1x1x2, but the run takes 2");
-    assert_turned_away(described("{'pixels': false}"), true, "but the run takes 8-bit pixels");
+    assert_turned_away(described(AS_TABLE), true, "but the run takes 8-bit pixels");
     assert_turned_away(described("{'classes': ['2', 'cat']}"), false, "the class \"cat\"");
     assert_turned_away(with_classes(1, 95), false, "data.classes");
 }
@@ -161,7 +165,7 @@ TEST(labels_follow_their_names_into_ever_wider_schemas)
 
     assert_refused(relabel(data, "{'classes': ['1', '2', '3', 'a']}"), "the class \"10\"");
     assert_refused(relabel(data, "{'input': '3'}"), "rows of 2, but the run takes 3");
-    assert_refused(relabel(data, "{'pixels': false}"), "holds 8-bit pixels");
+    assert_refused(relabel(data, AS_TABLE), "holds 8-bit pixels");
     assert_refused(relabel(data, "{'classes': ['2', '10', '2']}"), "damaged");
 
     assert_memory_equal(data->train.labels, ((const uint32_t[]){1, 2, 1}), 12);
@@ -233,7 +237,7 @@ TEST(a_node_reads_all_of_its_own_file_and_nothing_that_the_settings_name)
     write_idx("labels", (const size_t[]){3}, 1, (const uint8_t[]){5, 5, 5});
 
     FM_OWNED(fm_data) *data = NULL;
-    assert_ok(fm_data_load_own(&data, "images", &settings, &check_error));
+    assert_ok(fm_data_load_own(&data, "images", &settings, NULL, &check_error));
     assert_int_equal(data->train.rows, 3);
     assert_int_equal(data->classes, 1);
 

@@ -28,7 +28,9 @@ static fm_status split(job *j, const char *section, size_t nodes)
 {
     j->settings = (fm_data_settings){0};
     assert_ok(specimen_options(&j->settings, fm_data_options, &j->arena, section));
-    return fm_data_split(&j->report, (fm_split_request){&j->settings, nodes, SEED, "out"},
+    FM_OWNED(fm_data) *data = NULL;
+    FM_TRY(fm_data_load(&data, &j->settings, &check_error));
+    return fm_data_split(&j->report, (fm_split_request){data, &j->settings, nodes, SEED, "out"},
                          &check_error);
 }
 
@@ -54,7 +56,7 @@ static void assert_node_has(fm_share wanted, size_t node, json_t *schema, const 
     FM_OWNED(fm_data) *own = NULL;
     FM_OWNED(fm_partition) *whole = NULL;
     assert_ok(fm_data_load_own(&own, fm_phrase_of("out/node-%zu.npz", node).text, &j->settings,
-                               &check_error));
+                               NULL, &check_error));
 
     FM_OWNED(json_t) *offered = fm_schema_write(own);
     assert_ok(fm_schema_admit(schema, offered, false, &check_error));
@@ -90,10 +92,11 @@ TEST(a_node_has_its_simulated_rows_under_every_partition)
 {
     write_quarters("set", 103, 10);
     for (const fm_kind *const *kind = fm_partition_family.kinds; *kind; kind++)
-        assert_as_simulated(
-            fm_phrase_of("{'source': 'set', 'holdout': 0.3, 'partition': '%s'}", (*kind)->name)
-                .text,
-            5);
+        if (!deals_by_group(*kind))
+            assert_as_simulated(
+                fm_phrase_of("{'source': 'set', 'holdout': 0.3, 'partition': '%s'}", (*kind)->name)
+                    .text,
+                5);
 }
 
 TEST(empty_shares_flat_rows_floats_and_any_labels_come_through)
@@ -128,12 +131,12 @@ TEST(a_split_gives_the_same_bytes_in_any_time_zone)
     FM_OWNED(job) j = {0};
     FM_OWNED(fm_buffer) first = {0};
     write_quarters("set", 20, 0);
-    assert_ok(split(&j, "{'source': 'set'}", 2));
+    assert_ok(split(&j, "{'source': 'set', 'test_share': 0}", 2));
     assert_ok(fm_file_read(&first, "out/node-2.npz", SIZE_MAX, &check_error));
     assert_memory_equal((char *)first.data + 10, "\0\x60\x21\0", 4); /* noon, 1 January 1980 */
 
     setenv("TZ", "EAST-13", 1);
-    assert_ok(split(&j, "{'source': 'set'}", 2));
+    assert_ok(split(&j, "{'source': 'set', 'test_share': 0}", 2));
     assert_file_holds("out/node-2.npz", fm_buffer_bytes(&first));
     assert_false(fm_file_exists("out/test.npz"));
 }
@@ -176,7 +179,7 @@ TEST(a_split_that_the_disk_cannot_hold_writes_nothing)
         skip();
 
     FM_OWNED(job) j = {0};
-    write_quarters("set", 20000, 0);
+    write_quarters("set", 20000, 4);
     assert_failed(
         split(&j, "{'source': 'set', 'partition': {'kind': 'sample', 'rows': 20000}}", nodes),
         "would run out at node-");

@@ -31,7 +31,7 @@ static const char *next_block(char **rest, const char *language)
 
 static void assert_fits_fashion_mnist(const char *path)
 {
-    const fm_schema schema = {fm_shape_image(1, 28, 28), FM_PIXELS, 10};
+    const fm_schema schema = {fm_shape_image(1, 28, 28), FM_PIXELS, .classes = 10};
     FM_OWNED(fm_experiment) *experiment = NULL;
     FM_OWNED(fm_setup) *setup = NULL;
     assert_ok(fm_experiment_load(&experiment, path, (fm_list){0}, &check_error));

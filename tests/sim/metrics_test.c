@@ -87,12 +87,15 @@ TEST(what_needs_a_test_set_is_refused_without_one)
 {
     write_quarters("untested", 40, 0);
     const fm_sim_options plain = {0};
-    assert_refused(simulate_with(plain, "data.source=./untested eval.node_test=true"),
-                   "eval.node_test: there is no test set");
-    assert_refused(simulate_with(plain, "data.source=./untested data.holdout=0 lr.decay=plateau"),
-                   "lr.decay.on: there is no test set");
+    assert_refused(
+        simulate_with(plain, "data.source=./untested data.test_share=0 eval.node_test=true"),
+        "eval.node_test: there is no test set");
+    assert_refused(
+        simulate_with(plain,
+                      "data.source=./untested data.test_share=0 data.holdout=0 lr.decay=plateau"),
+        "lr.decay.on: there is no test set");
 
-    simulate("data.source=./untested");
+    simulate("data.source=./untested data.test_share=0");
     assert_rows("SELECT id, status, global_accuracy FROM runs", "1|finished|NULL");
 }
 

@@ -2,6 +2,7 @@
 #ifndef FM_TESTS_SPECIMEN_H
 #define FM_TESTS_SPECIMEN_H
 
+#include "data/settings.h"
 #include "models/network.h"
 #include "tests/support/check.h"
 
@@ -11,6 +12,13 @@ json_t *specimen_json(const char *text);
 /* Reads `text` into the zeroed `target`, with relative paths left as they are. */
 FM_CHECKED fm_status specimen_options(void *target, const fm_option *options, fm_arena *arena,
                                       const char *text);
+
+/* Whether a kind of partition needs data that comes in groups. */
+static inline bool deals_by_group(const fm_kind *kind)
+{
+    fm_grouping settings = {0};
+    return fm_partition_grouping(&(fm_data_settings){.partition = {kind, &settings}}) != NULL;
+}
 
 /* A network with its first weights. Starts as {0}, and must not be moved once it is built. */
 typedef struct specimen {

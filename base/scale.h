@@ -1,0 +1,48 @@
+/* How values are standardised: a model sees (value - mean) / std. */
+#ifndef FM_BASE_SCALE_H
+#define FM_BASE_SCALE_H
+
+#include "base/json.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct fm_scale {
+    double mean;
+    double std;
+} fm_scale;
+
+#define FM_UNSCALED ((fm_scale){0, 1})
+
+/* A new {"mean", "std"}; NULL if memory is short. */
+static inline json_t *fm_scale_write(fm_scale scale)
+{
+    return json_pack("{sf sf}", "mean", scale.mean, "std", scale.std);
+}
+
+/* From those two members of an object, which may come from anyone. */
+FM_CHECKED static inline fm_status fm_scale_read(fm_scale *scale, const json_t *object,
+                                                 fm_error *error)
+{
+    *scale = (fm_scale){fm_json_real(object, "mean"), fm_json_real(object, "std")};
+    return isfinite(scale->mean) && scale->std > 0
+               ? FM_OK
+               : FM_REFUSE(error, "expected a mean, and a std above 0");
+}
+
+/* In regression, the 32 bits of a label are those of a float. */
+static inline uint32_t fm_label_of(float value)
+{
+    uint32_t label;
+    memcpy(&label, &value, sizeof label);
+    return label;
+}
+
+static inline float fm_label_value(uint32_t label)
+{
+    float value;
+    memcpy(&value, &label, sizeof value);
+    return value;
+}
+
+#endif

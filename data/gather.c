@@ -1,0 +1,172 @@
+#include "data/gather.h"
+
+#include "base/file.h"
+#include "base/random.h"
+#include "data/rows.h"
+
+#include <string.h>
+
+/* An array's columns have no names. They are taken to be the wanted ones, if they can be. */
+static fm_status name_by_place(fm_columns *own, size_t count, const fm_columns *wanted,
+                               fm_error *error)
+{
+    if (wanted->count > 0 && wanted->count != count)
+        return FM_REFUSE(error, "it has rows of %zu values, where %zu are expected", count,
+                         wanted->count);
+    if (count > FM_MOST_COLUMNS)
+        return FM_REFUSE(error, "it has %s, and the limit is %s",
+                         fm_text_amount(count, "column").text, fm_text_count(FM_MOST_COLUMNS).text);
+
+    for (size_t i = 0; i < count; i++) {
+        const fm_phrase name =
+            wanted->count > 0 ? fm_columns_at(wanted, i)->name : fm_phrase_of("%zu", i + 1);
+        FM_TRY(fm_columns_add(own, name.text, false, error));
+    }
+    return FM_OK;
+}
+
+static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
+                            const fm_excerpt *excerpt, fm_error *error)
+{
+    fm_columns *wanted = excerpt->columns;
+    const size_t count = dataset->shape.channels;
+
+    FM_OWNED(fm_columns) own = {0};
+    if (format->read_columns)
+        FM_TRY(format->read_columns(&own, excerpt->files.images, error));
+    if (own.count == 0)
+        FM_TRY(name_by_place(&own, count, wanted, error));
+    if (own.count != count)
+        return FM_REFUSE(error, "it names %s, and its rows have %zu",
+                         fm_text_amount(own.count, "column").text, count);
+
+    for (size_t i = wanted->count > 0 ? count : 0; i < count; i++) {
+        const fm_table_column *column = fm_columns_at(&own, i);
+        FM_TRY(fm_columns_add(wanted, column->name.text, column->categories != NULL, error));
+    }
+
+    dataset->shape = fm_shape_flat(wanted->count);
+    return fm_columns_convert(dataset->values, dataset->rows, &own, wanted, true, error);
+}
+
+fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
+{
+    const char *path = excerpt.files.images;
+    const fm_data_format *format = fm_data_format_of(path);
+    excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
+    FM_TRY(format->read(dataset, &excerpt, error));
+
+    if (excerpt.group && !dataset->groups)
+        return FM_REFUSE(error, "data.partition: %s has no named columns to deal its rows by",
+                         path);
+    if (dataset->columns || !dataset->shape.flat || dataset->encoding != FM_FLOATS)
+        return FM_OK;
+
+    FM_TRY_IN(make_table(dataset, format, &excerpt, error), error, "%s", path);
+    dataset->columns = excerpt.columns;
+    return FM_OK;
+}
+
+/* "site-a.csv.gz" is site-a, and a folder keeps its whole name. */
+static fm_bytes group_name(const char *path)
+{
+    const char *name = fm_file_name(path);
+    size_t length = strlen(name) - (fm_text_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    const char *dot = memrchr(name, '.', length);
+    return (fm_bytes){name, fm_file_is_folder(path) ? strlen(name)
+                            : dot                   ? (size_t)(dot - name)
+                                                    : length};
+}
+
+static fm_status gather_member(fm_stock *stock, const char *path, fm_excerpt excerpt,
+                               fm_error *error)
+{
+    FM_OWNED(fm_location) location = {0};
+    FM_OWNED(fm_dataset) part = {0};
+    FM_TRY(fm_locate_source(&location, path, error));
+    excerpt.files = location.train;
+    FM_TRY(fm_gather_file(&part, excerpt, error));
+
+    const uint32_t group = (uint32_t)excerpt.groups->count;
+    FM_TRY_IN(fm_classes_add(excerpt.groups, group_name(path), error), error, "%s", path);
+    FM_TRY_IN(fm_stock_add(stock, &part, group, error), error, "%s", path);
+    return FM_OK;
+}
+
+fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt excerpt,
+                           fm_error *error)
+{
+    FM_OWNED(fm_listing) listing = {0};
+    FM_TRY_IN(fm_file_list(&listing, folder, error), error,
+              "data.source, with one file or folder for each node");
+
+    FM_OWNED(fm_stock) stock = {0};
+    const char *test = excerpt.settings->test;
+    for (size_t i = 0; i < listing.count; i++)
+        if (!test || !fm_file_same(listing.paths[i], test))
+            FM_TRY(gather_member(&stock, listing.paths[i], excerpt, error));
+
+    fm_stock_take(dataset, &stock);
+    return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "the folder %s has no rows", folder);
+}
+
+fm_status fm_hold_out_group(fm_data *data, const char *group, fm_error *error)
+{
+    uint32_t number;
+    if (!fm_classes_find(&number, &data->groups, group)) {
+        fm_guess guess = {.given = group};
+        for (size_t i = 0; i < data->groups.count; i++)
+            fm_guess_offer(&guess, fm_classes_names(&data->groups)[i].text);
+        return FM_REFUSE_UNKNOWN(error, &guess, "group");
+    }
+
+    FM_OWNED_MEMORY bool *moves = NULL;
+    FM_TRY(FM_NEW(moves, data->train.rows, error));
+    for (size_t row = 0; row < data->train.rows; row++)
+        moves[row] = data->train.groups[row] == number;
+
+    FM_TRY(fm_dataset_move(&data->test, &data->train, moves, error));
+    return data->train.rows > 0 ? FM_OK : FM_REFUSE(error, "it leaves no rows to train on");
+}
+
+fm_status fm_hold_out_share(fm_data *data, double share, fm_error *error)
+{
+    const size_t rows = data->train.rows;
+    FM_OWNED_MEMORY bool *moves = NULL;
+    FM_TRY(FM_NEW(moves, rows, error));
+
+    /* Not by the experiment's seed, so that runs of several seeds are judged on the same rows. */
+    fm_random random = fm_random_stream(0, FM_FOR_TEST_SHARE, 0, 0);
+    size_t wanted = (size_t)((double)rows * share);
+    for (size_t row = 0; row < rows; row++) {
+        moves[row] = fm_random_below(&random, rows - row) < wanted;
+        wanted -= moves[row];
+    }
+    return fm_dataset_move(&data->test, &data->train, moves, error);
+}
+
+fm_status fm_sort_groups(fm_data *data, fm_error *error)
+{
+    const fm_phrase *names = fm_classes_names(&data->groups);
+    FM_OWNED(fm_classes) sorted = {.noun = "group"};
+    FM_OWNED_MEMORY uint32_t *numbers = NULL;
+    FM_TRY(FM_NEW(numbers, data->groups.count, error));
+
+    for (size_t row = 0; row < data->train.rows; row++)
+        numbers[data->train.groups[row]] = 1;
+    for (size_t i = 0; i < data->groups.count; i++)
+        if (numbers[i])
+            FM_TRY(
+                fm_classes_add(&sorted, (fm_bytes){names[i].text, strlen(names[i].text)}, error));
+    FM_TRY(fm_classes_sort(&sorted, error));
+
+    for (size_t i = 0; i < data->groups.count; i++)
+        fm_classes_find(&numbers[i], &sorted, names[i].text);
+    for (size_t row = 0; row < data->train.rows; row++)
+        data->train.groups[row] = numbers[data->train.groups[row]];
+
+    const fm_classes old = data->groups;
+    data->groups = sorted;
+    sorted = old;
+    return FM_OK;
+}

@@ -1,0 +1,79 @@
+#include "data/rows.h"
+
+#include <string.h>
+
+void fm_dataset_cleanup(fm_dataset *dataset)
+{
+    fm_free(FM_MOVE(dataset->values));
+    fm_free(FM_MOVE(dataset->labels));
+    fm_free(FM_MOVE(dataset->groups));
+    dataset->rows = 0;
+}
+
+static void copy_row(fm_dataset *to, size_t place, const fm_dataset *from, size_t row)
+{
+    const size_t bytes = fm_dataset_row_bytes(from);
+    memmove((char *)to->values + place * bytes, (const char *)from->values + row * bytes, bytes);
+    to->labels[place] = from->labels[row];
+    if (to->groups)
+        to->groups[place] = from->groups[row];
+}
+
+fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves, fm_error *error)
+{
+    size_t moving = 0;
+    for (size_t row = 0; row < from->rows; row++)
+        moving += moves[row];
+
+    *to = (fm_dataset){.shape = from->shape, .encoding = from->encoding, .columns = from->columns};
+    FM_TRY(FM_NEW(to->labels, moving, error));
+    to->values = fm_alloc(moving, fm_dataset_row_bytes(from), error);
+    if (!to->values)
+        return FM_FAILED;
+
+    size_t kept = 0;
+    for (size_t row = 0; row < from->rows; row++)
+        copy_row(moves[row] ? to : from, moves[row] ? to->rows++ : kept++, from, row);
+    from->rows = kept;
+    return FM_OK;
+}
+
+fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, fm_error *error)
+{
+    if (fm_shape_size(stock->first.shape) == 0)
+        stock->first = (fm_dataset){
+            .shape = part->shape, .encoding = part->encoding, .columns = part->columns};
+    if (!fm_shape_equal(part->shape, stock->first.shape) || part->encoding != stock->first.encoding)
+        return FM_REFUSE(error, "it has rows of %s in %s, and those before it %s in %s",
+                         fm_shape_text(part->shape).text, fm_encoding_name(part->encoding),
+                         fm_shape_text(stock->first.shape).text,
+                         fm_encoding_name(stock->first.encoding));
+    if (part->rows > UINT32_MAX - stock->rows)
+        return FM_REFUSE(error, "with it there are over %s rows", fm_text_count(UINT32_MAX).text);
+
+    fm_buffer_append(&stock->values, part->values, part->rows * fm_dataset_row_bytes(part));
+    fm_buffer_append(&stock->labels, part->labels, part->rows * sizeof *part->labels);
+    for (size_t row = 0; row < part->rows; row++)
+        fm_buffer_append(&stock->groups, &group, sizeof group);
+    stock->rows += part->rows;
+
+    FM_TRY(fm_buffer_check(&stock->values, error));
+    FM_TRY(fm_buffer_check(&stock->labels, error));
+    return fm_buffer_check(&stock->groups, error);
+}
+
+void fm_stock_take(fm_dataset *dataset, fm_stock *stock)
+{
+    *dataset = stock->first;
+    dataset->rows = stock->rows;
+    dataset->values = FM_MOVE(stock->values.data);
+    dataset->labels = FM_MOVE(stock->labels.data);
+    dataset->groups = FM_MOVE(stock->groups.data);
+}
+
+void fm_stock_cleanup(fm_stock *stock)
+{
+    fm_buffer_cleanup(&stock->values);
+    fm_buffer_cleanup(&stock->labels);
+    fm_buffer_cleanup(&stock->groups);
+}
