@@ -1,4 +1,10 @@
+add_library(fm_test_door STATIC door.c)
+target_link_libraries(fm_test_door PUBLIC fm_test_support)
+
 fm_test(aggregator)
+fm_test(attendance)
 fm_test(exchanges)
 fm_test(pace)
-fm_test(switchboard THREADED USES nng)
+fm_test(reception USES fm_test_door)
+fm_test(registry)
+fm_test(switchboard THREADED USES fm_test_door nng)

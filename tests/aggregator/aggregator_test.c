@@ -5,23 +5,6 @@
 
 static const fm_node_range ALL = {1, RIG_MOST_NODES};
 
-/* An update for `node` in which every weight is `value`. It lasts until the next. */
-static fm_message update_of(rig *r, size_t node, float value)
-{
-    static float weights[256 + 16];
-    for (size_t i = 0; i < FM_COUNT(weights); i++)
-        weights[i] = value;
-
-    fm_message update = rig_perform(r, rig_take(r, node));
-    update.payload = (fm_bytes){weights, sizeof weights};
-    return update;
-}
-
-static double first_weight(const rig *r)
-{
-    return *(const float *)fm_state_read(&r->states[0], FM_STATE_MODEL).data;
-}
-
 static void open_round(rig *r, const char *settings)
 {
     rig_open(r, settings);
@@ -41,10 +24,10 @@ static double mean_of_1_and_6(const char *settings)
 {
     FM_OWNED(rig) r = {0};
     open_round(&r, settings);
-    rig_deliver(&r, update_of(&r, 1, 1));
-    rig_deliver(&r, update_of(&r, 2, 6));
+    rig_deliver(&r, rig_update_of(&r, 1, 1));
+    rig_deliver(&r, rig_update_of(&r, 2, 6));
     rig_finish_round(&r);
-    return first_weight(&r);
+    return rig_first_weight(&r);
 }
 
 TEST(fml_takes_the_plain_mean_and_fedavg_weighs_by_rows)
@@ -59,15 +42,15 @@ TEST(a_second_copy_of_an_update_counts_for_nothing)
     FM_OWNED(rig) r = {0};
     open_round(&r, "nodes=2");
 
-    const fm_message first = update_of(&r, 1, 1);
+    const fm_message first = rig_update_of(&r, 1, 1);
     rig_deliver(&r, first);
     rig_deliver(&r, first);
     assert_null(rig_advance(&r));
     assert_near(fm_aggregator_progress(r.aggregator), 0.5, 0);
 
-    rig_deliver(&r, update_of(&r, 2, 3));
+    rig_deliver(&r, rig_update_of(&r, 2, 3));
     assert_int_equal(rig_finish_round(&r)->participants, 2);
-    assert_near(first_weight(&r), 2, 0);
+    assert_near(rig_first_weight(&r), 2, 0);
 }
 
 TEST(a_late_or_foreign_update_counts_for_nothing)
@@ -77,7 +60,7 @@ TEST(a_late_or_foreign_update_counts_for_nothing)
     rig_finish_round(&r);
     rig_advance(&r);
 
-    const fm_message honest = update_of(&r, 1, 1);
+    const fm_message honest = rig_update_of(&r, 1, 1);
     fm_message others[] = {honest, honest, honest, honest, honest, honest};
     others[0].key.round = 1;
     others[1].key.run = RIG_RUN + 1;
@@ -90,9 +73,9 @@ TEST(a_late_or_foreign_update_counts_for_nothing)
     assert_near(fm_aggregator_progress(r.aggregator), 1, 0);
 
     rig_deliver(&r, honest);
-    rig_deliver(&r, update_of(&r, 2, 3));
+    rig_deliver(&r, rig_update_of(&r, 2, 3));
     rig_finish_round(&r);
-    assert_near(first_weight(&r), 2, 0);
+    assert_near(rig_first_weight(&r), 2, 0);
 }
 
 TEST(a_task_goes_once_and_only_to_a_host_that_serves_its_node)
@@ -179,12 +162,12 @@ TEST(an_update_that_is_not_finite_is_reported_and_the_others_merge)
 {
     FM_OWNED(rig) r = {0};
     open_round(&r, "nodes=3");
-    rig_deliver(&r, update_of(&r, 1, 1));
-    rig_deliver(&r, update_of(&r, 2, NAN));
-    rig_deliver(&r, update_of(&r, 3, 4));
+    rig_deliver(&r, rig_update_of(&r, 1, 1));
+    rig_deliver(&r, rig_update_of(&r, 2, NAN));
+    rig_deliver(&r, rig_update_of(&r, 3, 4));
 
     const fm_round_report *report = rig_finish_round(&r);
-    assert_near(first_weight(&r), 2.5, 0);
+    assert_near(rig_first_weight(&r), 2.5, 0);
     assert_int_equal(report->participants, 2);
     assert_int_equal(report->rejection_count, 1);
     assert_int_equal(report->rejections->node, 2);
@@ -195,8 +178,8 @@ TEST(a_round_in_which_all_are_rejected_fails_and_is_still_reported)
 {
     FM_OWNED(rig) r = {0};
     open_round(&r, "nodes=2");
-    rig_deliver(&r, update_of(&r, 2, INFINITY));
-    rig_deliver(&r, update_of(&r, 1, NAN));
+    rig_deliver(&r, rig_update_of(&r, 2, INFINITY));
+    rig_deliver(&r, rig_update_of(&r, 1, NAN));
 
     const fm_round_report *report;
     assert_failed(fm_aggregator_advance(&report, r.aggregator, 0, &check_error),

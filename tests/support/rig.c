@@ -43,9 +43,15 @@ fm_status load_experiment(fm_experiment **out, const char *settings)
     return fm_experiment_load(out, EXPERIMENT, split_words(&words, settings), &check_error);
 }
 
-static size_t training_rows(const void *partition, size_t node)
+static size_t training_rows(const void *r, size_t node)
 {
-    return fm_partition_size(partition, node).train;
+    return fm_partition_size(((const rig *)r)->partition, node).train;
+}
+
+static bool is_present(const void *r, size_t node, double now)
+{
+    (void)now;
+    return !((const rig *)r)->away[node];
 }
 
 void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
@@ -65,7 +71,7 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
     assert_ok(fm_setup_create(&r->setup, experiment, fm_schema_of(r->data), kernels, error));
     assert_ok(fm_pool_create(&r->pool, 1, error));
 
-    const fm_roster roster = {r->partition, .rows = training_rows};
+    const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
     const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool};
     assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, error));
     assert_ok(fm_algorithm_of(experiment)->node->create_desk(&r->desk, error));
@@ -92,11 +98,16 @@ void rig_cleanup(rig *r)
     fm_experiment_destroy(r->experiment);
 }
 
-const fm_round_report *rig_advance(rig *r)
+const fm_round_report *rig_wait(rig *r, double seconds)
 {
     const fm_round_report *report;
-    assert_ok(fm_aggregator_advance(&report, r->aggregator, 0, &check_error));
+    assert_ok(fm_aggregator_advance(&report, r->aggregator, seconds, &check_error));
     return report;
+}
+
+const fm_round_report *rig_advance(rig *r)
+{
+    return rig_wait(r, 0);
 }
 
 fm_message rig_take(rig *r, size_t node)
@@ -109,8 +120,8 @@ fm_message rig_take(rig *r, size_t node)
 fm_status rig_step(fm_message *update, rig *r, const fm_message *task)
 {
     fm_node node = {
-        r->setup,        task->to,        .test = &r->data->test, .state = &r->states[task->to],
-        .desk = r->desk, .stop = &r->stop};
+        r->setup,        task->to,         .test = &r->data->test, .state = &r->states[task->to],
+        .desk = r->desk, .stop = &r->stop, .pool = r->node_pool};
     assert_ok(fm_partition_share(&node.share, &r->rows, r->partition, node.number, &check_error));
     return fm_node_step(update, &node, task, &check_error);
 }
@@ -125,6 +136,22 @@ fm_message rig_perform(rig *r, fm_message task)
 void rig_deliver(rig *r, fm_message update)
 {
     assert_ok(fm_aggregator_receive(r->aggregator, &update, &check_error));
+}
+
+fm_message rig_update_of(rig *r, size_t node, float value)
+{
+    static float weights[256 + 16];
+    for (size_t i = 0; i < FM_COUNT(weights); i++)
+        weights[i] = value;
+
+    fm_message update = rig_perform(r, rig_take(r, node));
+    update.payload = (fm_bytes){weights, sizeof weights};
+    return update;
+}
+
+double rig_first_weight(const rig *r)
+{
+    return *(const float *)fm_state_read(&r->states[0], FM_STATE_MODEL).data;
 }
 
 size_t rig_serve(rig *r, fm_node_range served)

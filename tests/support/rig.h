@@ -56,6 +56,11 @@ typedef struct rig {
     void *desk;
     fm_buffer rows;
     atomic_bool stop;
+
+    /* For a test to set: */
+    bool has_strangers; /* before it is opened: nodes come and go, as deployed ones do */
+    bool away[RIG_MOST_NODES + 1];
+    fm_pool *node_pool; /* borrowed */
 } rig;
 
 void rig_open(rig *r, const char *settings);
@@ -66,6 +71,7 @@ void rig_cleanup(rig *r);
 
 /* The report, if that ended the round. */
 const fm_round_report *rig_advance(rig *r);
+const fm_round_report *rig_wait(rig *r, double seconds);
 
 /* The task of `node`, which must have one waiting. */
 fm_message rig_take(rig *r, size_t node);
@@ -74,6 +80,13 @@ fm_message rig_take(rig *r, size_t node);
 FM_CHECKED fm_status rig_step(fm_message *update, rig *r, const fm_message *task);
 fm_message rig_perform(rig *r, fm_message task);
 void rig_deliver(rig *r, fm_message update);
+
+/* Takes the node's task, and makes an update in which every weight is `value`. Lasts as a step's.
+ */
+fm_message rig_update_of(rig *r, size_t node, float value);
+
+/* Of the global model. */
+double rig_first_weight(const rig *r);
 
 /* Takes, performs and delivers all that waits for `served`. Returns how many tasks that was. */
 size_t rig_serve(rig *r, fm_node_range served);

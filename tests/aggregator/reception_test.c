@@ -1,0 +1,232 @@
+#include "tests/aggregator/door.h"
+#include "tests/support/specimen.h"
+
+#include <string.h>
+
+static fm_message ask(door *d, fm_message_type type, size_t node)
+{
+    return door_ask(d, door_request(d, type, node));
+}
+
+static fm_standing standing_of(const door *d, size_t node)
+{
+    return fm_registry_find(&d->reception.registry, node)->standing;
+}
+
+static void assert_classes(const door *d, const char *wanted)
+{
+    FM_OWNED(json_t) *classes = specimen_json(wanted);
+    assert_true(json_equal(json_object_get(d->reception.data, "classes"), classes));
+}
+
+static fm_phrase part_of(fm_message answer, const char *key)
+{
+    FM_OWNED(json_t) *body = NULL;
+    FM_OWNED(fm_buffer) text = {0};
+    assert_ok(fm_json_parse(&body, answer.payload, &check_error));
+    fm_json_print(&text, json_object_get(body, key));
+    return fm_phrase_of("%s", fm_buffer_text(&text));
+}
+
+static bool mentions(fm_message answer, const char *word)
+{
+    return memmem(answer.payload.data, answer.payload.size, word, strlen(word));
+}
+
+TEST(open_data_takes_the_first_nodes_shape_and_the_classes_of_all)
+{
+    FM_OWNED(door) d = {0};
+    door_open(&d, "");
+    assert_string_equal(part_of(ask(&d, FM_MESSAGE_HELLO, 0), "data").text, "null");
+
+    assert_answer(door_join(&d, "ann", 1, "{'classes': ['10', '2']}"), FM_MESSAGE_WELCOME, "");
+    assert_answer(door_join(&d, "bob", 2, "{'classes': ['2', '1']}"), FM_MESSAGE_WELCOME, "");
+    assert_classes(&d, "['1', '2', '10']");
+    assert_int_equal(d.commits, 2);
+    assert_int_equal(fm_registry_find(&d.reception.registry, 2)->rows, 18);
+}
+
+TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
+{
+    FM_OWNED(door) d = {0};
+    door_open(&d, "");
+    door_join(&d, "ann", 1, NULL);
+
+    static const char *const misfits[][2] = {
+        {"{'input': '3x8x8', 'classes': ['7']}", "bob does not fit: the data has rows of 3x8x8"},
+        {"{'pixels': false}", "the data holds plain numbers"},
+        {"{'train_rows': -1}", "train_rows is not a count"},
+        {"{'train_rows': 9223372036854775807}", "train_rows is not a count"},
+        {"{'classes': 5}", "damaged"},
+    };
+    for (size_t i = 0; i < FM_COUNT(misfits); i++)
+        assert_answer(door_join(&d, "bob", 2, misfits[i][0]), FM_MESSAGE_REFUSAL, misfits[i][1]);
+    assert_answer(door_join(&d, "bob", 1, "{'classes': ['7']}"), FM_MESSAGE_REFUSAL, "ann");
+    assert_answer(door_join(&d, "../bob", 2, NULL), FM_MESSAGE_REFUSAL, "name");
+    assert_answer(ask(&d, FM_MESSAGE_JOIN, 2), FM_MESSAGE_REFUSAL, "");
+
+    fm_message piece = door_request(&d, FM_MESSAGE_JOIN, 2);
+    piece.whole.size = SIZE_MAX;
+    assert_answer(door_ask(&d, piece), FM_MESSAGE_REFUSAL, "over the limit");
+
+    assert_classes(&d, "['0', '1']");
+    assert_int_equal(fm_registry_census(&d.reception.registry).present, 1);
+    assert_int_equal(d.reception.refusals, 9);
+    assert_int_equal(d.commits, 1);
+}
+
+TEST(settled_data_takes_no_new_class_and_sends_the_nodes_back_for_the_offer)
+{
+    FM_OWNED(door) d = {0};
+    door_open(&d, "");
+    door_join(&d, "ann", 1, NULL);
+    const fm_message poll = door_request(&d, FM_MESSAGE_POLL, 1);
+    assert_answer(door_ask(&d, poll), FM_MESSAGE_NONE, "");
+
+    door_settle(&d);
+    assert_answer(door_dispatch(&d), FM_MESSAGE_STALE, "");
+    assert_answer(door_ask(&d, poll), FM_MESSAGE_STALE, "");
+    assert_answer(door_join(&d, "ann", 1, "{'classes': ['3']}"), FM_MESSAGE_WELCOME, "");
+    assert_answer(door_join(&d, "bob", 2, "{'classes': ['4']}"), FM_MESSAGE_REFUSAL, "class \"4\"");
+}
+
+TEST(a_node_that_is_unknown_or_has_left_must_join_first)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    fm_message other_folder = door_request(&d, FM_MESSAGE_LEAVE, 1);
+    other_folder.token = 9;
+    assert_answer(door_ask(&d, other_folder), FM_MESSAGE_STALE, "");
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 3), FM_MESSAGE_STALE, "");
+
+    assert_answer(ask(&d, FM_MESSAGE_LEAVE, 1), FM_MESSAGE_END, "");
+    assert_int_equal(d.commits, 3);
+    assert_answer(ask(&d, FM_MESSAGE_HEARTBEAT, 1), FM_MESSAGE_STALE, "");
+    door_join(&d, "n1", 1, NULL);
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 1), FM_MESSAGE_TASK, "");
+}
+
+TEST(no_node_speaks_for_another)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    fm_message update = door_request(&d, FM_MESSAGE_UPDATE, 1);
+    update.from = 2;
+    assert_answer(door_ask(&d, update), FM_MESSAGE_REFUSAL, "2 is the identity of another node");
+
+    /* Not even with its token. */
+    d.caller = (fm_caller){.name = "n1"};
+    assert_answer(door_join(&d, "n2", 2, NULL), FM_MESSAGE_REFUSAL, "the certificate is n1's");
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 2), FM_MESSAGE_REFUSAL, "the certificate is n1's");
+    assert_answer(ask(&d, FM_MESSAGE_LEAVE, 2), FM_MESSAGE_REFUSAL, "the certificate is n1's");
+    assert_int_equal(standing_of(&d, 2), FM_IDLE);
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 1), FM_MESSAGE_TASK, "");
+}
+
+TEST(a_revoked_node_gets_nothing_and_is_not_waited_for)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2 data.holdout=0");
+    d.caller = (fm_caller){.name = "n2", .revoked = true};
+    assert_answer(ask(&d, FM_MESSAGE_HELLO, 0), FM_MESSAGE_REFUSAL, "n2 has been revoked");
+    assert_answer(ask(&d, FM_MESSAGE_LEAVE, 1), FM_MESSAGE_REFUSAL, "revoked");
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 2), FM_MESSAGE_REFUSAL, "revoked");
+    assert_answer(door_join(&d, "n2", 2, NULL), FM_MESSAGE_REFUSAL, "revoked");
+    assert_int_equal(standing_of(&d, 1), FM_IDLE);
+    assert_int_equal(standing_of(&d, 2), FM_LEFT);
+
+    rig_serve(&d.rig, (fm_node_range){1, 1});
+    assert_non_null(rig_advance(&d.rig));
+}
+
+TEST(a_hasty_caller_is_put_off_and_its_request_is_not_acted_on)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    d.caller.hasty = true;
+    assert_answer(ask(&d, FM_MESSAGE_HELLO, 0), FM_MESSAGE_BUSY, "--max-rate");
+    assert_answer(ask(&d, FM_MESSAGE_LEAVE, 1), FM_MESSAGE_BUSY, "--max-rate");
+    assert_int_equal(standing_of(&d, 1), FM_IDLE);
+}
+
+static void count_entry(void *count, const fm_log_entry *entry)
+{
+    *(size_t *)count += strcmp(entry->event, "refused") == 0;
+}
+
+TEST(a_flood_of_refusals_is_counted_in_full_and_logged_in_part)
+{
+    FM_OWNED(door) d = {.caller.revoked = true};
+    size_t logged = 0;
+    door_open(&d, "");
+    d.reception.registry.log = (fm_log){count_entry, &logged};
+    for (int i = 0; i < 200; i++)
+        ask(&d, FM_MESSAGE_HELLO, 0);
+
+    /* Five seconds' worth, at ten a second. */
+    assert_in_range(logged, 50, 51);
+    assert_int_equal(d.reception.refusals, 200);
+}
+
+TEST(what_cannot_be_committed_stops_the_aggregator_and_is_not_answered)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    d.disk_is_full = true;
+    assert_failed(door_send(&d, door_request(&d, FM_MESSAGE_LEAVE, 1)), "the disk is full");
+    assert_int_equal(d.wire.size, 0);
+}
+
+TEST(a_node_hears_of_no_path_and_of_no_override_but_its_own)
+{
+    FM_OWNED(door) d = {0};
+    door_open(&d, "init=secret local_init=secret devices.trace=secret "
+                  "overrides=[{'nodes':[2,3],'local_init':'secret','train':{'batch':7777}}]");
+    door_settle(&d);
+
+    const fm_message offer = ask(&d, FM_MESSAGE_HELLO, 0);
+    assert_true(mentions(offer, "fml"));
+    assert_false(mentions(offer, "secret") || mentions(offer, "quarters") ||
+                 mentions(offer, "7777"));
+    assert_string_equal(part_of(door_join(&d, "ann", 1, NULL), "override").text, "null");
+
+    const fm_message welcome = door_join(&d, "bob", 2, NULL);
+    assert_true(mentions(welcome, "7777"));
+    assert_false(mentions(welcome, "secret"));
+    assert_contains(part_of(welcome, "override").text, "[2]");
+}
+
+TEST(first_weights_are_fetched_in_pieces_by_the_nodes_that_have_any)
+{
+    FM_OWNED(door) d = {0};
+    const float weights[272] = {[271] = 5};
+    door_begin(&d, "nodes=2 overrides=[{'nodes':[2]}]");
+    assert_ok(
+        fm_setup_set_start(d.rig.setup, 2, (fm_bytes){weights, sizeof weights}, &check_error));
+    assert_answer(ask(&d, FM_MESSAGE_FETCH, 1), FM_MESSAGE_REFUSAL, "no first weights");
+    assert_string_equal(part_of(door_join(&d, "n2", 2, NULL), "start").text, "true");
+
+    fm_message fetch = door_request(&d, FM_MESSAGE_FETCH, 2);
+    fetch.have = (fm_extent){800, door_ask(&d, fetch).whole.fingerprint};
+    const fm_message last = door_ask(&d, fetch);
+    assert_int_equal(last.payload.size, 288);
+    assert_memory_equal(last.payload.data, weights + 200, 288);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        rigged(open_data_takes_the_first_nodes_shape_and_the_classes_of_all),
+        rigged(a_node_that_is_turned_away_is_told_why_and_changes_nothing),
+        rigged(settled_data_takes_no_new_class_and_sends_the_nodes_back_for_the_offer),
+        rigged(a_node_that_is_unknown_or_has_left_must_join_first),
+        rigged(no_node_speaks_for_another),
+        rigged(a_revoked_node_gets_nothing_and_is_not_waited_for),
+        rigged(a_hasty_caller_is_put_off_and_its_request_is_not_acted_on),
+        rigged(a_flood_of_refusals_is_counted_in_full_and_logged_in_part),
+        rigged(what_cannot_be_committed_stops_the_aggregator_and_is_not_answered),
+        rigged(a_node_hears_of_no_path_and_of_no_override_but_its_own),
+        rigged(first_weights_are_fetched_in_pieces_by_the_nodes_that_have_any),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
