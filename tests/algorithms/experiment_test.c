@@ -1,4 +1,6 @@
+#include "algorithms/terms.h"
 #include "tests/support/rig.h"
+#include "tests/support/specimen.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -148,6 +150,53 @@ TEST(keys_that_contradict_each_other_are_refused)
     assert_refused(load("algorithm=local lr.decay={'kind':'plateau','on':'test'}"), "no global");
 }
 
+TEST(a_node_reads_its_terms_as_the_experiment_with_its_own_override_and_choice)
+{
+    FM_OWNED(fm_experiment) *whole =
+        loaded("overrides=[{'nodes':[2,3],'local_model':'mlp','train':{'epochs':5}}] "
+               "init=a local_init=b data.test=c");
+    FM_OWNED(json_t) *shared = fm_terms_shared(whole);
+    FM_OWNED(json_t) *override = fm_terms_override(whole, 2);
+    FM_OWNED(json_t) *choice = json_string("cnn");
+
+    FM_OWNED(fm_experiment) *given = NULL;
+    FM_OWNED(fm_experiment) *chosen = NULL;
+    assert_ok(fm_terms_read(&given, (fm_terms){shared, override, NULL}, &check_error));
+    assert_ok(fm_terms_read(&chosen, (fm_terms){shared, override, choice}, &check_error));
+
+    assert_int_equal(fm_experiment_profile_of(given, 2), 1);
+    assert_int_equal(fm_experiment_profile_of(given, 3), 0);
+    assert_string_equal(fm_model_title(&fm_experiment_profile(given, 1)->local_model), "mlp");
+    assert_string_equal(fm_model_title(&fm_experiment_profile(chosen, 1)->local_model), "cnn");
+    assert_string_equal(fm_model_title(&chosen->model), "linear");
+    assert_int_equal(fm_experiment_profile(chosen, 1)->train.epochs, 5);
+}
+
+static fm_status read_terms(const char *assignment, const char *override)
+{
+    FM_OWNED(fm_experiment) *whole = loaded("");
+    FM_OWNED(json_t) *shared = fm_terms_shared(whole);
+    FM_OWNED(json_t) *own = specimen_json(override);
+    assert_ok(fm_json_assign(shared, assignment, &check_error));
+
+    FM_OWNED(fm_experiment) *read = NULL;
+    return fm_terms_read(&read, (fm_terms){shared, own, NULL}, &check_error);
+}
+
+TEST(terms_that_name_a_file_are_refused)
+{
+    static const char *const keys[] = {"init", "local_init", "data.source", "data.test",
+                                       "devices.trace"};
+    for (size_t i = 0; i < FM_COUNT(keys); i++)
+        assert_refused(read_terms(fm_phrase_of("%s=small.json", keys[i]).text, "null"),
+                       "a peer may not name a file");
+    assert_refused(read_terms("seed=1", "{'nodes': [1], 'local_init': 'small.json'}"),
+                   "a peer may not name a file");
+    assert_refused(read_terms("model=small.json", "null"), "model");
+    assert_refused(read_terms("local_model=small.json", "null"), "local_model");
+    assert_ok(read_terms("seed=1", "{'nodes': [1]}"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +210,8 @@ int main(void)
         rigged(an_unknown_name_is_refused_with_its_path_and_the_nearest_known_one),
         rigged(a_value_out_of_range_is_refused_with_its_path),
         rigged(keys_that_contradict_each_other_are_refused),
+        rigged(a_node_reads_its_terms_as_the_experiment_with_its_own_override_and_choice),
+        rigged(terms_that_name_a_file_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -81,11 +81,21 @@ TEST(all_threads_work_at_once_in_every_run)
     pthread_barrier_destroy(&m.barrier);
 }
 
+TEST(without_a_pool_the_caller_runs_each_job_as_thread_0)
+{
+    ledger book = {.threads = 1};
+    fm_pool_run(NULL, 0, note_run, &book);
+    fm_pool_run(NULL, 3, note_run, &book);
+    assert_false(book.clashed);
+    assert_memory_equal(book.runs, ((size_t[]){1, 1, 1, 0}), 4 * sizeof(size_t));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_job_runs_once_with_a_thread_number_to_itself),
         cmocka_unit_test(all_threads_work_at_once_in_every_run),
+        cmocka_unit_test(without_a_pool_the_caller_runs_each_job_as_thread_0),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,3 +1,3 @@
-fm_test(node)
+fm_test(node THREADED)
 fm_test(store)
 fm_test(host THREADED)

@@ -1,3 +1,4 @@
+#include "node/memo.h"
 #include "tests/support/rig.h"
 
 static fm_message first_task(rig *r, const char *settings)
@@ -81,6 +82,81 @@ TEST(state_is_made_on_first_use_and_only_where_there_is_any)
     assert_int_equal(fedavg.states[2].count, 0);
 }
 
+TEST(a_node_with_two_threads_gives_the_same_bits)
+{
+    FM_OWNED(fm_pool) *pool = NULL;
+    assert_ok(fm_pool_create(&pool, 2, &check_error));
+    FM_OWNED(rig) one = {0};
+    FM_OWNED(rig) two = {.node_pool = pool};
+    rig_open(&one, RANDOM_THROUGHOUT);
+    rig_open(&two, RANDOM_THROUGHOUT);
+    for (int round = 0; round < 3; round++) {
+        rig_finish_round(&one);
+        rig_finish_round(&two);
+    }
+
+    for (size_t node = 0; node <= 8; node++) {
+        const fm_bytes wanted = fm_state_read(&one.states[node], FM_STATE_MODEL);
+        const fm_bytes model = fm_state_read(&two.states[node], FM_STATE_MODEL);
+        assert_int_equal(model.size, wanted.size);
+        assert_memory_equal(model.data, wanted.data, wanted.size);
+    }
+}
+
+static void remember(fm_state *memos, size_t round, size_t exchange, const char *letter)
+{
+    const fm_message update = {FM_MESSAGE_UPDATE, .key = {1, round, exchange, 9},
+                               .payload = {letter, 1}};
+    assert_ok(fm_memo_add(memos, &update, &check_error));
+}
+
+/* The letters that it has for the round's first three exchanges. */
+static fm_phrase recalled(const fm_state *memos, size_t round, uint64_t basis)
+{
+    fm_phrase letters = {"---"};
+    fm_message update;
+    for (size_t exchange = 0; exchange < 3; exchange++)
+        if (fm_memo_recall(&update, memos, (fm_task_key){2, round, exchange, basis}))
+            letters.text[exchange] = *(const char *)update.payload.data;
+    return letters;
+}
+
+TEST(memos_hold_the_latest_round_whatever_the_offer_but_only_for_the_same_payload)
+{
+    FM_OWNED(fm_state) memos = {0};
+    assert_string_equal(recalled(&memos, 1, 9).text, "---");
+    remember(&memos, 1, 0, "a");
+    remember(&memos, 1, 2, "c");
+    assert_string_equal(recalled(&memos, 1, 9).text, "a-c");
+    assert_string_equal(recalled(&memos, 1, 8).text, "---");
+
+    remember(&memos, 2, 1, "e");
+    assert_string_equal(recalled(&memos, 1, 9).text, "---");
+    assert_string_equal(recalled(&memos, 2, 9).text, "-e-");
+}
+
+TEST(an_exchange_that_is_done_anew_drops_its_old_memo_and_the_later_ones)
+{
+    FM_OWNED(fm_state) memos = {0};
+    remember(&memos, 1, 0, "a");
+    remember(&memos, 1, 1, "b");
+    remember(&memos, 1, 2, "c");
+    remember(&memos, 1, 1, "x");
+    assert_string_equal(recalled(&memos, 1, 9).text, "ax-");
+}
+
+TEST(a_damaged_memo_is_not_recalled_and_the_next_replaces_it)
+{
+    FM_OWNED(fm_state) memos = {0};
+    remember(&memos, 1, 0, "a");
+    remember(&memos, 1, 1, "b");
+    memos.parts[0].contents.size--;
+    assert_string_equal(recalled(&memos, 1, 9).text, "a--");
+
+    remember(&memos, 1, 2, "c");
+    assert_string_equal(recalled(&memos, 1, 9).text, "a-c");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +167,10 @@ int main(void)
         rigged(a_task_that_makes_no_sense_fails),
         rigged(a_node_reports_that_its_local_model_has_diverged),
         rigged(state_is_made_on_first_use_and_only_where_there_is_any),
+        rigged(a_node_with_two_threads_gives_the_same_bits),
+        rigged(memos_hold_the_latest_round_whatever_the_offer_but_only_for_the_same_payload),
+        rigged(an_exchange_that_is_done_anew_drops_its_old_memo_and_the_later_ones),
+        rigged(a_damaged_memo_is_not_recalled_and_the_next_replaces_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

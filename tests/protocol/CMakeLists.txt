@@ -2,6 +2,7 @@ find_package(OpenSSL REQUIRED COMPONENTS SSL)
 add_library(fm_test_line STATIC line.c)
 target_link_libraries(fm_test_line PUBLIC fm_test_support nng OpenSSL::SSL)
 
+fm_test(courier)
 fm_test(message)
 fm_test(revocations)
 foreach(name address drops http limits tls transport)
