@@ -1,7 +1,13 @@
 fm_test(determinism THREADED)
+fm_test(devices THREADED)
 fm_test(metrics)
 fm_test(resume THREADED)
 fm_test(export)
 fm_test(budget)
 fm_test(stop THREADED)
 fm_test(world)
+
+fm_test(faults)
+target_sources(sim_faults_test PRIVATE
+  faults/aggregator_process.c faults/audit.c faults/network.c faults/node_process.c
+  faults/weather.c)

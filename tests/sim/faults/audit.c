@@ -1,0 +1,181 @@
+#include "tests/sim/faults/audit.h"
+
+#include <string.h>
+
+/* The halves of an algorithm have no room for a context of the test's. */
+static struct {
+    audit *books;
+    const fm_aggregator_half *real;
+    fm_aggregator_half half;
+    fm_algorithm algorithm;
+} watch;
+
+static uint64_t fingerprint_of(fm_bytes bytes)
+{
+    uint64_t fingerprint;
+    assert_ok(fm_fingerprint(&fingerprint, bytes, &check_error));
+    return fingerprint;
+}
+
+uint64_t model_fingerprint(const fm_state *state)
+{
+    return fingerprint_of(fm_state_read(state, FM_STATE_MODEL));
+}
+
+uint64_t report_fingerprint(const fm_round_report *report)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "%zu %a %zu %zu %zu %zu", report->round, report->rate,
+                    report->participants, report->bytes_up, report->bytes_down,
+                    report->rejection_count);
+
+    for (const fm_metric *m = report->metrics; m < report->metrics + report->metric_count; m++)
+        fm_buffer_print(&text, ", %zu %a %d %d %a %a %zu", m->node, m->rate, m->score.model,
+                        m->score.split, m->score.loss, m->score.accuracy, m->score.samples);
+    return fingerprint_of(fm_buffer_bytes(&text));
+}
+
+void copy_state(fm_state *to, const fm_state *from)
+{
+    fm_state_cleanup(to);
+    for (const fm_state_part *part = from->parts; part < from->parts + from->count; part++)
+        assert_ok(fm_buffer_assign(fm_state_edit(to, part->name), fm_buffer_bytes(&part->contents),
+                                   &check_error));
+}
+
+static size_t rows_of(const audit *books, size_t node)
+{
+    return fm_partition_size(books->rig->partition, node).train;
+}
+
+static fm_status open_watched(void *self, fm_exchange *exchange, const fm_round *round,
+                              fm_error *error)
+{
+    audit *books = watch.books;
+    require(round->number == books->rounds + 1);
+    if (round->exchanges == 0) {
+        memset(books->accepted, 0, sizeof books->accepted);
+        memset(books->sums, 0, sizeof books->sums);
+        books->weight = 0;
+    }
+    return watch.real->open(self, exchange, round, error);
+}
+
+static void accept_watched(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
+{
+    audit *books = watch.books;
+    const size_t round = books->rounds + 1;
+    require(!books->accepted[from.node]);
+    require(books->trained[round][from.node]);
+    require(fingerprint_of(payload) == books->updates[round][from.node]);
+    books->accepted[from.node] = true;
+
+    const bool by_rows = strcmp(watch.algorithm.kind.name, "fedavg") == 0;
+    const double weight = by_rows ? (double)rows_of(books, from.node) : 1;
+    for (size_t i = 0; i < payload.size / sizeof(float); i++)
+        books->sums[i] += weight * ((const float *)payload.data)[i];
+    books->weight += weight;
+
+    watch.real->accept(self, rejection, from, payload);
+}
+
+const fm_algorithm *audit_watch(audit *books, const fm_algorithm *algorithm)
+{
+    watch.books = books;
+    watch.real = algorithm->aggregator;
+    watch.half = *watch.real;
+    watch.half.open = open_watched;
+    watch.half.accept = accept_watched;
+    watch.algorithm = *algorithm;
+    watch.algorithm.aggregator = &watch.half;
+    return &watch.algorithm;
+}
+
+/* A local model's optimiser counts its steps, in the last bytes of its state. */
+static void check_steps(const audit *books, size_t node, const fm_state *state)
+{
+    size_t trainings = 0;
+    for (size_t round = 1; round <= ROUNDS; round++)
+        trainings += books->trained[round][node];
+
+    uint64_t steps;
+    const fm_bytes optimizer = fm_state_read(state, "optimizer");
+    require(optimizer.size >= sizeof steps);
+    memcpy(&steps, (const char *)optimizer.data + optimizer.size - sizeof steps, sizeof steps);
+
+    const size_t batch = books->rig->experiment->common.train.batch;
+    require(steps == trainings * fm_divide_up(rows_of(books, node), batch));
+}
+
+void audit_node_commit(audit *books, const fm_message *task, const fm_message *update,
+                       const fm_state *state)
+{
+    const size_t round = task->key.round;
+    if (task->task != FM_TASK_TRAIN)
+        return;
+
+    require(round <= books->rounds + 1);
+    require(!books->trained[round][task->to]);
+    require(fingerprint_of(task->payload) == books->models[round - 1]);
+    books->trained[round][task->to] = true;
+    books->updates[round][task->to] = fingerprint_of(update->payload);
+
+    if (watch.algorithm.has_local)
+        check_steps(books, task->to, state);
+}
+
+void audit_first_commit(audit *books, const fm_state *state)
+{
+    books->models[0] = model_fingerprint(state);
+}
+
+/* Exactly the accepted have a training score, and no other update of theirs was turned down. */
+static size_t count_accepted(const audit *books, const fm_round_report *report)
+{
+    const fm_role trained = watch.algorithm.has_local ? FM_LOCAL : FM_MEME;
+    size_t scores[NODES + 1] = {0};
+    for (const fm_metric *m = report->metrics; m < report->metrics + report->metric_count; m++)
+        scores[m->node] += m->score.model == trained && m->score.split == FM_TRAIN;
+
+    size_t count = 0;
+    for (size_t node = 1; node <= NODES; node++) {
+        require(scores[node] == books->accepted[node]);
+        count += books->accepted[node];
+    }
+
+    for (size_t i = 0; i < report->rejection_count; i++) {
+        const char *reason = report->rejections[i].reason;
+        if (!strstr(reason, "left before"))
+            assert_contains(reason, "late: ");
+    }
+    return count;
+}
+
+static void check_mean(const audit *books, const fm_state *state)
+{
+    const fm_bytes model = fm_state_read(state, FM_STATE_MODEL);
+    require(model.size == (watch.algorithm.has_global ? MODEL_FLOATS * sizeof(float) : 0));
+    for (size_t i = 0; i < model.size / sizeof(float); i++)
+        assert_near(((const float *)model.data)[i], books->sums[i] / books->weight, 1e-7);
+}
+
+void audit_round_commit(audit *books, const fm_round_report *report, const fm_state *state)
+{
+    const fm_experiment *experiment = books->rig->experiment;
+    const size_t quorum = fm_min(experiment->attendance.quorum, experiment->nodes_per_round);
+    const size_t accepted = count_accepted(books, report);
+    require(report->round == books->rounds + 1);
+    require(accepted <= experiment->nodes_per_round);
+
+    if (accepted >= quorum) {
+        require(report->participants == accepted);
+        check_mean(books, state);
+    } else {
+        require(experiment->attendance.if_short == FM_SKIP_ROUND && report->participants == 0);
+        require(model_fingerprint(state) == books->models[books->rounds]);
+    }
+
+    books->rounds++;
+    books->models[books->rounds] = model_fingerprint(state);
+    books->reports[books->rounds] = report_fingerprint(report);
+}
