@@ -77,8 +77,8 @@ void fm_queue_cleanup(fm_queue *queue)
 static size_t released(const fm_queue *queue)
 {
     const size_t rejected = queue->done - queue->counted;
-    return queue->terms.timetable ? fm_min(queue->timely, queue->terms.wanted + rejected)
-                                  : queue->count;
+    return queue->terms.foreseen ? fm_min(queue->timely, queue->terms.wanted + rejected)
+                                 : queue->count;
 }
 
 static ticket *ticket_at(const fm_queue *queue, size_t index)
@@ -109,7 +109,7 @@ static const fm_member *advance(fm_queue *queue, ticket *t, stage from)
 const fm_member *fm_queue_take(fm_queue *queue, fm_node_range served)
 {
     /* Every deployed node asks for itself, and must not cost a walk through all the others. */
-    if (served.count == 1 && !queue->terms.timetable)
+    if (served.count == 1 && !queue->terms.foreseen)
         return advance(queue, ticket_of(queue, served.first), WAITING);
 
     const turn *order = queue->order.data;

@@ -2,9 +2,10 @@
  * The tasks of one exchange: which are waiting, which are out, which are done, and when that is
  * enough.
  *
- * On a virtual clock it is known beforehand when each update would arrive. Then only the tasks that
- * will count are handed out: the earliest ones, and one more for each that is rejected. They may
- * really be done in any order and on any number of threads, and the others cost nothing.
+ * In a simulation it is known beforehand when each update would arrive: by a virtual clock, or else
+ * all at once. Then only the tasks that will count are handed out: the earliest ones, and one more
+ * for each that is rejected. They may really be done in any order and on any number of threads, and
+ * the others cost nothing.
  */
 #ifndef FM_AGGREGATOR_QUEUE_H
 #define FM_AGGREGATOR_QUEUE_H
@@ -17,6 +18,7 @@ typedef struct fm_queue_terms {
     size_t quorum; /* the fewest that will do, once no more can be expected */
     double opened;
     double deadline;
+    bool foreseen; /* every task that is handed out will be answered */
 
     /* For a virtual clock; otherwise NULL. The errand has what all tasks share. */
     const fm_roster *timetable;

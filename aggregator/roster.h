@@ -21,7 +21,7 @@ typedef struct fm_roster {
     /* For training. */
     size_t (*rows)(const void *context, size_t node);
 
-    /* NULL if all nodes are always there. */
+    /* NULL if all nodes are always there, and always answer. */
     bool (*is_present)(const void *context, size_t node, double now);
 
     /*

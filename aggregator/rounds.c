@@ -44,6 +44,7 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
     const fm_queue_terms terms = {
         .wanted = a->experiment->nodes_per_round,
         .quorum = quorum_of(a),
+        .foreseen = a->roster.arrival || !a->roster.is_present,
         .timetable = a->roster.arrival ? &a->roster : NULL,
         .errand = {.round = a->round.number,
                    .exchange = a->round.exchanges,

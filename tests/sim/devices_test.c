@@ -147,6 +147,21 @@ TEST(devices_change_no_model_while_nobody_is_late)
     assert_rows("SELECT count(virtual_seconds) FROM rounds GROUP BY run_id", "0 3");
 }
 
+TEST(without_devices_extra_nodes_only_stand_in_for_rejected_ones)
+{
+    static const char settings[] = THIRD_DIVERGES "rounds=20 nodes_per_round=2 attendance.extra=2";
+    simulate(settings);
+    assert_ok(simulate_with((fm_sim_options){.run.threads = 7}, settings));
+    assert_same_runs(1, 2);
+    assert_rows("SELECT DISTINCT participants FROM rounds", "2");
+
+    /* A node that is left out must not have trained either. */
+    simulate(RANDOM_THROUGHOUT "rounds=20 attendance.extra=3");
+    assert_ok(simulate_with((fm_sim_options){.run.threads = 7},
+                            RANDOM_THROUGHOUT "rounds=20 attendance.extra=3"));
+    assert_same_runs(3, 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -161,6 +176,7 @@ int main(void)
         rigged(a_resume_refuses_a_trace_that_says_something_else),
         rigged(a_run_that_a_short_round_stopped_goes_on_with_other_attendance),
         rigged(devices_change_no_model_while_nobody_is_late),
+        rigged(without_devices_extra_nodes_only_stand_in_for_rejected_ones),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
