@@ -15,18 +15,18 @@ typedef struct ticket {
 
 typedef struct turn {
     double arrival;
-    double flops;
+    double urgency;
     size_t member;
 } turn;
 
-static int earliest_then_longest(const void *a, const void *b)
+static int earliest_then_most_urgent(const void *a, const void *b)
 {
     const turn *left = a;
     const turn *right = b;
     if (left->arrival != right->arrival)
         return left->arrival < right->arrival ? -1 : 1;
-    if (left->flops != right->flops)
-        return left->flops > right->flops ? -1 : 1;
+    if (left->urgency != right->urgency)
+        return left->urgency > right->urgency ? -1 : 1;
     return fm_compare(left->member, right->member);
 }
 
@@ -35,15 +35,20 @@ static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
     const fm_member member = queue->members[index];
     const fm_needs needs = fm_algorithm_of(setup->experiment)->node->needs(setup, member);
     const fm_queue_terms *terms = &queue->terms;
+
+    /* Where the order decides who is left out, it must favour no node. */
+    fm_random lots = fm_random_stream(setup->experiment->seed, FM_FOR_SAMPLING, member.node,
+                                      terms->errand.round);
+    const double urgency = queue->count > terms->wanted ? fm_random_uniform(&lots) : needs.flops;
     if (!terms->timetable)
-        return (turn){terms->opened, needs.flops, index};
+        return (turn){terms->opened, urgency, index};
 
     fm_errand errand = terms->errand;
     errand.node = member.node;
     errand.flops = needs.flops;
     errand.bytes_up = needs.payload;
     return (turn){terms->timetable->arrival(terms->timetable->context, errand, terms->opened),
-                  needs.flops, index};
+                  urgency, index};
 }
 
 fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange, fm_queue_terms terms,
@@ -63,7 +68,7 @@ fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange, fm_queue_t
         order[i] = turn_of(queue, i, setup);
         queue->timely += order[i].arrival <= terms.deadline;
     }
-    qsort(order, count, sizeof *order, earliest_then_longest);
+    qsort(order, count, sizeof *order, earliest_then_most_urgent);
     return FM_OK;
 }
 

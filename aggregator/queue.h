@@ -20,9 +20,8 @@ typedef struct fm_queue_terms {
     double deadline;
     bool foreseen; /* every task that is handed out will be answered */
 
-    /* For a virtual clock; otherwise NULL. The errand has what all tasks share. */
-    const fm_roster *timetable;
-    fm_errand errand;
+    const fm_roster *timetable; /* for a virtual clock; otherwise NULL */
+    fm_errand errand;           /* what all tasks share */
 } fm_queue_terms;
 
 /* Starts as {0}. */
@@ -40,7 +39,10 @@ typedef struct fm_queue {
     fm_buffer tickets;
 } fm_queue;
 
-/* Borrows the members. The longest tasks go first, so that cores end together. */
+/*
+ * Borrows the members. The longest tasks go first, so that cores end together; but if there are
+ * more than are wanted, those that are equally early draw lots.
+ */
 FM_CHECKED fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange,
                                    fm_queue_terms terms, const fm_setup *setup, fm_error *error);
 void fm_queue_cleanup(fm_queue *queue);

@@ -162,6 +162,16 @@ TEST(without_devices_extra_nodes_only_stand_in_for_rejected_ones)
     assert_same_runs(3, 4);
 }
 
+TEST(nodes_that_are_equally_quick_are_left_out_equally_often)
+{
+    simulate("algorithm=local data.limit=6 data.holdout=0 rounds=200 nodes_per_round=2 "
+             "attendance.extra=2 devices.latency=1");
+
+    /* Each is expected 100 times, with a standard deviation of 7. Nodes 1 and 2 have more rows. */
+    for (size_t node = 1; node <= 4; node++)
+        assert_near(query_number("SELECT count(*) FROM metrics WHERE node = %zu", node), 100, 28);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -177,6 +187,7 @@ int main(void)
         rigged(a_run_that_a_short_round_stopped_goes_on_with_other_attendance),
         rigged(devices_change_no_model_while_nobody_is_late),
         rigged(without_devices_extra_nodes_only_stand_in_for_rejected_ones),
+        rigged(nodes_that_are_equally_quick_are_left_out_equally_often),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
