@@ -69,12 +69,16 @@ size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
 }
 
 /* Scores are the node's word, but one that cannot be true would spoil every mean that it is in. */
-static bool scores_can_be_true(const fm_scores *scores)
+static const char *flaw_in(const fm_scores *scores, const fm_experiment *experiment)
 {
-    for (const fm_score *score = scores->items; score < scores->items + scores->count; score++)
-        if (score->accuracy < 0 || score->accuracy > 1 || score->loss < 0)
-            return false;
-    return true;
+    for (const fm_score *score = scores->items; score < scores->items + scores->count; score++) {
+        if (score->accuracy < 0 || score->accuracy > 1 || score->loss < 0 ||
+            (isnan(score->accuracy) && isfinite(score->loss)))
+            return "out of range: a loss below 0, or an accuracy outside 0 to 1";
+        if (score->split == FM_TEST && (score->model == FM_GLOBAL || !experiment->eval.node_test))
+            return "misshapen: a score on the test set, which was not asked for";
+    }
+    return NULL;
 }
 
 static void take_evaluation(fm_aggregator *a, const fm_message *update)
@@ -114,9 +118,9 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
 
     fm_rejection rejection = update->fault;
     rejection.node = member->node;
-    const bool credible = scores_can_be_true(&update->scores);
-    if (!credible)
-        fm_reject(&rejection, "", "out of range: a loss below 0, or an accuracy outside 0 to 1");
+    const char *flaw = flaw_in(&update->scores, a->experiment);
+    if (flaw)
+        fm_reject(&rejection, "", "%s", flaw);
     if (!*rejection.reason && a->phase == FM_EXCHANGING)
         a->algorithm->aggregator->accept(a->half, &rejection, *member, update->payload);
 
@@ -127,7 +131,7 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         fm_ledger_add_rejection(&a->ledger, &rejection);
     a->merged += counts && member->rows > 0;
 
-    if (credible && a->exchange.task == FM_TASK_TRAIN)
+    if (!flaw && a->exchange.task == FM_TASK_TRAIN)
         return take_training(a, *member, update, counts, error);
     if (counts && a->phase == FM_EVALUATING)
         take_evaluation(a, update);

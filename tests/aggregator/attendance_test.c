@@ -253,6 +253,7 @@ TEST(impossible_scores_reject_an_update_and_stay_out_of_the_records)
     assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, -1, 0.5, 48}, "out of range");
     assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, 1.5, 48}, "out of range");
     assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, -0.5, 48}, "out of range");
+    assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, NAN, 48}, "out of range");
 }
 
 TEST(the_nodes_that_are_there_are_drawn_equally_often)
@@ -278,6 +279,27 @@ TEST(the_nodes_that_are_there_are_drawn_equally_often)
             assert_near(pairs[nodes], 200, 52);
 }
 
+TEST(no_node_has_a_say_in_the_global_models_test_score)
+{
+    FM_OWNED(rig) r = {0};
+    open_round(&r, "nodes=2 algorithm=fedavg data.holdout=0.25 eval.node_test=true");
+    rig_serve(&r, (fm_node_range){1, 2});
+    assert_null(rig_advance(&r));
+
+    fm_message update = rig_perform(&r, rig_take(&r, 1));
+    fm_scores_add(&update.scores, (fm_score){FM_GLOBAL, FM_TEST, 0, 1, 1000000});
+    rig_deliver(&r, update);
+
+    const fm_round_report *report = rig_finish_round(&r);
+    assert_int_equal(fm_round_pool(report, FM_GLOBAL, FM_TEST).samples, 40);
+    assert_rejections(report, "1 misshapen: a score on the test set, which was not asked for");
+}
+
+TEST(a_node_without_the_test_set_cannot_have_scored_on_it)
+{
+    assert_score_is_rejected((fm_score){FM_MEME, FM_TEST, 1, 0.5, 40}, "not asked for");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +317,8 @@ int main(void)
         rigged(a_bad_update_is_left_out_with_its_reason),
         rigged(impossible_scores_reject_an_update_and_stay_out_of_the_records),
         rigged(the_nodes_that_are_there_are_drawn_equally_often),
+        rigged(no_node_has_a_say_in_the_global_models_test_score),
+        rigged(a_node_without_the_test_set_cannot_have_scored_on_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
