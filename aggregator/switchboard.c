@@ -101,20 +101,21 @@ static fm_status assemble(fm_message *reply, fm_message *update, fm_switchboard 
         return FM_OK;
     }
 
-    fm_assembly *assembly;
-    FM_TRY(fm_uploads_claim(&assembly, &board->uploads, update->from, now, error));
-    if (!assembly) {
-        reply->type = FM_MESSAGE_BUSY;
-        fm_reject(&reply->fault, "", "as many uploads are on their way as --max-uploads allows");
+    const fm_extent *have;
+    const fm_status status = fm_uploads_add(&have, &board->uploads, update, now, error);
+    if (status == FM_INVALID) {
+        fm_reject(&update->fault, "", "%s", error->message);
         return FM_OK;
     }
+    FM_TRY(status);
 
-    const fm_status status = fm_assembly_add(assembly, update, error);
-    if (status == FM_INVALID)
-        fm_reject(&update->fault, "", "%s", error->message);
-    else if (fm_is_piece(update))
-        *reply = (fm_message){FM_MESSAGE_MORE, .have = assembly->have};
-    return status == FM_INVALID ? FM_OK : status;
+    if (!have) {
+        reply->type = FM_MESSAGE_BUSY;
+        fm_reject(&reply->fault, "", "as many uploads are on their way as --max-uploads allows");
+    } else if (fm_is_piece(update)) {
+        *reply = (fm_message){FM_MESSAGE_MORE, .have = *have};
+    }
+    return FM_OK;
 }
 
 /* An update for any task but the one that the node has now is no more than a poll. */

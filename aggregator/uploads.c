@@ -43,21 +43,30 @@ static void release_one_stalled(fm_uploads *uploads, double now)
     }
 }
 
-fm_status fm_uploads_claim(fm_assembly **assembly, fm_uploads *uploads, size_t node, double now,
-                           fm_error *error)
+/* NULL if there is no room, or no memory. */
+static slot *claim(fm_uploads *uploads, size_t node, double now)
 {
     if (!find(uploads, node) && fm_uploads_count(uploads) == uploads->most)
         release_one_stalled(uploads, now);
     if (!find(uploads, node) && fm_uploads_count(uploads) < uploads->most)
         fm_buffer_append(&uploads->slots, &(slot){node, .moved = now}, sizeof(slot));
+    return find(uploads, node);
+}
 
-    slot *own = find(uploads, node);
-    if (own && own->assembly.have.size > own->size) {
+fm_status fm_uploads_add(const fm_extent **have, fm_uploads *uploads, fm_message *piece, double now,
+                         fm_error *error)
+{
+    slot *own = claim(uploads, piece->from, now);
+    *have = own ? &own->assembly.have : NULL;
+    if (!own)
+        return fm_buffer_check(&uploads->slots, error);
+
+    FM_TRY(fm_assembly_add(&own->assembly, piece, error));
+    if (own->assembly.have.size > own->size) {
         own->size = own->assembly.have.size;
         own->moved = now;
     }
-    *assembly = own ? &own->assembly : NULL;
-    return fm_buffer_check(&uploads->slots, error);
+    return FM_OK;
 }
 
 void fm_uploads_cleanup(fm_uploads *uploads)

@@ -11,9 +11,12 @@ typedef struct fm_uploads {
     fm_buffer slots;
 } fm_uploads;
 
-/* Where the node's pieces go, or NULL if there is no room now. It lasts until the next call. */
-FM_CHECKED fm_status fm_uploads_claim(fm_assembly **assembly, fm_uploads *uploads, size_t node,
-                                      double now, fm_error *error);
+/*
+ * Does fm_assembly_add in the slot of the node that `piece` is from, and points `have` at how far
+ * that has come, until the next call. If there is no room now, `have` is NULL.
+ */
+FM_CHECKED fm_status fm_uploads_add(const fm_extent **have, fm_uploads *uploads, fm_message *piece,
+                                    double now, fm_error *error);
 
 /* Frees the node's slot, if it has one. */
 void fm_uploads_release(fm_uploads *uploads, size_t node);

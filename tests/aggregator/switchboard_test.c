@@ -173,6 +173,24 @@ TEST(an_update_in_pieces_that_is_too_large_or_damaged_is_rejected)
     assert_near(rig_first_weight(&d.rig), 3, 0);
 }
 
+TEST(a_slow_upload_keeps_its_slot_from_the_moment_that_a_piece_comes)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    const fm_message one = update_from(&d, 1);
+    const fm_message two = update_from(&d, 2);
+    fm_message knock = piece_at(one, 0);
+    knock.payload.size = 0;
+    assert_more(&d, knock, 0);
+
+    d.now = 40;
+    assert_more(&d, piece_at(one, 0), 400);
+    d.now = 79;
+    assert_answer(door_ask(&d, piece_at(two, 0)), FM_MESSAGE_BUSY, "");
+    d.now = 80;
+    assert_more(&d, piece_at(one, 400), 800);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +200,7 @@ int main(void)
         rigged(an_upload_takes_each_piece_once_and_in_order_while_others_wait),
         rigged(an_upload_gives_way_once_it_has_stalled_or_its_node_has_left),
         rigged(an_update_in_pieces_that_is_too_large_or_damaged_is_rejected),
+        rigged(a_slow_upload_keeps_its_slot_from_the_moment_that_a_piece_comes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
