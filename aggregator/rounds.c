@@ -50,7 +50,15 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
                    .exchange = a->round.exchanges,
                    .bytes_down = a->exchange.payload.size},
     };
-    return open_queue(a, terms, error);
+    FM_TRY(open_queue(a, terms, error));
+
+    /* Some may have gone since the last exchange. A timetable knows that by itself. */
+    for (size_t i = 0; !terms.foreseen && i < a->exchange.member_count; i++) {
+        const size_t node = a->exchange.members[i].node;
+        if (!fm_roster_expects(&a->roster, a->experiment, node, a->now))
+            fm_queue_excuse(&a->queue, node, true);
+    }
+    return FM_OK;
 }
 
 static fm_status gather(fm_aggregator *a, fm_error *error)

@@ -158,6 +158,22 @@ TEST(an_exchange_in_which_all_are_rejected_fails_the_round)
                   "every update was rejected (node 2: implausible)");
 }
 
+TEST(a_node_that_leaves_after_one_exchange_is_not_waited_for_in_the_next)
+{
+    FM_OWNED(rig) r = {.has_strangers = true};
+    rig_open_with(&r, "data.limit=10 data.holdout=0", &CENSUS);
+    rig_advance(&r);
+    rig_serve(&r, (fm_node_range){1, 4});
+    r.away[4] = true;
+    fm_aggregator_excuse(r.aggregator, 4);
+
+    assert_null(rig_advance(&r));
+    rig_serve(&r, (fm_node_range){2, 1});
+    const fm_round_report *report = rig_advance(&r);
+    require(report && report->rejection_count == 1);
+    assert_string_equal(report->rejections->reason, "left before it answered");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -165,6 +181,7 @@ int main(void)
         rigged(an_answer_to_an_earlier_exchange_is_not_taken_for_a_later_one),
         rigged(one_rejection_does_not_fail_a_round_that_has_no_training),
         rigged(an_exchange_in_which_all_are_rejected_fails_the_round),
+        rigged(a_node_that_leaves_after_one_exchange_is_not_waited_for_in_the_next),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
