@@ -17,7 +17,7 @@ enum {
     /* In ticks. A node that has had no trouble for this long is back, and holds a lease. */
     RECOVERY = LEASE + 2 * CALL_TIMEOUT,
 
-    /* A round may miss its deadline twice and be tried again; the others have no excuse. */
+    /* After the faults, the round under way may cost two deadlines, and the others none. */
     DEADLINE = 100,
     CALM_ROUND = 80,
     LONGEST_CALM = 2 * DEADLINE + RECOVERY + ROUNDS * CALM_ROUND,

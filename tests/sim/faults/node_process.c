@@ -74,7 +74,7 @@ static void join(node_process *p, const fm_message *offer)
     FM_OWNED(json_t) *form = json_pack("{ss so}", "name", fm_phrase_of("n%zu", p->number).text,
                                        "data", fm_schema_write(r->data));
     json_object_set_new(json_object_get(form, "data"), "train_rows",
-                        json_integer((json_int_t)(size.train + size.holdout)));
+                        json_integer((json_int_t)size.train + (json_int_t)size.holdout));
     fm_buffer_clear(&p->form);
     fm_json_print(&p->form, form);
 
