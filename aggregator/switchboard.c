@@ -162,6 +162,7 @@ static fm_status hold_for_stranger(fm_switchboard *board, const fm_visit *visit,
 static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_error *error)
 {
     FM_TRY(fm_reception_take(board->reception, visit, error));
+    FM_ASSERT(visit->node || visit->answer.type != FM_MESSAGE_NONE);
     if (visit->node && visit->node->standing >= FM_LEFT && board->aggregator) {
         fm_aggregator_excuse(board->aggregator, visit->node->node);
         fm_uploads_release(&board->uploads, visit->node->node);
