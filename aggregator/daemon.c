@@ -306,7 +306,7 @@ fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_
     d->monitor.finished = d->run.finished;
     d->server = (fm_server){
         .board = {.reception = &d->reception,
-                  .uploads = {d->options.most_uploads, d->options.lease}},
+                  .uploads = {d->options.most_uploads, .patience = d->options.lease}},
         .port = d->port,
         .recorder = d->run.recorder,
         .state = &d->run.state,
