@@ -58,18 +58,23 @@ static fm_status set_up(fm_aggregator_daemon *d, fm_error *error)
     return fm_run_set_up(&d->run, error);
 }
 
+/* As the aggregator knows it, before any node has added to it. */
+static json_t *own_description(const fm_run *run)
+{
+    const fm_data_settings *settings = &run->experiment->data;
+    json_t *data = fm_schema_write(run->data);
+    if (fm_data_is_on_nodes(settings) &&
+        (settings->classes.count == 0 || run->data->test.rows == 0))
+        json_object_set_new(data, "open", json_true());
+    return data;
+}
+
 static fm_status describe_data(fm_aggregator_daemon *d, fm_error *error)
 {
     fm_run *run = &d->run;
-    const fm_data_settings *settings = &run->experiment->data;
-    if (run->resumed && fm_data_is_on_nodes(settings)) {
-        d->reception.data = json_deep_copy(json_object_get(run->resumed, "data"));
-    } else {
-        d->reception.data = fm_schema_write(run->data);
-        if (fm_data_is_on_nodes(settings) &&
-            (settings->classes.count == 0 || run->data->test.rows == 0))
-            json_object_set_new(d->reception.data, "open", json_true());
-    }
+    d->reception.data = run->resumed && fm_data_is_on_nodes(&run->experiment->data)
+                            ? json_deep_copy(json_object_get(run->resumed, "data"))
+                            : own_description(run);
     if (!d->reception.data)
         return FM_FAIL(error, "out of memory");
 
@@ -226,6 +231,32 @@ static void announce(const fm_aggregator_daemon *d)
 }
 
 /*
+ * What nodes have said of open data lasts while one of them is here. Otherwise a first node with
+ * the wrong file would shut out all others for good, since a restart resumes the run.
+ */
+static fm_status forget_absent_nodes(fm_aggregator_daemon *d, fm_error *error)
+{
+    if (!data_is_open(d) || census_of(d).present > 0)
+        return FM_OK;
+
+    FM_OWNED(json_t) *own = own_description(&d->run);
+    if (!own)
+        return FM_FAIL(error, "out of memory");
+    if (json_equal(own, d->reception.data))
+        return FM_OK;
+
+    /* One that is only lost must join again, and so describe its data again. */
+    const fm_buffer *enrolments = &d->reception.registry.enrolments;
+    for (size_t i = 0; i < enrolments->size / sizeof(fm_enrolment); i++)
+        fm_registry_mark((fm_enrolment *)enrolments->data + i, FM_LEFT);
+    FM_TRY(write_roll(d, true, error));
+
+    json_decref(d->reception.data);
+    d->reception.data = FM_MOVE(own);
+    return commit(d, error);
+}
+
+/*
  * A run that has begun gives its nodes one lease to come back, and then goes on with who is there.
  */
 static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
@@ -241,6 +272,7 @@ static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
                            "after %s, %zu of %s have joined; start the others, or use --min-nodes",
                            fm_text_seconds(d->options.patience).text, census_of(d).heard,
                            fm_text_amount(wanted, "node").text);
+        FM_TRY(forget_absent_nodes(d, error));
         FM_TRY(fm_server_turn(&d->server, error));
     }
     return FM_OK;
