@@ -256,21 +256,31 @@ static fm_status forget_absent_nodes(fm_aggregator_daemon *d, fm_error *error)
     return commit(d, error);
 }
 
-/*
- * A run that has begun gives its nodes one lease to come back, and then goes on with who is there.
+/* The nodes of a run that had finished were sent home, so its extension starts as a new run does.
  */
+static bool is_under_way(const fm_aggregator_daemon *d)
+{
+    const bool extends =
+        d->run.finished > 0 && d->run.finished == fm_json_count(d->record, "finished_round");
+    return d->reception.registry.begun && !extends;
+}
+
+/* A run that is under way gives its nodes one lease to come back, and goes on with who is there. */
 static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
 {
     const size_t wanted = d->options.min_nodes;
-    const bool begun = d->reception.registry.begun;
-    fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s",
-                 fm_text_amount(wanted, "node").text);
+    const bool under_way = is_under_way(d);
+    const double longest = under_way ? d->options.lease : d->options.patience;
+    fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s, for up to %s",
+                 fm_text_amount(wanted, "node").text, fm_text_seconds(longest).text);
 
-    while (census_of(d).heard < wanted && !(begun && d->server.now > d->options.lease)) {
-        if (!begun && d->server.now > d->options.patience)
+    while (census_of(d).heard < wanted) {
+        if (d->server.now > longest && under_way)
+            return FM_OK;
+        if (d->server.now > longest)
             return FM_FAIL(error,
                            "after %s, %zu of %s have joined; start the others, or use --min-nodes",
-                           fm_text_seconds(d->options.patience).text, census_of(d).heard,
+                           fm_text_seconds(longest).text, census_of(d).heard,
                            fm_text_amount(wanted, "node").text);
         FM_TRY(forget_absent_nodes(d, error));
         FM_TRY(fm_server_turn(&d->server, error));
