@@ -337,6 +337,15 @@ static fm_status serve(double *seconds, fm_aggregator_daemon *d, fm_error *error
     return fm_server_finish(&d->server, error);
 }
 
+/* Only where it may help: bad input and training that diverges need another command. */
+static void advise_restart(const fm_aggregator_daemon *d, fm_status status, fm_error *error)
+{
+    const fm_error cause = *error;
+    if (status != FM_INVALID && !d->server.diverged)
+        fm_error_set(error, "%s; the same command goes on with run %zu",
+                     status == FM_STOPPED ? "stopped" : cause.message, d->reception.run);
+}
+
 fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_watcher watcher,
                                    fm_error *error)
 {
@@ -362,6 +371,7 @@ fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_
         fm_error unsaved;
         (void)save(d, &unsaved);
         fm_recorder_abandon(d->run.recorder, status, error);
+        advise_restart(d, status, error);
     }
     return status;
 }

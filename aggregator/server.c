@@ -129,7 +129,8 @@ static fm_status run_round(fm_server *server, fm_error *error)
         server->watcher.round(server->watcher.context, &report);
 
     /* A run that has diverged still has its best models. */
-    if (status != FM_OK && finished_rounds(server) == report.round)
+    server->diverged = status != FM_OK && finished_rounds(server) == report.round;
+    if (server->diverged)
         FM_TRY(fm_server_checkpoint(server, error));
     return status;
 }

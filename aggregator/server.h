@@ -46,6 +46,7 @@ typedef struct fm_server {
     double last_turn;
     fm_pace pace;
     size_t saved_round;
+    bool diverged; /* which no resume will mend */
 } fm_server;
 
 void fm_server_open(fm_server *server);

@@ -60,22 +60,15 @@ static fm_status print_result(const fm_run *run, fm_status outcome, double secon
     return arguments->json ? print_json(record, status, seconds, error) : FM_OK;
 }
 
-static void explain_resume(const fm_run *run, fm_status outcome, fm_error *error)
+static void explain_resume(const fm_run *run, fm_error *error)
 {
-    const fm_error cause = *error;
-    if (strcmp(run->mode, FM_DEPLOYED) == 0) {
-        fm_error_set(error, "%s; the same command goes on with run %zu",
-                     outcome == FM_STOPPED ? "stopped" : cause.message,
-                     fm_recorder_run(run->recorder));
-    } else if (outcome == FM_STOPPED) {
-        FM_OWNED(fm_buffer) flag = {0};
-        if (strcmp(run->request.db, fm_flag_db.fallback) != 0) {
-            fm_buffer_print(&flag, " --db ");
-            fm_print_quoted(&flag, run->request.db);
-        }
-        fm_error_set(error, "stopped; to go on: fedmeme sim --resume %zu%s",
-                     fm_recorder_run(run->recorder), fm_buffer_text(&flag));
+    FM_OWNED(fm_buffer) flag = {0};
+    if (strcmp(run->request.db, fm_flag_db.fallback) != 0) {
+        fm_buffer_print(&flag, " --db ");
+        fm_print_quoted(&flag, run->request.db);
     }
+    fm_error_set(error, "stopped; to go on: fedmeme sim --resume %zu%s",
+                 fm_recorder_run(run->recorder), fm_buffer_text(&flag));
 }
 
 fm_status fm_outcome_tell(const fm_run *run, fm_status outcome, double seconds,
@@ -84,9 +77,11 @@ fm_status fm_outcome_tell(const fm_run *run, fm_status outcome, double seconds,
     if (outcome == FM_OK)
         return print_result(run, outcome, seconds, arguments, error);
 
+    if (outcome == FM_STOPPED && strcmp(run->mode, FM_SIMULATED) == 0)
+        explain_resume(run, error);
+
     /* Why the run failed matters more than why its result cannot be shown. */
     fm_error unshown;
-    explain_resume(run, outcome, error);
     (void)print_result(run, outcome, seconds, arguments, &unshown);
     return outcome;
 }
