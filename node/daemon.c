@@ -23,6 +23,7 @@ typedef struct daemon_state {
     const fm_node_daemon_options *options;
     size_t memory;
     fm_messenger messenger;
+    atomic_size_t cut_off;
     fm_folder folder;
     fm_pool *pool;
     fm_http *http;
@@ -56,7 +57,7 @@ static fm_status publish(const daemon_state *d, fm_error *error)
 }
 
 /* An unopened messenger to the aggregator, with the daemon's badge. */
-static fm_messenger messenger_for(const daemon_state *d, size_t largest_answer)
+static fm_messenger messenger_for(daemon_state *d, size_t largest_answer)
 {
     const fm_node_daemon_options *options = d->options;
     return (fm_messenger){
@@ -64,6 +65,8 @@ static fm_messenger messenger_for(const daemon_state *d, size_t largest_answer)
                     options->stop},
         .courier = {d->messenger.courier.badge, FM_PIECE_BYTES, .largest_answer = largest_answer},
         .patience = options->stay ? INFINITY : options->patience,
+        .log = options->log,
+        .cut_off = &d->cut_off,
     };
 }
 
@@ -82,12 +85,13 @@ static fm_status ask(fm_message *answer, daemon_state *d, fm_message request,
                      request.type, answer->type);
 }
 
-static fm_status say_farewell(const daemon_state *d, const char *reason, fm_error *error)
+static fm_status say_farewell(daemon_state *d, const char *reason, fm_error *error)
 {
     FM_OWNED(fm_messenger) messenger = messenger_for(d, 0);
     messenger.options.timeout = FAREWELL_TIMEOUT;
     messenger.options.stop = NULL;
     messenger.patience = 0;
+    messenger.cut_off = NULL;
 
     fm_message answer;
     fm_message leave = {.type = FM_MESSAGE_LEAVE};
@@ -134,8 +138,6 @@ static fm_status host_node(fm_message_type *dismissal, daemon_state *d, fm_engag
         .log = d->options->log,
     };
 
-    /* It is the heartbeats that tell when to give up. */
-    options.messenger.patience = INFINITY;
     d->earlier_tasks += d->news.tasks;
     d->news = (fm_host_news){0};
 
@@ -299,7 +301,6 @@ static fm_status open_daemon(daemon_state *d, fm_error *error)
 
     d->memory = options->memory ? options->memory : fm_memory_limit();
     d->messenger = messenger_for(d, fm_min(d->memory / JSON_GROWTH, FM_PIECE_BYTES));
-    d->messenger.log = options->log;
     FM_TRY(fm_messenger_open(&d->messenger, error));
 
     const char *certified = fm_link_name(d->messenger.link);

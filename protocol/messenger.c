@@ -25,33 +25,59 @@ static fm_status back_off(const fm_messenger *messenger, double since, fm_error 
     return fm_clock_sleep(pause, messenger->options.stop, error);
 }
 
+static fm_status try_once(fm_messenger *messenger, fm_error *error)
+{
+    return fm_link_call(messenger->link, &messenger->parcel, &messenger->courier.next, error);
+}
+
+/* `error` comes with the last failure. */
+static fm_status try_again(fm_messenger *messenger, double since, size_t most_tries,
+                           fm_error *error)
+{
+    fm_status status = FM_FAILED;
+    for (size_t tries = 0; status == FM_FAILED && tries < most_tries; tries++) {
+        if (fm_clock_now() - since >= messenger->patience)
+            break;
+        FM_TRY(back_off(messenger, since, error));
+        status = try_once(messenger, error);
+    }
+    return status;
+}
+
+/* The first of a node's messengers to be cut off says so, and the last to get through. */
+static fm_status sit_out(fm_messenger *messenger, double since, fm_error *error)
+{
+    atomic_size_t *cut_off = messenger->cut_off;
+    if (cut_off && (*cut_off)++ == 0)
+        fm_log_write(messenger->log, FM_WARNING, "outage", NULL, "%s; trying on", error->message);
+
+    const fm_status status = try_again(messenger, since, SIZE_MAX, error);
+    if (cut_off && --*cut_off == 0 && status == FM_OK)
+        fm_log_write(messenger->log, FM_INFO, "reached", NULL, "%s answers, after %s",
+                     messenger->options.url, fm_text_seconds(fm_clock_now() - since).text);
+    return status;
+}
+
 static fm_status call(fm_messenger *messenger, fm_error *error)
 {
-    const char *url = messenger->options.url;
-    double since = 0;
+    fm_status status = try_once(messenger, error);
+    const double since = fm_clock_now();
 
-    for (size_t tries = 0;; tries++) {
-        const fm_status status =
-            fm_link_call(messenger->link, &messenger->parcel, &messenger->courier.next, error);
-        if (status == FM_OK && tries > 1)
-            fm_log_write(messenger->log, FM_INFO, "reached", NULL, "%s answers, after %s", url,
-                         fm_text_seconds(fm_clock_now() - since).text);
-        if (status != FM_FAILED)
-            return status;
+    /* One failure is only a connection that has broken. */
+    if (status == FM_FAILED)
+        status = try_again(messenger, since, 1, error);
+    if (status == FM_FAILED)
+        status = sit_out(messenger, since, error);
+    if (status == FM_FAILED)
+        fm_error_prefix(error, "gave up after %s", fm_text_seconds(messenger->patience).text);
+    return status;
+}
 
-        /* One failure is only a connection that has broken. */
-        if (tries == 0)
-            since = fm_clock_now();
-        if (tries == 1)
-            fm_log_write(messenger->log, FM_WARNING, "outage", NULL, "%s; trying on",
-                         error->message);
-
-        if (fm_clock_now() - since >= messenger->patience) {
-            fm_error_prefix(error, "gave up after %s", fm_text_seconds(messenger->patience).text);
-            return status;
-        }
-        FM_TRY(back_off(messenger, since, error));
-    }
+/* An update may have to queue for as long as its round lasts, and the aggregator ends that. */
+static bool has_waited_enough(const fm_messenger *messenger, double since)
+{
+    return messenger->courier.next.type != FM_MESSAGE_UPDATE &&
+           fm_clock_now() - since >= messenger->patience;
 }
 
 fm_status fm_messenger_ask(fm_message *answer, fm_messenger *messenger, const fm_message *request,
@@ -70,7 +96,7 @@ fm_status fm_messenger_ask(fm_message *answer, fm_messenger *messenger, const fm
             return FM_OK;
         if (step == FM_SEND_NEXT)
             welcome = fm_clock_now();
-        else if (fm_clock_now() - welcome >= messenger->patience)
+        else if (has_waited_enough(messenger, welcome))
             return FM_FAIL(error, "gave up after %s: %s", fm_text_seconds(messenger->patience).text,
                            answer->fault.reason);
         else

@@ -5,12 +5,13 @@
 #include "protocol/courier.h"
 #include "protocol/transport.h"
 
-/* For one thread. Starts with its first four fields. */
+/* For one thread. Starts with its first five fields. */
 typedef struct fm_messenger {
     fm_link_options options;
     fm_courier courier;
-    double patience; /* the seconds of an outage that it sits out */
-    fm_log log;      /* is told when an outage begins and ends */
+    double patience;        /* the seconds of an outage that it sits out */
+    fm_log log;             /* is told when an outage begins and ends */
+    atomic_size_t *cut_off; /* counts those with that log that are in one; NULL without a log */
 
     fm_link *link;
     fm_parcel parcel;
