@@ -71,18 +71,24 @@ static fm_messenger messenger_for(daemon_state *d, size_t largest_answer)
 }
 
 /* Besides `wanted`, the aggregator may always say STALE or END. */
-static fm_status ask(fm_message *answer, daemon_state *d, fm_message request,
-                     fm_message_type wanted, fm_error *error)
+static fm_status ask_through(fm_message *answer, fm_messenger *messenger, fm_message request,
+                             fm_message_type wanted, fm_error *error)
 {
-    FM_TRY(fm_messenger_ask(answer, &d->messenger, &request, error));
-    d->heard = (double)time(NULL);
-
+    FM_TRY(fm_messenger_ask(answer, messenger, &request, error));
     if (answer->type == wanted ||
         (request.type != FM_MESSAGE_HELLO &&
          (answer->type == FM_MESSAGE_STALE || answer->type == FM_MESSAGE_END)))
         return FM_OK;
     return FM_REFUSE(error, "the aggregator answered a message of type %d with one of type %d",
                      request.type, answer->type);
+}
+
+static fm_status ask(fm_message *answer, daemon_state *d, fm_message request,
+                     fm_message_type wanted, fm_error *error)
+{
+    FM_TRY(ask_through(answer, &d->messenger, request, wanted, error));
+    d->heard = (double)time(NULL);
+    return FM_OK;
 }
 
 static fm_status say_farewell(daemon_state *d, const char *reason, fm_error *error)
@@ -156,7 +162,8 @@ static fm_status fetch_start(fm_message_type *dismissal, daemon_state *d, fm_eng
     fm_message answer;
     FM_OWNED(fm_messenger) messenger = messenger_for(d, fm_network_bytes(network));
     FM_TRY(fm_messenger_open(&messenger, error));
-    FM_TRY(fm_messenger_ask(&answer, &messenger, &(fm_message){.type = FM_MESSAGE_FETCH}, error));
+    FM_TRY(ask_through(&answer, &messenger, (fm_message){.type = FM_MESSAGE_FETCH},
+                       FM_MESSAGE_START, error));
     if (answer.type == FM_MESSAGE_START)
         return fm_setup_set_start(e->setup, e->node, answer.payload, error);
 

@@ -110,7 +110,7 @@ static fm_status step_once(worker *self, fm_message *update, const fm_message *t
 static fm_status run_task(worker *self, fm_message *update, const fm_message *task, fm_error *error)
 {
     if (!fm_node_range_has(self->messenger.courier.badge.served, task->to))
-        return FM_FAIL(error, "this host does not serve it");
+        return FM_REFUSE(error, "the aggregator sent its task, and this host does not serve it");
     return self->host->options.journal ? step_once(self, update, task, error)
                                        : step(self, update, task, error);
 }
@@ -130,8 +130,8 @@ static fm_status serve(fm_message_type *dismissal, worker *self, fm_error *error
         if (answer.type == FM_MESSAGE_TASK)
             FM_TRY_IN(run_task(self, &request, &answer, error), error, "node %zu", answer.to);
         else if (answer.type != FM_MESSAGE_WAIT)
-            return FM_FAIL(error, "the aggregator answered a poll with a message of type %d",
-                           answer.type);
+            return FM_REFUSE(error, "the aggregator answered a poll with a message of type %d",
+                             answer.type);
     }
 }
 

@@ -80,12 +80,19 @@ static bool has_waited_enough(const fm_messenger *messenger, double since)
            fm_clock_now() - since >= messenger->patience;
 }
 
+static bool are_alike(const fm_message *a, const fm_message *b)
+{
+    return a->type == b->type && a->offset == b->offset && a->payload.size == b->payload.size &&
+           a->have.size == b->have.size;
+}
+
 fm_status fm_messenger_ask(fm_message *answer, fm_messenger *messenger, const fm_message *request,
                            fm_error *error)
 {
     FM_TRY(fm_courier_begin(&messenger->courier, request, error));
 
     for (double welcome = fm_clock_now();;) {
+        const fm_message sent = messenger->courier.next;
         fm_courier_step step;
         FM_TRY(call(messenger, error));
         FM_TRY_IN(fm_message_decode(answer, messenger->parcel.bytes, error), error, "%s",
@@ -94,11 +101,12 @@ fm_status fm_messenger_ask(fm_message *answer, fm_messenger *messenger, const fm
 
         if (step == FM_ANSWERED)
             return FM_OK;
-        if (step == FM_SEND_NEXT)
+        if (step == FM_SEND_NEXT && !are_alike(&sent, &messenger->courier.next))
             welcome = fm_clock_now();
         else if (has_waited_enough(messenger, welcome))
             return FM_FAIL(error, "gave up after %s: %s", fm_text_seconds(messenger->patience).text,
-                           answer->fault.reason);
+                           step == FM_SEND_LATER ? answer->fault.reason
+                                                 : "the aggregator's answers lead nowhere");
         else
             FM_TRY(back_off(messenger, welcome, error));
     }
