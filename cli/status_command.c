@@ -58,6 +58,10 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
            fm_json_count(found, "checkpoint_round"),
            fm_text_amount(fm_json_count(config, "rounds"), "round").text, json_array_size(nodes),
            fm_text_amount(fm_json_count(config, "nodes"), "node").text);
+
+    const char *status = fm_json_string(found, "status");
+    if (strcmp(status, "running") != 0 && strcmp(status, "finished") != 0)
+        printf("No aggregator is running it, so its nodes are shown as they were last seen.\n");
     if (json_array_size(nodes) > 0) {
         printf("\n");
         fm_print_table(nodes, columns, FM_COUNT(columns));
