@@ -34,6 +34,11 @@ static void open_terminal(int ends[2])
     require(ends[1] >= 0);
 }
 
+static void redirect(int stream, const char *path, int otherwise)
+{
+    dup2(path ? open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666) : otherwise, stream);
+}
+
 static _Noreturn void become_program(const program *p, char *const *words, int output, int errors)
 {
     /* A failed assertion skips the test's cleanup, and must leave no run behind. */
@@ -42,8 +47,8 @@ static _Noreturn void become_program(const program *p, char *const *words, int o
     if (p->file_limit > 0)
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){p->file_limit, p->file_limit});
 
-    dup2(p->output_path ? open(p->output_path, O_WRONLY | O_CREAT, 0666) : output, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
+    redirect(STDOUT_FILENO, p->output_path, output);
+    redirect(STDERR_FILENO, p->errors_path, errors);
     execv(FM_TEST_PROGRAM, words);
     _exit(127);
 }
@@ -122,6 +127,13 @@ void program_signal(const program *p, int number)
     require(p->pid > 0 && kill(p->pid, number) == 0);
 }
 
+bool program_has_ended(const program *p)
+{
+    siginfo_t news = {0};
+    require(p->pid > 0 && waitid(P_PID, (id_t)p->pid, &news, WEXITED | WNOHANG | WNOWAIT) == 0);
+    return news.si_pid != 0;
+}
+
 void program_wait(program *p)
 {
     const double deadline = fm_clock_now() + DEADLINE_SECONDS;
@@ -129,8 +141,10 @@ void program_wait(program *p)
         continue;
 
     int how;
-    require(waitpid(p->pid, &how, 0) == p->pid);
+    struct rusage usage;
+    require(wait4(p->pid, &how, 0, &usage) == p->pid);
     p->pid = 0;
+    p->peak_bytes = (size_t)usage.ru_maxrss * 1024;
     p->status = WIFEXITED(how) ? WEXITSTATUS(how) : -WTERMSIG(how);
 }
 

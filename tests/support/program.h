@@ -10,15 +10,17 @@
 
 #include <sys/types.h>
 
-/* Starts as {0}, or with some of its first three fields. */
+/* Starts as {0}, or with some of its first four fields. */
 typedef struct program {
     size_t file_limit;       /* the bytes past which no file can grow, as on a full disk */
     const char *output_path; /* takes standard output */
+    const char *errors_path; /* takes standard error, so that no one need read it */
     bool on_terminal;        /* for standard error */
 
-    pid_t pid;    /* 0 once it has ended */
-    int pipes[2]; /* from standard output and error; -1 at their end */
-    int status;   /* its exit status, or minus the signal that killed it */
+    pid_t pid;         /* 0 once it has ended */
+    int pipes[2];      /* from standard output and error; -1 at their end */
+    int status;        /* its exit status, or minus the signal that killed it */
+    size_t peak_bytes; /* resident, once it has ended */
     fm_buffer printed[2];
 } program;
 
@@ -28,6 +30,9 @@ FM_PRINTF(2) void program_start(program *p, const char *format, ...);
 void program_await(program *p, const char *words);
 
 void program_signal(const program *p, int number);
+
+/* Never waits. Its status is still to be collected, by one of the next two. */
+bool program_has_ended(const program *p);
 
 /* Reads to the end, and requires that status. */
 void program_finish(program *p, int status);
