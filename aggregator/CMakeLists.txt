@@ -1,5 +1,5 @@
 fm_library(aggregator
   SOURCES
-    aggregator.c backlog.c daemon.c ledger.c monitor.c pace.c queue.c reception.c registry.c
-    resume.c roster.c rounds.c run.c server.c switchboard.c tasks.c uploads.c
+    accord.c aggregator.c backlog.c daemon.c ledger.c monitor.c pace.c queue.c reception.c
+    registry.c resume.c roster.c rounds.c run.c server.c switchboard.c tasks.c uploads.c
   USES fm_algorithms fm_protocol fm_records)

@@ -45,41 +45,24 @@ static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
     return FM_OK;
 }
 
-static bool data_is_open(const fm_aggregator_daemon *d)
-{
-    return json_is_true(json_object_get(d->reception.data, "open"));
-}
-
 static fm_status set_up(fm_aggregator_daemon *d, fm_error *error)
 {
     FM_TRY(fm_data_relabel(d->run.data, d->reception.data, error));
-    if (d->run.data->classes < 2)
+    if (d->run.data->classes < 2 && !d->run.data->regression)
         return FM_REFUSE(error, "the nodes hold fewer than two classes; list all in data.classes");
     return fm_run_set_up(&d->run, error);
-}
-
-/* As the aggregator knows it, before any node has added to it. */
-static json_t *own_description(const fm_run *run)
-{
-    const fm_data_settings *settings = &run->experiment->data;
-    json_t *data = fm_schema_write(run->data);
-    if (fm_data_is_on_nodes(settings) &&
-        (settings->classes.count == 0 || run->data->test.rows == 0))
-        json_object_set_new(data, "open", json_true());
-    return data;
 }
 
 static fm_status describe_data(fm_aggregator_daemon *d, fm_error *error)
 {
     fm_run *run = &d->run;
-    d->reception.data = run->resumed && fm_data_is_on_nodes(&run->experiment->data)
-                            ? json_deep_copy(json_object_get(run->resumed, "data"))
-                            : own_description(run);
+    d->reception.data = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
+                                     : fm_accord_begin(run->data, &run->experiment->data);
     if (!d->reception.data)
         return FM_FAIL(error, "out of memory");
 
     fm_data_drop_training(run->data);
-    return data_is_open(d) ? FM_OK : set_up(d, error);
+    return fm_accord_is_open(d->reception.data) ? FM_OK : set_up(d, error);
 }
 
 static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
@@ -113,7 +96,7 @@ static fm_status write_roll(fm_aggregator_daemon *d, bool durably, fm_error *err
 static fm_status commit(void *context, fm_error *error)
 {
     fm_aggregator_daemon *d = context;
-    if (data_is_open(d))
+    if (fm_accord_is_open(d->reception.data))
         FM_TRY(fm_recorder_describe(d->run.recorder, d->reception.data, "", error));
     return write_roll(d, true, error);
 }
@@ -231,32 +214,7 @@ static void announce(const fm_aggregator_daemon *d)
 }
 
 /*
- * What nodes have said of open data lasts while one of them is here. Otherwise a first node with
- * the wrong file would shut out all others for good, since a restart resumes the run.
- */
-static fm_status forget_absent_nodes(fm_aggregator_daemon *d, fm_error *error)
-{
-    if (!data_is_open(d) || census_of(d).present > 0)
-        return FM_OK;
-
-    FM_OWNED(json_t) *own = own_description(&d->run);
-    if (!own)
-        return FM_FAIL(error, "out of memory");
-    if (json_equal(own, d->reception.data))
-        return FM_OK;
-
-    /* One that is only lost must join again, and so describe its data again. */
-    const fm_buffer *enrolments = &d->reception.registry.enrolments;
-    for (size_t i = 0; i < enrolments->size / sizeof(fm_enrolment); i++)
-        fm_registry_mark((fm_enrolment *)enrolments->data + i, FM_LEFT);
-    FM_TRY(write_roll(d, true, error));
-
-    json_decref(d->reception.data);
-    d->reception.data = FM_MOVE(own);
-    return commit(d, error);
-}
-
-/* The nodes of a run that had finished were sent home, so its extension starts as a new run does.
+ * The nodes of a run that had finished were sent home, so its extension starts as a new run does.
  */
 static bool is_under_way(const fm_aggregator_daemon *d)
 {
@@ -274,15 +232,16 @@ static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
     fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s, for up to %s",
                  fm_text_amount(wanted, "node").text, fm_text_seconds(longest).text);
 
-    while (census_of(d).heard < wanted) {
-        if (d->server.now > longest && under_way)
+    while (census_of(d).ready < wanted) {
+        if (d->server.now > longest && under_way) {
+            fm_registry_expire(&d->reception.registry, d->server.now);
             return FM_OK;
+        }
         if (d->server.now > longest)
             return FM_FAIL(error,
                            "after %s, %zu of %s have joined; start the others, or use --min-nodes",
-                           fm_text_seconds(longest).text, census_of(d).heard,
+                           fm_text_seconds(longest).text, census_of(d).ready,
                            fm_text_amount(wanted, "node").text);
-        FM_TRY(forget_absent_nodes(d, error));
         FM_TRY(fm_server_turn(&d->server, error));
     }
     return FM_OK;
@@ -291,9 +250,8 @@ static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
 static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
 {
     json_t *data = d->reception.data;
+    FM_TRY(fm_accord_settle(data, &d->reception.registry, &d->run.experiment->data, error));
     FM_TRY(set_up(d, error));
-    json_object_del(data, "open");
-    json_object_set_new(data, "train_rows", json_integer((json_int_t)census_of(d).rows));
 
     FM_TRY(fm_recorder_describe(d->run.recorder, data, d->run.init_digest.hex, error));
     return fm_reception_open(&d->reception, d->run.setup, error);
@@ -304,7 +262,7 @@ static fm_status begin(fm_aggregator_daemon *d, fm_error *error)
     fm_registry *registry = &d->reception.registry;
     if (d->run.finished < d->run.experiment->rounds)
         FM_TRY(await_nodes(d, error));
-    if (data_is_open(d))
+    if (fm_accord_is_open(d->reception.data))
         FM_TRY(settle_data(d, error));
 
     FM_TRY(fm_run_begin(&d->run, d->reception.stamp, fm_registry_roster(registry), error));

@@ -14,8 +14,9 @@ fm_status fm_reception_open(fm_reception *r, const fm_setup *setup, fm_error *er
 {
     r->setup = setup;
     FM_OWNED(json_t) *offer = json_pack(
-        "{ss sI sf so sO?}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease", r->registry.lease,
-        "experiment", fm_terms_shared(r->experiment), "data", setup ? r->data : NULL);
+        "{ss sI sf so sO? sO*}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease",
+        r->registry.lease, "experiment", fm_terms_shared(r->experiment), "data",
+        setup ? r->data : NULL, "columns", setup ? NULL : json_object_get(r->data, "columns"));
 
     fm_buffer_clear(&r->offer);
     fm_json_print(&r->offer, offer);
@@ -52,19 +53,6 @@ static fm_status check_name(const fm_caller *caller, const char *name, fm_error 
     return FM_OK;
 }
 
-/* A new description: the agreed one, with what a node that fits adds to it. */
-static fm_status fit_data(json_t **out, const fm_reception *r, json_t *offered, fm_error *error)
-{
-    FM_OWNED(json_t) *agreed = json_copy(r->data);
-    if (!agreed)
-        return FM_FAIL(error, "out of memory");
-
-    const bool widens = !r->setup && r->experiment->data.classes.count == 0;
-    FM_TRY(fm_schema_admit(agreed, offered, widens, error));
-    *out = FM_MOVE(agreed);
-    return FM_OK;
-}
-
 static fm_status read_applicant(fm_enrolment *applicant, const json_t *form, const fm_reception *r,
                                 const fm_visit *visit, fm_error *error)
 {
@@ -76,6 +64,7 @@ static fm_status read_applicant(fm_enrolment *applicant, const json_t *form, con
     *applicant = (fm_enrolment){
         .node = visit->request->to,
         .token = visit->request->token,
+        .certified = *visit->caller->name != '\0',
         .rows = fm_share_size_of(rows, r->experiment->data.holdout).train,
     };
     snprintf(applicant->name, sizeof applicant->name, "%s", name);
@@ -120,20 +109,19 @@ static fm_status commit(const fm_reception *r, fm_error *error)
 static fm_status join(fm_reception *r, fm_visit *visit, fm_error *error)
 {
     FM_OWNED(json_t) *form = NULL;
-    FM_OWNED(json_t) *agreed = NULL;
     fm_enrolment applicant;
     if (fm_is_piece(visit->request))
         return FM_REFUSE(error, "the description of its data is over the limit of %s",
                          fm_text_bytes(FM_PIECE_BYTES).text);
     FM_TRY(fm_json_parse(&form, visit->request->payload, error));
     FM_TRY(read_applicant(&applicant, form, r, visit, error));
-    FM_TRY_IN(fit_data(&agreed, r, json_object_get(form, "data"), error), error, "%s does not fit",
-              applicant.name);
+    json_t *offered = json_object_get(form, "data");
+    FM_TRY_IN(fm_accord_check(r->data, offered, &r->registry, &r->experiment->data, error), error,
+              "%s does not fit", applicant.name);
 
     bool anew;
     FM_TRY(fm_registry_join(&visit->node, &anew, &r->registry, applicant, visit->now, error));
-    json_decref(r->data);
-    r->data = FM_MOVE(agreed);
+    FM_TRY(fm_accord_note(r->data, visit->node->node, offered, error));
     FM_TRY(commit(r, error));
     return welcome(r, visit, anew, error);
 }
@@ -163,17 +151,29 @@ static fm_status send_start(const fm_reception *r, fm_visit *visit, fm_error *er
     return FM_OK;
 }
 
+/* While the data is open, one that was lost may since have been overruled, and so joins again. */
+static bool must_join(const fm_reception *r, const fm_enrolment *node)
+{
+    return fm_enrolment_has_left(node) || (node->standing == FM_LOST && fm_accord_is_open(r->data));
+}
+
 static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *error)
 {
     const fm_message *request = visit->request;
     fm_enrolment *node = fm_registry_find(&r->registry, request->served.first);
-    if (node && node->token == request->token)
+    const bool known = node && fm_token_folder(node->token) == fm_token_folder(request->token);
+    if (known)
         FM_TRY(check_name(visit->caller, node->name, error));
-    if (!node || node->token != request->token || node->standing >= FM_LEFT) {
+    if (!known || must_join(r, node)) {
         visit->answer.type = FM_MESSAGE_STALE;
         return FM_OK;
     }
 
+    if (node->token != request->token)
+        return FM_REFUSE(error,
+                         "another process has joined as %s, from a copy of this state folder; give "
+                         "each node a new folder of its own",
+                         node->name);
     if (request->type == FM_MESSAGE_UPDATE && request->from != node->node)
         return FM_REFUSE(error, "%s is node %zu, and %zu is the identity of another node",
                          node->name, node->node, request->from);
@@ -182,7 +182,11 @@ static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *er
     fm_registry_hear(&r->registry, node, visit->caller->address, visit->now);
     if (request->type == FM_MESSAGE_LEAVE)
         return leave(r, visit, error);
-    return request->type == FM_MESSAGE_FETCH ? send_start(r, visit, error) : FM_OK;
+    if (request->type == FM_MESSAGE_FETCH)
+        return send_start(r, visit, error);
+
+    node->ready = true;
+    return FM_OK;
 }
 
 /* No round should wait for a node that will never be let in again. */

@@ -2,17 +2,17 @@
  * The door of a deployed run, as a state machine: it makes the offer, lets nodes join and leave,
  * and tells who each later request is from.
  *
- *     OFFER     {"uuid", "run", "lease", "experiment", "data"}; "data" is null while it is open
+ *     OFFER     {"uuid", "run", "lease", "experiment", "data", "columns"}
  *     JOIN      {"name", "data"}, with the number that the node asks for in `to`
  *     WELCOME   {"override", "start", "anew"}, with its number in `to`
  *
- * Where the aggregator does not know the data, its description is open until the first round: the
- * first node to join fixes the shape, and the classes are those of all that have joined.
+ * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to its
+ * own if that needs one. "columns" are those to read a table as, if the aggregator knows them.
  */
 #ifndef FM_AGGREGATOR_RECEPTION_H
 #define FM_AGGREGATOR_RECEPTION_H
 
-#include "aggregator/registry.h"
+#include "aggregator/accord.h"
 #include "protocol/pieces.h"
 #include "protocol/transport.h"
 
@@ -20,7 +20,7 @@
 typedef struct fm_reception {
     fm_registry registry;
     const fm_experiment *experiment;
-    json_t *data; /* as by fm_schema_write, with "open": true while it is */
+    json_t *data; /* the accord */
     const char *uuid;
     size_t run;
     size_t piece_bytes;

@@ -1,5 +1,7 @@
 #include "aggregator/registry.h"
 
+#include "protocol/message.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -66,14 +68,16 @@ static fm_status number_newcomer(fm_enrolment *applicant, const fm_registry *reg
     if (applicant->node == 0)
         applicant->node = free_number(registry);
     if (applicant->node == 0)
-        return FM_REFUSE(error, "the run already has its %s",
+        return FM_REFUSE(error,
+                         "the run already has its %s; to replace one that has gone, use its name, "
+                         "or without TLS, its --id",
                          fm_text_amount(registry->nodes, "node").text);
     if (applicant->node > registry->nodes)
         return FM_REFUSE(error, "there is no node %zu; this run's are 1 to %zu", applicant->node,
                          registry->nodes);
 
     const fm_enrolment *holder = fm_registry_find(registry, applicant->node);
-    if (!is_vacant(registry, holder))
+    if (!is_vacant(registry, holder) && (applicant->certified || fm_enrolment_is_present(holder)))
         return FM_REFUSE(error, "number %zu is the identity of another node, %s", holder->node,
                          holder->name);
     return FM_OK;
@@ -85,7 +89,8 @@ static fm_status check_return(const fm_enrolment *applicant, const fm_enrolment 
     if (applicant->node != 0 && applicant->node != known->node)
         return FM_REFUSE(error, "%s is node %zu in this run, and cannot be node %zu", known->name,
                          known->node, applicant->node);
-    if (applicant->token != known->token && fm_enrolment_is_present(known))
+    if (fm_token_folder(applicant->token) != fm_token_folder(known->token) &&
+        fm_enrolment_is_present(known))
         return FM_REFUSE(error,
                          "%s is here already, with another state folder; stop that one, or if it "
                          "has died, wait out its lease of %s",
@@ -111,11 +116,11 @@ fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *regis
     FM_TRY(known ? check_return(&applicant, known, registry, error)
                  : number_newcomer(&applicant, registry, error));
 
-    *anew = known && known->token != applicant.token && known->last_round > 0;
-    if (known) {
-        applicant.node = known->node;
-        applicant.last_round = known->last_round;
-    }
+    applicant.node = known ? known->node : applicant.node;
+    const fm_enrolment *before = fm_registry_find(registry, applicant.node);
+    applicant.last_round = before ? before->last_round : 0;
+    *anew = before && before->last_round > 0 &&
+            fm_token_folder(before->token) != fm_token_folder(applicant.token);
     applicant.heard = now;
     fm_registry_mark(&applicant, FM_IDLE);
 
@@ -162,8 +167,7 @@ fm_census fm_registry_census(const fm_registry *registry)
         const fm_enrolment *node = &first_of(registry)[i];
         census.by_standing[node->standing]++;
         census.present += fm_enrolment_is_present(node);
-        census.heard += fm_enrolment_is_present(node) && !isnan(node->heard);
-        census.rows += node->rows;
+        census.ready += fm_enrolment_is_present(node) && node->ready;
     }
     return census;
 }

@@ -25,8 +25,9 @@ fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node);
 
 /*
  * `applicant` has a name, a token, an address, rows, and the number that it asks for or 0. Refuses
- * the name of a live node with another token, another's number, and one node too many. `anew` says
- * that the name was last here with another state folder.
+ * the name of a live node with another token, another's number, and one node too many. Without TLS,
+ * where names prove nothing, the number of one that is lost or has left may be asked for. `anew`
+ * says that the number was last here with another state folder.
  */
 FM_CHECKED fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *registry,
                                       fm_enrolment applicant, double now, fm_error *error);
@@ -43,11 +44,15 @@ static inline bool fm_enrolment_is_present(const fm_enrolment *node)
     return node->standing == FM_IDLE || node->standing == FM_WORKING;
 }
 
+static inline bool fm_enrolment_has_left(const fm_enrolment *node)
+{
+    return node->standing == FM_LEFT || node->standing == FM_FINISHED;
+}
+
 typedef struct fm_census {
     size_t by_standing[FM_STANDINGS];
     size_t present;
-    size_t heard; /* those of the present that this process has heard */
-    size_t rows;
+    size_t ready; /* of the present */
 } fm_census;
 
 fm_census fm_registry_census(const fm_registry *registry);

@@ -14,6 +14,11 @@ fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *err
                          strcmp(own, FM_SIMULATED) == 0  ? "sim"
                          : strcmp(own, FM_DEPLOYED) == 0 ? "aggregator"
                                                          : "node");
+    if (fm_json_count(run, "diverged"))
+        return FM_REFUSE(error,
+                         "run %zu diverged in round %zu, and cannot go on; start a new one, with a "
+                         "lower lr.base or with train.clip",
+                         fm_json_count(run, "run"), fm_json_count(run, "checkpoint_round"));
     return fm_query_check_state(run, error);
 }
 

@@ -33,7 +33,16 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
     FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
     FM_TRY(fm_query_unfinished_run(&number, run->db, config, error));
-    return number > 0 ? take_over(run, number, error) : FM_OK;
+    if (number > 0)
+        return take_over(run, number, error);
+
+    FM_TRY(fm_query_unfinished_namesake(&number, run->db, run->experiment->name, error));
+    if (number > 0)
+        fm_buffer_print(&run->warnings,
+                        "this is a new run: the experiment differs from that of run %zu, which has "
+                        "not finished; --resume %zu goes on with that\n",
+                        number, number);
+    return FM_OK;
 }
 
 static fm_status check_test_set(const fm_run *run, fm_error *error)

@@ -130,8 +130,11 @@ static fm_status run_round(fm_server *server, fm_error *error)
 
     /* A run that has diverged still has its best models. */
     server->diverged = status != FM_OK && finished_rounds(server) == report.round;
-    if (server->diverged)
-        FM_TRY(fm_server_checkpoint(server, error));
+    if (server->diverged) {
+        FM_TRY(save_states(server, error));
+        FM_TRY(fm_recorder_diverge(server->recorder, report.round, error));
+        server->saved_round = report.round;
+    }
     return status;
 }
 

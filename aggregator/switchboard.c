@@ -38,7 +38,7 @@ static fm_status news_for_stranger(fm_message *reply, fm_switchboard *board, con
 {
     const fm_reception *reception = board->reception;
     fm_enrolment *node = fm_registry_find(&reception->registry, asked->served.first);
-    if (asked->run != reception->stamp || node->standing >= FM_LEFT)
+    if (asked->run != reception->stamp || fm_enrolment_has_left(node))
         reply->type = FM_MESSAGE_STALE;
     else if (reception->ended)
         reply->type = FM_MESSAGE_END;
@@ -118,14 +118,27 @@ static fm_status assemble(fm_message *reply, fm_message *update, fm_switchboard 
     return FM_OK;
 }
 
+static void tell_if_late(fm_visit *visit, const fm_switchboard *board)
+{
+    const fm_task_key key = visit->request->key;
+    if (board->aggregator && key.round > visit->node->last_round &&
+        fm_task_key_before(key, fm_aggregator_key(board->aggregator))) {
+        visit->answer.type = FM_MESSAGE_WAIT;
+        fm_reject(&visit->answer.fault, "", "round %zu went on without this node's update",
+                  key.round);
+    }
+}
+
 /* An update for any task but the one that the node has now is no more than a poll. */
 static fm_status take_update(fm_visit *visit, fm_switchboard *board, fm_error *error)
 {
     fm_message update = *visit->request;
     fm_message task = {0};
     FM_TRY(find_task(&task, board, update.from, error));
-    if (task.type != FM_MESSAGE_TASK || !fm_task_key_same(task.key, update.key))
+    if (task.type != FM_MESSAGE_TASK || !fm_task_key_same(task.key, update.key)) {
+        tell_if_late(visit, board);
         return FM_OK;
+    }
 
     if (fm_is_piece(&update))
         FM_TRY(assemble(&visit->answer, &update, board, visit->now, error));
@@ -163,7 +176,7 @@ static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_e
 {
     FM_TRY(fm_reception_take(board->reception, visit, error));
     FM_ASSERT(visit->node || visit->answer.type != FM_MESSAGE_NONE);
-    if (visit->node && visit->node->standing >= FM_LEFT && board->aggregator) {
+    if (visit->node && fm_enrolment_has_left(visit->node) && board->aggregator) {
         fm_aggregator_excuse(board->aggregator, visit->node->node);
         fm_uploads_release(&board->uploads, visit->node->node);
     }

@@ -73,7 +73,8 @@ static const char *flaw_in(const fm_scores *scores, const fm_experiment *experim
 {
     for (const fm_score *score = scores->items; score < scores->items + scores->count; score++) {
         if (score->accuracy < 0 || score->accuracy > 1 || score->loss < 0 ||
-            (isnan(score->accuracy) && isfinite(score->loss)))
+            (isfinite(score->loss) &&
+             isnan(score->accuracy) != (experiment->data.task == FM_REGRESS)))
             return "out of range: a loss below 0, or an accuracy outside 0 to 1";
         if (score->split == FM_TEST && (score->model == FM_GLOBAL || !experiment->eval.node_test))
             return "misshapen: a score on the test set, which was not asked for";

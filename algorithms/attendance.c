@@ -53,6 +53,9 @@ fm_status fm_attendance_check(const fm_attendance *attendance, size_t nodes, siz
     if (attendance->quorum != FM_QUORUM_ALL && attendance->quorum > nodes_per_round)
         return FM_REFUSE(error, "attendance.quorum: %zu is more than the %s of a round",
                          attendance->quorum, fm_text_amount(nodes_per_round, "node").text);
+    if (attendance->quorum == FM_QUORUM_ALL && attendance->extra > 0)
+        return FM_REFUSE(error, "attendance.extra leaves nodes out, and a quorum of \"all\" does "
+                                "not; give the quorum as a number");
     if (nodes_per_round + attendance->extra > nodes)
         return FM_REFUSE(
             error,

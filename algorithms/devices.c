@@ -43,6 +43,7 @@ fm_status fm_devices_check(const fm_devices *devices, fm_error *error)
     return FM_OK;
 }
 
+/* Jitter does not count: by itself it has no time to stretch. */
 bool fm_devices_are_set(const fm_devices *devices)
 {
     const bool takes_time =

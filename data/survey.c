@@ -173,28 +173,31 @@ static fm_scale scale_of(moments m)
     return (fm_scale){m.mean, std > 0 ? std : 1};
 }
 
-static fm_status conclude_column(fm_table_column *column, moments m, bool standardize,
-                                 fm_error *error)
+fm_status fm_survey_check(const fm_survey *survey, fm_error *error)
 {
-    if (!column->categories) {
-        column->scale = standardize ? scale_of(m) : FM_UNSCALED;
-        return FM_OK;
+    for (size_t i = 0; i < survey->columns.count; i++) {
+        const fm_table_column *column = fm_columns_at(&survey->columns, i);
+        if (column->categories && column->categories->count > FM_MOST_ENCODED_CATEGORIES)
+            return FM_REFUSE(error,
+                             "the column \"%s\" has %s categories, and the limit is %s; if it is "
+                             "an identifier or free text, list it in data.ignore",
+                             column->name.text, fm_text_count(column->categories->count).text,
+                             fm_text_count(FM_MOST_ENCODED_CATEGORIES).text);
     }
-
-    if (column->categories->count > FM_MOST_ENCODED_CATEGORIES)
-        return FM_REFUSE(error,
-                         "the column \"%s\" has %s categories, and the limit is %s; if it is an "
-                         "identifier or free text, list it in data.ignore",
-                         column->name.text, fm_text_count(column->categories->count).text,
-                         fm_text_count(FM_MOST_ENCODED_CATEGORIES).text);
-    return fm_classes_sort(column->categories, error);
+    return FM_OK;
 }
 
 fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize, fm_error *error)
 {
     fm_columns *columns = &survey->columns;
-    for (size_t i = 0; i < columns->count; i++)
-        FM_TRY(conclude_column(fm_columns_at(columns, i), survey->all[i], standardize, error));
+    FM_TRY(fm_survey_check(survey, error));
+    for (size_t i = 0; i < columns->count; i++) {
+        fm_table_column *column = fm_columns_at(columns, i);
+        if (column->categories)
+            FM_TRY(fm_classes_sort(column->categories, error));
+        else if (standardize)
+            column->scale = scale_of(survey->all[i]);
+    }
     if (columns->count > 0 && fm_columns_width(columns) == 0)
         return FM_REFUSE(error, "no column has a value in any training row");
 

@@ -38,6 +38,9 @@ json_t *fm_survey_write(const fm_survey *survey);
 FM_CHECKED fm_status fm_survey_add_written(fm_survey *survey, const json_t *written,
                                            fm_error *error);
 
+/* Refuses a column with more categories than can be encoded, as the next does too. */
+FM_CHECKED fm_status fm_survey_check(const fm_survey *survey, fm_error *error);
+
 /* Puts the outcome into `schema`, for fm_data_relabel. The label is standardised in any case. */
 FM_CHECKED fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize,
                                         fm_error *error);

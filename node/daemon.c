@@ -15,6 +15,7 @@ static const double FAREWELL_TIMEOUT = 3;   /* a node that is told to stop does 
 static const double LONGEST_HEARTBEAT = 10; /* and so, how long it may work on a task in vain */
 static const double LOOK_EVERY = 0.05;      /* at its host */
 static const double ASK_AGAIN_AFTER = 2;    /* for a run, when it stays */
+static const double LONGEST_SULK = 30;      /* after the same refusal time and again */
 
 /* JSON takes up to this many times its size once it is read. */
 static const size_t JSON_GROWTH = 128;
@@ -28,8 +29,7 @@ typedef struct daemon_state {
     fm_pool *pool;
     fm_http *http;
 
-    uint64_t ended;   /* the stamp of the last run that it saw end */
-    fm_error refusal; /* the last one that it logged */
+    uint64_t ended; /* the stamp of the last run that it saw end */
     fm_host_news news;
     size_t earlier_tasks;
     double heard; /* when the aggregator last answered a heartbeat */
@@ -285,16 +285,19 @@ static fm_status serve_run(daemon_state *d, fm_error *error)
 /* A run that does not fit is waited out like an outage. A failure of the node's own ends it. */
 static fm_status stay(daemon_state *d, fm_error *error)
 {
-    for (;;) {
+    fm_error refusal = {0};
+    for (double pause = ASK_AGAIN_AFTER;;) {
         const fm_status status = serve_run(d, error);
         if (status != FM_OK && status != FM_INVALID)
             return status;
 
-        if (status == FM_INVALID && strcmp(error->message, d->refusal.message) != 0)
-            fm_log_write(d->options->log, FM_ERROR, "refused", NULL, "%s; trying on",
+        const bool again = status == FM_INVALID && strcmp(error->message, refusal.message) == 0;
+        if (status == FM_INVALID && !again)
+            fm_log_write(d->options->log, FM_ERROR, "refused", NULL, "%s (trying on)",
                          error->message);
-        d->refusal = status == FM_OK ? (fm_error){0} : *error;
-        FM_TRY(fm_clock_sleep(ASK_AGAIN_AFTER, d->options->stop, error));
+        refusal = status == FM_OK ? (fm_error){0} : *error;
+        pause = again ? fmin(2 * pause, LONGEST_SULK) : ASK_AGAIN_AFTER;
+        FM_TRY(fm_clock_sleep(pause, d->options->stop, error));
     }
 }
 

@@ -2,14 +2,15 @@
 
 #include "algorithms/terms.h"
 #include "base/build.h"
+#include "data/survey.h"
 #include "records/queries.h"
 #include "records/roll.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* The program, its libraries and the database's cache. */
-static const size_t FIXED_BYTES = 16 << 20;
+/* The program, its libraries, OpenBLAS and its buffers among them, and the database's cache. */
+static const size_t FIXED_BYTES = 24 << 20;
 
 static const char *uuid_of(const fm_engagement *e)
 {
@@ -58,6 +59,22 @@ static fm_status recall_run(fm_engagement *e, fm_error *error)
     return FM_OK;
 }
 
+static fm_status add_survey(json_t *description, const fm_data *data, double holdout,
+                            fm_error *error)
+{
+    const fm_rows training = {&data->train, NULL,
+                              fm_share_size_of(data->train.rows, holdout).train};
+    FM_OWNED(fm_survey) *survey = NULL;
+    FM_TRY(fm_survey_create(&survey, description, error));
+    FM_TRY(fm_survey_add_rows(survey, training, error));
+
+    /* Before they leave: a column of names or of free text is not the aggregator's business. */
+    FM_TRY(fm_survey_check(survey, error));
+    return json_object_set_new(description, "survey", fm_survey_write(survey)) == 0
+               ? FM_OK
+               : FM_FAIL(error, "out of memory");
+}
+
 fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer, fm_error *error)
 {
     FM_OWNED(fm_experiment) *shared = NULL;
@@ -65,11 +82,18 @@ fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer,
     FM_TRY(read_terms(&shared, e, NULL, error));
     FM_TRY(recall_run(e, error));
 
-    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data, NULL, error));
+    const json_t *source =
+        fm_engagement_is_settled(e) ? json_object_get(e->offer, "data") : e->offer;
+    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data,
+                            json_object_get(source, "columns"), error));
     FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
 
+    FM_OWNED(json_t) *description = fm_schema_write(e->data);
+    if (!fm_engagement_is_settled(e) && fm_survey_is_needed(description))
+        FM_TRY(add_survey(description, e->data, shared->data.holdout, error));
+
     FM_OWNED(json_t) *body =
-        json_pack("{ss so}", "name", e->folder->name.text, "data", fm_schema_write(e->data));
+        json_pack("{ss sO}", "name", e->folder->name.text, "data", description);
     fm_json_print(form, body);
     return fm_buffer_check(form, error);
 }

@@ -32,28 +32,36 @@ static fm_status make_folder(const char *path, fm_error *error)
 
     if (mkdir(path, 0700) != 0 && !fm_file_is_folder(path))
         return FM_REFUSE(error, "cannot make the folder %s: %s", path, strerror(errno));
+    if (access(path, W_OK | X_OK) != 0)
+        return FM_REFUSE(error, "cannot write to the folder %s: %s", path, strerror(errno));
     return FM_OK;
 }
 
 /* Two nodes on one host, or on hosts of one image, must not come out the same. */
-static fm_phrase make_name(uint64_t salt)
+static fm_phrase make_name(uint32_t salt)
 {
     char host[256] = {0};
     fm_error unfit;
     (void)gethostname(host, sizeof host - 1);
     host[fm_min(strcspn(host, "."), 32)] = '\0';
-    return fm_phrase_of("%s-%06" PRIx64, fm_name_check(host, &unfit) == FM_OK ? host : "node",
+    return fm_phrase_of("%s-%06" PRIx32, fm_name_check(host, &unfit) == FM_OK ? host : "node",
                         salt & 0xffffff);
+}
+
+static fm_status draw(void *random, size_t size, fm_error *error)
+{
+    if (getrandom(random, size, 0) != (ssize_t)size)
+        return FM_FAIL(error, "the system gives no random numbers: %s", strerror(errno));
+    return FM_OK;
 }
 
 static fm_status make_identity(const char *path, const char *name, fm_error *error)
 {
-    uint64_t random[2];
-    if (getrandom(random, sizeof random, 0) != sizeof random)
-        return FM_FAIL(error, "the system gives no random numbers: %s", strerror(errno));
+    uint32_t random[2];
+    FM_TRY(draw(random, sizeof random, error));
 
     FM_OWNED(fm_buffer) text = {0};
-    fm_buffer_print(&text, "{\"name\": \"%s\", \"token\": \"%016" PRIx64 "\"}\n",
+    fm_buffer_print(&text, "{\"name\": \"%s\", \"token\": \"%08" PRIx32 "\"}\n",
                     name ? name : make_name(random[0]).text, random[1]);
     FM_TRY(fm_buffer_check(&text, error));
     return fm_file_write(path, fm_buffer_bytes(&text), error);
@@ -74,7 +82,9 @@ static fm_status open_identity(fm_folder *folder, const char *name, fm_error *er
     char *end;
     const char *token = fm_json_string(identity, "token");
     folder->name = fm_phrase_of("%s", name ? name : fm_json_string(identity, "name"));
-    folder->token = strtoull(token, &end, 16);
+    uint32_t process;
+    FM_TRY(draw(&process, sizeof process, error));
+    folder->token = (uint64_t)process << 32 | (uint32_t)strtoul(token, &end, 16);
     if (end == token || *end)
         return FM_REFUSE(error, "%s has no token; restore it, or remove it", fm_buffer_text(&path));
     return FM_OK;

@@ -15,7 +15,7 @@
 typedef struct fm_folder {
     const char *path;
     fm_phrase name;
-    uint64_t token;
+    uint64_t token; /* the folder's, and this process's */
     fm_db *db;
     fm_claim claim;
 } fm_folder;

@@ -68,8 +68,8 @@ static void log_task(fm_log log, const fm_message *update, double seconds)
     for (size_t i = 0; i < update->scores.count; i++) {
         const fm_score *score = &update->scores.items[i];
         if (score->samples > 0)
-            fm_buffer_print(&line, "; %s %s %.2f%%", fm_role_name(score->model),
-                            fm_split_name(score->split), 100 * score->accuracy);
+            fm_buffer_print(&line, "; %s %s %s", fm_role_name(score->model),
+                            fm_split_name(score->split), fm_score_text(*score).text);
     }
 
     const char *event = update->task == FM_TASK_TRAIN      ? "trained"
@@ -90,6 +90,12 @@ static fm_status step_once(worker *self, fm_message *update, const fm_message *t
                      "round %zu: asked again, and answered as before", task->key.round);
         return FM_OK;
     }
+
+    if (task->key.round < options->journal->round)
+        fm_log_write(options->log, FM_WARNING, "rewound", NULL,
+                     "the aggregator has gone back from round %zu to %zu, as to a backup; the "
+                     "local model goes on as it is",
+                     options->journal->round, task->key.round);
 
     const double began = fm_clock_now();
     const fm_status status = step(self, update, task, error);
@@ -127,6 +133,9 @@ static fm_status serve(fm_message_type *dismissal, worker *self, fm_error *error
         }
 
         request = poll;
+        if (*answer.fault.reason)
+            fm_log_write(self->host->options.log, FM_WARNING, "late", NULL, "%s",
+                         answer.fault.reason);
         if (answer.type == FM_MESSAGE_TASK)
             FM_TRY_IN(run_task(self, &request, &answer, error), error, "node %zu", answer.to);
         else if (answer.type != FM_MESSAGE_WAIT)

@@ -43,6 +43,6 @@ fm_status fm_journal_commit(fm_journal *journal, const fm_message *task, const f
     FM_TRY(fm_recorder_save(journal->recorder, &(fm_node_state){0, &journal->memos}, 1, error));
     FM_TRY(fm_store_save(journal->store, error));
 
-    journal->round = fm_max(journal->round, task->key.round);
+    journal->round = task->key.round;
     return fm_recorder_checkpoint(journal->recorder, journal->round, error);
 }

@@ -51,7 +51,7 @@ static fm_status write_progress(fm_state *state, const progress *p, fm_error *er
 static fm_status before_training(progress *p, fm_work *work, fm_error *error)
 {
     const fm_experiment *experiment = work->setup->experiment;
-    if (work->round <= p->trained)
+    if (work->round == 0 || work->round == p->trained)
         return FM_FAIL(error, "asked to train for round %zu, after round %zu", work->round,
                        p->trained);
     p->trained = work->round;

@@ -43,7 +43,7 @@ typedef enum fm_message_type {
     FM_MESSAGE_POLL = 1,
     FM_MESSAGE_UPDATE = 2,
     FM_MESSAGE_TASK = 3,
-    FM_MESSAGE_WAIT = 4, /* nothing yet; poll again */
+    FM_MESSAGE_WAIT = 4, /* poll again; with a reason if an update came too late */
     FM_MESSAGE_END = 5,
     FM_MESSAGE_REFUSAL = 6,
     FM_MESSAGE_HELLO = 7,
@@ -98,6 +98,12 @@ typedef struct fm_extent {
     uint64_t fingerprint;
 } fm_extent;
 
+/* A token's low half stands for a state folder, and its high half for one process that uses it. */
+static inline uint32_t fm_token_folder(uint64_t token)
+{
+    return (uint32_t)token;
+}
+
 typedef struct fm_message {
     fm_message_type type;
     bool scores_meme;
@@ -106,7 +112,7 @@ typedef struct fm_message {
     size_t from; /* a node, or 0 for the aggregator */
     size_t to;
     fm_node_range served;
-    uint64_t token; /* a deployed node's, from its state folder */
+    uint64_t token; /* a deployed node's */
     double rate;    /* in a task, the round's; in an update, the one that the node used */
     fm_scores scores;
     fm_rejection fault;

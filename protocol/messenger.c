@@ -49,7 +49,7 @@ static fm_status sit_out(fm_messenger *messenger, double since, fm_error *error)
 {
     atomic_size_t *cut_off = messenger->cut_off;
     if (cut_off && (*cut_off)++ == 0)
-        fm_log_write(messenger->log, FM_WARNING, "outage", NULL, "%s; trying on", error->message);
+        fm_log_write(messenger->log, FM_WARNING, "outage", NULL, "%s (trying on)", error->message);
 
     const fm_status status = try_again(messenger, since, SIZE_MAX, error);
     if (cut_off && --*cut_off == 0 && status == FM_OK)

@@ -24,6 +24,8 @@ FM_CHECKED fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error 
 FM_CHECKED fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error);
 FM_CHECKED fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid,
                                             fm_error *error);
+FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const char *name,
+                                                  fm_error *error);
 FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
                                              fm_error *error);
 

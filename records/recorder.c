@@ -222,6 +222,12 @@ fm_status fm_recorder_checkpoint(fm_recorder *recorder, size_t round, fm_error *
     return commit_checkpoint(recorder, round, (fm_sql){0}, error);
 }
 
+fm_status fm_recorder_diverge(fm_recorder *recorder, size_t round, fm_error *error)
+{
+    return commit_checkpoint(recorder, round, FM_SQL("mark_diverged", FM_INTEGER(recorder->run)),
+                             error);
+}
+
 fm_status fm_recorder_finish(fm_recorder *recorder, size_t round, const char *model_sha256,
                              fm_error *error)
 {

@@ -73,6 +73,9 @@ FM_CHECKED fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, si
 /* Makes all that was saved the state after `round`, and drops what that replaces. */
 FM_CHECKED fm_status fm_recorder_checkpoint(fm_recorder *recorder, size_t round, fm_error *error);
 
+/* A checkpoint that can be exported from, and not resumed: training has diverged. */
+FM_CHECKED fm_status fm_recorder_diverge(fm_recorder *recorder, size_t round, fm_error *error);
+
 /* The last checkpoint and the end of the run, as one. `model_sha256` may be NULL. */
 FM_CHECKED fm_status fm_recorder_finish(fm_recorder *recorder, size_t round,
                                         const char *model_sha256, fm_error *error);

@@ -28,8 +28,10 @@ typedef struct fm_enrolment {
     size_t last_round;
     fm_standing standing;
 
-    double heard; /* on the caller's clock; NaN until this process hears of it */
-    bool changed; /* since it was last written */
+    double heard;   /* on the caller's clock; NaN until this process hears of it */
+    bool ready;     /* this process has heard it ask for work, so the run fits it */
+    bool certified; /* it has just joined under TLS */
+    bool changed;   /* since it was last written */
 } fm_enrolment;
 
 typedef struct fm_roll {

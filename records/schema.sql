@@ -26,6 +26,7 @@ CREATE TABLE runs (
     state_version    INTEGER NOT NULL, -- of the layouts in state.data
     checkpoint       INTEGER NOT NULL DEFAULT 0, -- the number of the last one
     checkpoint_round INTEGER NOT NULL DEFAULT 0,
+    diverged         INTEGER NOT NULL DEFAULT 0, -- in that round, so that it cannot go on
     finished_round   INTEGER           -- the round that it last finished with
 );
 
@@ -76,7 +77,7 @@ CREATE TABLE nodes (
     train_rows INTEGER NOT NULL,
     last_round INTEGER NOT NULL, -- that it sent an update for
     heard_at   TEXT,             -- UTC
-    token      INTEGER NOT NULL, -- stands for its state folder
+    token      INTEGER NOT NULL, -- stands for its state folder and its process
     PRIMARY KEY (run_id, node)
 ) WITHOUT ROWID;
 

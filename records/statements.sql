@@ -34,6 +34,10 @@ SELECT max(id) FROM runs
 WHERE mode = 'deployed' AND status <> 'finished'
   AND json_remove(config, '$.attendance') = json_remove(?1, '$.attendance');
 
+-- name: unfinished_namesake
+SELECT max(id) FROM runs
+WHERE mode = 'deployed' AND status <> 'finished' AND NOT diverged AND name = ?1;
+
 -- name: running_runs
 SELECT id FROM runs WHERE status = 'running';
 
@@ -121,6 +125,9 @@ WHERE run_id = ?1 AND checkpoint < ?2
 -- name: set_checkpoint
 UPDATE runs SET checkpoint = ?2, checkpoint_round = ?3 WHERE id = ?1;
 
+-- name: mark_diverged
+UPDATE runs SET diverged = 1 WHERE id = ?1;
+
 -- name: end_run
 UPDATE runs
 SET status = ?2, error = ?3, model_sha256 = ?4,
@@ -156,7 +163,7 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
        global_accuracy, local_accuracy, global_rmse, local_rmse, model_sha256, build, kernels,
        data_sha256, init_sha256,
-       state_version, checkpoint, checkpoint_round, finished_round, config, data
+       state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data
 FROM runs WHERE id = ?1;
 
 -- name: run_bests

@@ -44,7 +44,6 @@ void fm_world_destroy(fm_world *world)
     fm_free(world);
 }
 
-/* Jitter does not count: by itself it has no time to stretch. */
 fm_digest fm_world_digest(const fm_world *world)
 {
     return fm_trace_digest(world->trace);

@@ -23,7 +23,7 @@ void door_open(door *d, const char *settings)
     d->reception = (fm_reception){
         .registry = {d->rig.experiment->nodes, .lease = DOOR_LEASE},
         .experiment = d->rig.experiment,
-        .data = specimen_json("{'input': null, 'classes': [], 'open': true}"),
+        .data = specimen_json("{'input': null, 'classes': [], 'open': true, 'nodes': {}}"),
         .uuid = "",
         .piece_bytes = DOOR_PIECE_BYTES,
         .commit = commit,

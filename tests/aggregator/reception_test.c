@@ -13,10 +13,14 @@ static fm_standing standing_of(const door *d, size_t node)
     return fm_registry_find(&d->reception.registry, node)->standing;
 }
 
+/* As they would be if the first round began now. */
 static void assert_classes(const door *d, const char *wanted)
 {
     FM_OWNED(json_t) *classes = specimen_json(wanted);
-    assert_true(json_equal(json_object_get(d->reception.data, "classes"), classes));
+    FM_OWNED(json_t) *accord = json_deep_copy(d->reception.data);
+    assert_ok(
+        fm_accord_settle(accord, &d->reception.registry, &d->rig.experiment->data, &check_error));
+    assert_true(json_equal(json_object_get(accord, "classes"), classes));
 }
 
 static fm_phrase part_of(fm_message answer, const char *key)
@@ -36,7 +40,7 @@ static bool mentions(fm_message answer, const char *word)
 TEST(open_data_takes_the_first_nodes_shape_and_the_classes_of_all)
 {
     FM_OWNED(door) d = {0};
-    door_open(&d, "");
+    door_open(&d, "data.source=nodes");
     assert_string_equal(part_of(ask(&d, FM_MESSAGE_HELLO, 0), "data").text, "null");
 
     assert_answer(door_join(&d, "ann", 1, "{'classes': ['10', '2']}"), FM_MESSAGE_WELCOME, "");
@@ -49,7 +53,7 @@ TEST(open_data_takes_the_first_nodes_shape_and_the_classes_of_all)
 TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
 {
     FM_OWNED(door) d = {0};
-    door_open(&d, "");
+    door_open(&d, "data.source=nodes");
     door_join(&d, "ann", 1, NULL);
 
     static const char *const misfits[][2] = {
@@ -73,6 +77,27 @@ TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
     assert_int_equal(fm_registry_census(&d.reception.registry).present, 1);
     assert_int_equal(d.reception.refusals, 9);
     assert_int_equal(d.commits, 1);
+}
+
+TEST(a_node_that_has_gone_leaves_no_trace_in_open_data)
+{
+    FM_OWNED(door) d = {0};
+    door_open(&d, "data.source=nodes");
+    door_join(&d, "ann", 1, "{'input': '3x8x8', 'classes': ['7']}");
+    assert_answer(door_join(&d, "bob", 2, NULL), FM_MESSAGE_REFUSAL, "bob does not fit");
+
+    fm_registry_expire(&d.reception.registry, 2 * DOOR_LEASE);
+    assert_answer(door_join(&d, "bob", 2, NULL), FM_MESSAGE_WELCOME, "");
+    assert_answer(ask(&d, FM_MESSAGE_HEARTBEAT, 1), FM_MESSAGE_STALE, "");
+    assert_classes(&d, "['0', '1']");
+}
+
+TEST(a_copy_of_a_state_folder_displaces_the_process_that_it_was_copied_from)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    fm_registry_find(&d.reception.registry, 1)->token |= UINT64_C(5) << 32;
+    assert_answer(ask(&d, FM_MESSAGE_POLL, 1), FM_MESSAGE_REFUSAL, "a copy of this state folder");
 }
 
 TEST(settled_data_takes_no_new_class_and_sends_the_nodes_back_for_the_offer)
@@ -218,6 +243,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(open_data_takes_the_first_nodes_shape_and_the_classes_of_all),
         rigged(a_node_that_is_turned_away_is_told_why_and_changes_nothing),
+        rigged(a_node_that_has_gone_leaves_no_trace_in_open_data),
+        rigged(a_copy_of_a_state_folder_displaces_the_process_that_it_was_copied_from),
         rigged(settled_data_takes_no_new_class_and_sends_the_nodes_back_for_the_offer),
         rigged(a_node_that_is_unknown_or_has_left_must_join_first),
         rigged(no_node_speaks_for_another),

@@ -38,7 +38,7 @@ TEST(a_newcomer_gets_the_number_that_it_asks_for_or_the_lowest_free_one)
 
     assert_string_equal(fm_registry_find(&registry, 2)->name, "ann");
     assert_null(fm_registry_find(&registry, 0));
-    assert_int_equal(fm_registry_census(&registry).rows, 30);
+    assert_int_equal(fm_registry_census(&registry).present, 3);
 }
 
 TEST(a_name_keeps_its_number)
@@ -94,7 +94,7 @@ TEST(after_a_restart_each_node_has_one_lease_in_which_to_be_heard)
     joined->heard = NAN;
 
     assert_int_equal(standing_at(&registry, 1, 60), FM_IDLE);
-    assert_int_equal(fm_registry_census(&registry).heard, 0);
+    assert_int_equal(fm_registry_census(&registry).ready, 0);
     assert_int_equal(standing_at(&registry, 1, 61), FM_LOST);
 }
 
@@ -110,8 +110,21 @@ TEST(a_leavers_number_is_free_again_only_before_the_first_round)
     registry.begun = true;
     fm_registry_mark(fm_registry_find(&registry, 2), FM_LEFT);
     assert_refused(join(&registry, "ann", 1, 0), "already has its 2 nodes");
-    assert_refused(join(&registry, "ann", 1, 2), "another node, bob");
     assert_int_equal(number_given(&registry, "bob", 2, 0), 2);
+}
+
+TEST(an_absent_nodes_number_is_taken_over_on_request_but_not_under_tls)
+{
+    FM_OWNED(fm_registry) registry = {1, .lease = 60, .begun = true};
+    assert_ok(join(&registry, "ann", 1, 0));
+    assert_refused(join(&registry, "bob", 2, 1), "another node, ann");
+    fm_registry_mark(fm_registry_find(&registry, 1), FM_LOST);
+
+    bool is_new;
+    const fm_enrolment certified = {.node = 1, .name = "bob", .token = 2, .certified = true};
+    assert_refused(fm_registry_join(&joined, &is_new, &registry, certified, 0, &check_error),
+                   "another node, ann");
+    assert_int_equal(number_given(&registry, "bob", 2, 1), 1);
 }
 
 int main(void)
@@ -123,6 +136,7 @@ int main(void)
         cmocka_unit_test(a_lease_runs_from_the_last_word_and_a_word_brings_a_lost_node_back),
         cmocka_unit_test(after_a_restart_each_node_has_one_lease_in_which_to_be_heard),
         cmocka_unit_test(a_leavers_number_is_free_again_only_before_the_first_round),
+        cmocka_unit_test(an_absent_nodes_number_is_taken_over_on_request_but_not_under_tls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

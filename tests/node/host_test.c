@@ -104,12 +104,12 @@ static fm_status provoke(federation *f, fm_message answer)
     return status;
 }
 
-TEST(a_host_fails_on_a_task_for_a_node_that_it_does_not_serve)
+TEST(a_host_refuses_a_task_for_a_node_that_it_does_not_serve)
 {
     FM_OWNED(federation) f = {0};
     federation_open(&f, "inproc://stray-task");
-    assert_failed(provoke(&f, (fm_message){FM_MESSAGE_TASK, .task = FM_TASK_TRAIN, .to = 9}),
-                  "node 9: this host does not serve it");
+    assert_refused(provoke(&f, (fm_message){FM_MESSAGE_TASK, .task = FM_TASK_TRAIN, .to = 9}),
+                   "the aggregator sent its task");
 }
 
 TEST(a_host_passes_on_the_reason_for_a_refusal)
@@ -124,7 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(two_hosts_over_the_wire_give_the_bits_of_nodes_stepped_by_hand),
-        rigged(a_host_fails_on_a_task_for_a_node_that_it_does_not_serve),
+        rigged(a_host_refuses_a_task_for_a_node_that_it_does_not_serve),
         rigged(a_host_passes_on_the_reason_for_a_refusal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -128,8 +128,10 @@ static void run_seeds(size_t counts[EVENTS], uint64_t first, const char *setting
     *culprit = '\0';
 }
 
-/* `unseen` has a bit for each event that these settings need not bring about. All others must
- * happen. */
+/*
+ * `unseen` has a bit for each event that these settings need not bring about. All others must
+ * happen.
+ */
 static void run_algorithms(uint64_t first, const char *attendance, unsigned unseen)
 {
     size_t counts[EVENTS] = {0};

@@ -81,7 +81,8 @@ FM_CHECKED fm_status rig_step(fm_message *update, rig *r, const fm_message *task
 fm_message rig_perform(rig *r, fm_message task);
 void rig_deliver(rig *r, fm_message update);
 
-/* Takes the node's task, and makes an update in which every weight is `value`. Lasts as a step's.
+/*
+ * Takes the node's task, and makes an update in which every weight is `value`. Lasts as a step's.
  */
 fm_message rig_update_of(rig *r, size_t node, float value);
 

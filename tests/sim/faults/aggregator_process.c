@@ -37,8 +37,10 @@ static fm_registry read_roll(const aggregator_process *p)
     assert_ok(fm_buffer_assign(&registry.enrolments, fm_buffer_bytes(&p->roll), &check_error));
 
     fm_enrolment *enrolments = registry.enrolments.data;
-    for (size_t i = 0; i < registry.enrolments.size / sizeof *enrolments; i++)
+    for (size_t i = 0; i < registry.enrolments.size / sizeof *enrolments; i++) {
         enrolments[i].heard = NAN;
+        enrolments[i].ready = false;
+    }
     return registry;
 }
 
@@ -86,7 +88,7 @@ static void checkpoint(aggregator_process *p)
 static bool has_waited_enough(const aggregator_process *p)
 {
     const fm_registry *registry = &p->reception.registry;
-    return p->books->rounds == ROUNDS || fm_registry_census(registry).heard == NODES ||
+    return p->books->rounds == ROUNDS || fm_registry_census(registry).ready == NODES ||
            (registry->begun && p->uptime > LEASE);
 }
 
