@@ -213,14 +213,22 @@ static void announce(const fm_aggregator_daemon *d)
         fm_log_write(log, FM_INFO, "listening", NULL, "%s", fm_port_url(d->port, i));
 }
 
-/*
- * The nodes of a run that had finished were sent home, so its extension starts as a new run does.
- */
+/* The nodes of a finished run were sent home, so its extension starts as a new run does. */
 static bool is_under_way(const fm_aggregator_daemon *d)
 {
     const bool extends =
         d->run.finished > 0 && d->run.finished == fm_json_count(d->record, "finished_round");
     return d->reception.registry.begun && !extends;
+}
+
+/* Those that have joined and found that the run fits them. */
+static size_t count_ready(const fm_aggregator_daemon *d, size_t before)
+{
+    const size_t ready = census_of(d).ready;
+    if (ready != before)
+        fm_log_write(d->options.log, FM_INFO, "ready", NULL, "%zu of %s", ready,
+                     fm_text_amount(d->options.min_nodes, "node").text);
+    return ready;
 }
 
 /* A run that is under way gives its nodes one lease to come back, and goes on with who is there. */
@@ -232,16 +240,15 @@ static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
     fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s, for up to %s",
                  fm_text_amount(wanted, "node").text, fm_text_seconds(longest).text);
 
-    while (census_of(d).ready < wanted) {
+    for (size_t ready = 0; ready < wanted; ready = count_ready(d, ready)) {
         if (d->server.now > longest && under_way) {
             fm_registry_expire(&d->reception.registry, d->server.now);
             return FM_OK;
         }
         if (d->server.now > longest)
-            return FM_FAIL(error,
-                           "after %s, %zu of %s have joined; start the others, or use --min-nodes",
-                           fm_text_seconds(longest).text, census_of(d).ready,
-                           fm_text_amount(wanted, "node").text);
+            return FM_FAIL(
+                error, "after %s, %zu of %s have joined; start the others, or use --min-nodes",
+                fm_text_seconds(longest).text, ready, fm_text_amount(wanted, "node").text);
         FM_TRY(fm_server_turn(&d->server, error));
     }
     return FM_OK;
@@ -315,7 +322,8 @@ fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_
     d->monitor.finished = d->run.finished;
     d->server = (fm_server){
         .board = {.reception = &d->reception,
-                  .uploads = {d->options.most_uploads, .patience = d->options.lease}},
+                  .uploads = {d->options.most_uploads,
+                              .patience = fmax(d->options.lease, FM_CALL_SECONDS)}},
         .port = d->port,
         .recorder = d->run.recorder,
         .state = &d->run.state,

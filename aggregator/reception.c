@@ -82,9 +82,8 @@ static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *
 {
     const fm_enrolment *node = visit->node;
     fm_log_write(r->registry.log, FM_INFO, "joined", node->name,
-                 "as node %zu, from %s, with %s to train on; %zu of %zu are here", node->node,
-                 node->address, fm_text_amount(node->rows, "row").text,
-                 fm_registry_census(&r->registry).present, r->registry.nodes);
+                 "as node %zu, from %s, with %s to train on", node->node, node->address,
+                 fm_text_amount(node->rows, "row").text);
     if (anew)
         fm_log_write(r->registry.log, FM_WARNING, "anew", node->name,
                      "node %zu has a new state folder, so what it had learnt by round %zu is lost",

@@ -10,7 +10,6 @@
 #include <string.h>
 
 /* All in seconds. */
-static const double CALL_TIMEOUT = 60;      /* for a held poll, or one piece on a slow line */
 static const double FAREWELL_TIMEOUT = 3;   /* a node that is told to stop does not dawdle */
 static const double LONGEST_HEARTBEAT = 10; /* and so, how long it may work on a task in vain */
 static const double LOOK_EVERY = 0.05;      /* at its host */
@@ -61,8 +60,8 @@ static fm_messenger messenger_for(daemon_state *d, size_t largest_answer)
 {
     const fm_node_daemon_options *options = d->options;
     return (fm_messenger){
-        .options = {options->url, options->security, FM_LARGEST_HEAD + FM_PIECE_BYTES, CALL_TIMEOUT,
-                    options->stop},
+        .options = {options->url, options->security, FM_LARGEST_HEAD + FM_PIECE_BYTES,
+                    FM_CALL_SECONDS, options->stop},
         .courier = {d->messenger.courier.badge, FM_PIECE_BYTES, .largest_answer = largest_answer},
         .patience = options->stay ? INFINITY : options->patience,
         .log = options->log,
@@ -110,6 +109,10 @@ static fm_status keep_lease(fm_message_type *dismissal, daemon_state *d, fm_host
                             double lease, fm_error *error)
 {
     const double interval = fmin(lease / 3, LONGEST_HEARTBEAT);
+
+    /* A connection that has died in silence must be replaced while the lease still runs. */
+    fm_link_set_timeout(d->messenger.link,
+                        fmin(fmax(lease / 3, FAREWELL_TIMEOUT), FM_CALL_SECONDS));
     for (double last = fm_clock_now(); *dismissal == FM_MESSAGE_NONE;) {
         FM_TRY(fm_clock_sleep(LOOK_EVERY, d->options->stop, error));
         FM_TRY(fm_host_check(&d->news, host, error));
@@ -264,6 +267,7 @@ static fm_status serve_run(daemon_state *d, fm_error *error)
     for (;;) {
         fm_message offer;
         badge->served = (fm_node_range){0};
+        fm_link_set_timeout(d->messenger.link, FM_CALL_SECONDS);
         FM_TRY(publish(d, error));
         FM_TRY(ask(&offer, d, (fm_message){.type = FM_MESSAGE_HELLO}, FM_MESSAGE_OFFER, error));
         if (d->ended != 0 && offer.key.run == d->ended)

@@ -154,6 +154,11 @@ static fm_status call(fm_link *link, fm_parcel *parcel, const fm_message *reques
     return await_answer(link, parcel, route, error);
 }
 
+void fm_link_set_timeout(fm_link *link, double seconds)
+{
+    link->options.timeout = seconds;
+}
+
 fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request, fm_error *error)
 {
     link->ticks_left = ceil(link->options.timeout * 1000 / FM_TICK_MS);

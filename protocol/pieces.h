@@ -8,7 +8,8 @@
 #include "protocol/message.h"
 
 enum {
-    FM_PIECE_BYTES = 1 << 20
+    FM_PIECE_BYTES = 1 << 20,
+    FM_CALL_SECONDS = 60, /* for one piece on a slow line, or a poll that is held */
 };
 
 static inline bool fm_is_piece(const fm_message *message)

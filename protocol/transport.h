@@ -108,4 +108,7 @@ const char *fm_link_name(const fm_link *link);
 FM_CHECKED fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request,
                                   fm_error *error);
 
+/* For the calls to come. */
+void fm_link_set_timeout(fm_link *link, double seconds);
+
 #endif

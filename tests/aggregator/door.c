@@ -20,6 +20,7 @@ static fm_status commit(void *context, fm_error *error)
 void door_open(door *d, const char *settings)
 {
     rig_open(&d->rig, settings);
+    d->rig.experiment->data.source = "nodes";
     d->reception = (fm_reception){
         .registry = {d->rig.experiment->nodes, .lease = DOOR_LEASE},
         .experiment = d->rig.experiment,

@@ -40,7 +40,7 @@ static bool mentions(fm_message answer, const char *word)
 TEST(open_data_takes_the_first_nodes_shape_and_the_classes_of_all)
 {
     FM_OWNED(door) d = {0};
-    door_open(&d, "data.source=nodes");
+    door_open(&d, "");
     assert_string_equal(part_of(ask(&d, FM_MESSAGE_HELLO, 0), "data").text, "null");
 
     assert_answer(door_join(&d, "ann", 1, "{'classes': ['10', '2']}"), FM_MESSAGE_WELCOME, "");
@@ -53,7 +53,7 @@ TEST(open_data_takes_the_first_nodes_shape_and_the_classes_of_all)
 TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
 {
     FM_OWNED(door) d = {0};
-    door_open(&d, "data.source=nodes");
+    door_open(&d, "");
     door_join(&d, "ann", 1, NULL);
 
     static const char *const misfits[][2] = {
@@ -82,7 +82,7 @@ TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
 TEST(a_node_that_has_gone_leaves_no_trace_in_open_data)
 {
     FM_OWNED(door) d = {0};
-    door_open(&d, "data.source=nodes");
+    door_open(&d, "");
     door_join(&d, "ann", 1, "{'input': '3x8x8', 'classes': ['7']}");
     assert_answer(door_join(&d, "bob", 2, NULL), FM_MESSAGE_REFUSAL, "bob does not fit");
 

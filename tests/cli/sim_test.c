@@ -111,6 +111,7 @@ TEST(a_run_that_diverges_keeps_its_best_models)
         assert_memory_equal(best.weights, first.weights, fm_network_bytes(best.network));
     }
     assert_contains(errors_of(fedmeme(0, "export 1 --node 1 -o last.safetensors")), "has diverged");
+    assert_usage_error("sim --resume 1", "cannot go on");
 }
 
 TEST(a_key_left_over_from_another_kind_is_explained)

@@ -64,7 +64,7 @@ TEST(a_node_that_trains_for_longer_than_its_lease_keeps_it)
     fleet_open(OVER_TCP, ONE_SLOW);
     start_hub("--lease " AMPLE);
     start_nodes("");
-    await_event(HUB, "joined *3 of 3 are here");
+    await_event(HUB, "ready: 3 of 3 *");
     await_event(1, "joined: *");
 
     /* From here on it is training, and sends only heartbeats. */
@@ -123,7 +123,7 @@ TEST(with_every_node_gone_the_run_stops_and_the_same_command_goes_on)
     fleet_open(OVER_TCP, ENDLESS "attendance.deadline=" BRIEF);
     start_hub("");
     start_nodes("");
-    await_event(HUB, "joined *3 of 3 are here");
+    await_event(HUB, "ready: 3 of 3 *");
     for (size_t node = 1; node <= NODES; node++)
         kill_member(node);
     await_failure(HUB, 1, "round *bring nodes back*the same command goes on with run 1");

@@ -31,7 +31,7 @@ static void hold_first_round(const char *hub_flags, const char *node_flags)
 {
     start_hub(hub_flags);
     start_node(3, node_flags);
-    await_event(3, "joined: *");
+    await_event(HUB, "ready: 1 of 3 *");
     signal_member(3, SIGSTOP);
 
     for (size_t node = 1; node < NODES; node++)

@@ -196,7 +196,7 @@ TEST(a_node_that_stays_refuses_answers_that_make_no_sense_and_lives_on)
     fleet_open(OVER_TCP, "");
     for (size_t i = 0; i < FM_COUNT(scripts); i++) {
         scripts[i].node_flags = "--stay";
-        play(scripts[i], "refused: *; trying on");
+        play(scripts[i], "refused: * (trying on)");
         stop_member(1);
     }
 }
