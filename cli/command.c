@@ -54,9 +54,21 @@ static fm_status take_flag(fm_arguments *arguments, const fm_command *command, c
     return store(arguments, flag, *(*at)++, error);
 }
 
+static bool takes_list(const fm_command *command)
+{
+    return command->operand && fm_text_ends_with(command->operand, "...");
+}
+
 static fm_status take_operand(fm_arguments *arguments, const fm_command *command, const char *word,
                               fm_error *error)
 {
+    if (takes_list(command)) {
+        const char **items = arguments->operands.items;
+        items[arguments->operands.count++] = word;
+        arguments->operand = items[0];
+        return FM_OK;
+    }
+
     const char **place = arguments->operand ? &arguments->second_operand : &arguments->operand;
     if (!command->operand || *place || (arguments->operand && !strchr(command->operand, ' ')))
         return FM_REFUSE(error, "\"%s\" is one argument too many; see `fedmeme %s --help`", word,
@@ -78,7 +90,7 @@ static fm_status check_operands(fm_arguments *arguments, const fm_command *comma
                                                                         : NULL;
     if (!missing)
         return FM_OK;
-    return FM_REFUSE(error, "%.*s is missing; see `fedmeme %s --help`", (int)strcspn(missing, " "),
+    return FM_REFUSE(error, "%.*s is missing; see `fedmeme %s --help`", (int)strcspn(missing, " ."),
                      missing, command->name);
 }
 
@@ -100,6 +112,10 @@ fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
 {
     for (const fm_flag *const *flag = command->flags; *flag; flag++)
         FM_TRY(prepare_flag(arguments, *flag, count, error));
+
+    const char **operands;
+    FM_TRY(FM_ARENA_NEW(operands, count, &arguments->arena, error));
+    arguments->operands = (fm_list){0, operands};
 
     bool takes_flags = true;
     for (char *const *at = words; at < words + count && !arguments->help;) {

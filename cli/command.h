@@ -46,6 +46,12 @@ typedef struct fm_arguments {
 
     const char *give;
 
+    fm_list operands; /* of const char *, as are the next four */
+    fm_list status;
+    fm_list algorithm;
+    fm_list tag;
+    fm_list where;
+
     bool help;
     bool json;
     bool best;
@@ -110,6 +116,7 @@ extern const fm_flag fm_flag_ca;
 extern const fm_flag fm_flag_host;
 extern const fm_flag fm_flag_days;
 
+/* A command whose `operand` ends in "..." takes any number, and finds them in `operands`. */
 typedef struct fm_command {
     const char *name;    /* one word or two */
     const char *operand; /* what help calls it, or two; in brackets if optional; NULL for none */

@@ -25,6 +25,30 @@ static fm_status parse_member(json_t *object, const char *key, fm_error *error)
     return is_object ? FM_OK : FM_REFUSE(error, "its %s is not a JSON object", key);
 }
 
+static fm_status parse_tags(json_t *run, fm_error *error)
+{
+    json_t *tags;
+    FM_TRY(fm_json_parse_text(&tags, fm_json_string(run, "tags"), error));
+    return json_object_set_new(run, "tags", tags) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+static fm_status read_tagged(json_t **out, fm_db *db, fm_sql sql, fm_error *error)
+{
+    FM_OWNED(json_t) *runs = NULL;
+    FM_TRY(fm_sql_rows(&runs, db, sql, error));
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        FM_TRY(parse_tags(json_array_get(runs, i), error));
+
+    *out = FM_MOVE(runs);
+    return FM_OK;
+}
+
+fm_status fm_query_catalog(json_t **out, fm_db *db, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return read_tagged(out, db, FM_SQL_BARE("catalog"), error);
+}
+
 fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error)
 {
     FM_LOCK(&db->mutex);

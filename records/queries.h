@@ -12,6 +12,9 @@
 /* The room inside the file that old checkpoints have left free. */
 FM_CHECKED fm_status fm_query_spare_bytes(size_t *bytes, fm_db *db, fm_error *error);
 
+/* An array: catalog, with "tags" parsed. It is what runs are chosen by. */
+FM_CHECKED fm_status fm_query_catalog(json_t **out, fm_db *db, fm_error *error);
+
 /* An array: list_runs. */
 FM_CHECKED fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error);
 

@@ -30,6 +30,12 @@ CREATE TABLE runs (
     finished_round   INTEGER           -- the round that it last finished with
 );
 
+CREATE TABLE tags (
+    run_id INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    tag    TEXT NOT NULL,
+    PRIMARY KEY (run_id, tag)
+) WITHOUT ROWID;
+
 CREATE TABLE rounds (
     run_id          INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     round           INTEGER NOT NULL,

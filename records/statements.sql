@@ -145,6 +145,11 @@ WHERE id = ?1;
 -- name: spare_bytes
 SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size;
 
+-- name: catalog
+SELECT id AS run, name, status, algorithm, config,
+       (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
+FROM runs ORDER BY id;
+
 -- name: list_runs
 SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes') AS nodes,
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
