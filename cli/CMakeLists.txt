@@ -1,8 +1,11 @@
 add_executable(fedmeme
   command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
   saved.c signals.c summary.c
+  escape.c
   ranges.c
   selection.c
+  sheet.c
+  table.c
 
   aggregator_command.c
   certs_command.c

@@ -1,6 +1,8 @@
 #include "cli/predictions.h"
 
 #include "base/file.h"
+#include "cli/escape.h"
+#include "cli/print.h"
 #include "data/locate.h"
 
 #include <string.h>
@@ -38,22 +40,12 @@ static fm_status check_output(const char *output, const char *source, fm_error *
     return FM_OK;
 }
 
-/* As in RFC 4180, and also for spaces at the ends, which some readers would drop. */
-static void put_name(fm_buffer *csv, const char *name)
-{
-    const bool quoted = strpbrk(name, ",\"") || *name == ' ' || fm_text_ends_with(name, " ");
-    fm_buffer_append(csv, "\"", quoted);
-    for (const char *at = name; *at; at++)
-        fm_buffer_append(csv, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1);
-    fm_buffer_append(csv, "\"", quoted);
-}
-
 static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind kind)
 {
     const bool by_class = kind != LABELS && classes->count > 0;
     for (size_t i = 0; i < (by_class ? classes->count : 1); i++) {
         fm_buffer_append(csv, ",", i > 0);
-        put_name(csv, by_class         ? fm_classes_names(classes)[i].text
+        fm_escape_csv(csv, by_class         ? fm_classes_names(classes)[i].text
                       : kind == LABELS ? "label"
                                        : "score");
     }
@@ -65,7 +57,7 @@ static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const f
                     answer_kind kind)
 {
     if (kind == LABELS && classes->count > 0) {
-        put_name(csv, fm_classes_names(classes)[fm_predictor_choice(answer, row)].text);
+        fm_escape_csv(csv, fm_classes_names(classes)[fm_predictor_choice(answer, row)].text);
     } else {
         const float *values = kind == SCORES ? answer->logits : answer->probabilities;
         for (size_t i = 0; i < answer->classes; i++)
@@ -92,7 +84,7 @@ static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first
 /* False if nobody takes the output any more. Why is told when the program ends. */
 static bool print_so_far(fm_buffer *csv)
 {
-    fputs(fm_buffer_text(csv), stdout);
+    fm_print_csv(fm_buffer_text(csv));
     fm_buffer_clear(csv);
     return !ferror(stdout);
 }

@@ -2,6 +2,7 @@
 
 #include "algorithms/archive.h"
 #include "cli/print.h"
+#include "records/queries.h"
 
 #include <math.h>
 #include <string.h>
@@ -253,19 +254,20 @@ static fm_phrase result_of(const json_t *object, const char *key, bool regressio
 
 void fm_summarize_results(FILE *stream, const json_t *run)
 {
+    const json_t *last = json_object_get(run, "last");
     const json_t *best = json_object_get(run, "best");
-    const bool rmse = json_object_get(json_object_get(run, "data"), "target") != NULL;
+    const bool rmse = fm_query_regresses(run);
 
     if (isfinite(fm_json_real(best, "global")))
         fm_print_fact(stream, "global", "%s%s on the test set; best %s, in round %zu",
                       rmse ? "RMSE " : "",
-                      result_of(run, rmse ? "global_rmse" : "global_accuracy", rmse).text,
+                      result_of(last, "global", rmse).text,
                       result_of(best, "global", rmse).text, fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
         fm_print_fact(stream, "local", "%s%s on the holdouts; best %s, with %s from %s to %s",
                       rmse ? "RMSE " : "",
-                      result_of(run, rmse ? "local_rmse" : "local_accuracy", rmse).text,
+                      result_of(last, "local", rmse).text,
                       result_of(best, "local", rmse).text,
                       fm_text_amount(fm_json_count(best, "nodes"), "node").text,
                       result_of(best, "local_lowest", rmse).text,

@@ -23,7 +23,6 @@ enum {
     PAGE_BYTES = 32768,
 
     SIDE_FILE_BYTES = 1 << 17,
-    BUSY_MS = 60000,
     RETRY_MS = 10,
 };
 
@@ -89,7 +88,7 @@ static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
                          db->path);
     FM_TRY(fm_sql_check(db, code, error));
 
-    sqlite3_busy_timeout(db->connection, BUSY_MS);
+    sqlite3_busy_timeout(db->connection, FM_BUSY_MS);
     return FM_OK;
 }
 
@@ -135,11 +134,13 @@ static fm_status identify(bool *empty, fm_db *db, fm_error *error)
 /* While two processes make the same switch, SQLite fails one at once and does not let it wait. */
 static fm_status switch_to_wal(fm_db *db, fm_error *error)
 {
-    const fm_phrase script =
-        fm_phrase_of("PRAGMA page_size = %d; PRAGMA journal_mode = WAL", PAGE_BYTES);
+    /* The first two can be set only in an empty file. The second lets `runs rm` shrink it. */
+    const fm_phrase script = fm_phrase_of(
+        "PRAGMA page_size = %d; PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL",
+        PAGE_BYTES);
 
     int code = SQLITE_BUSY;
-    for (int waited = 0; code == SQLITE_BUSY && waited < BUSY_MS; waited += RETRY_MS) {
+    for (int waited = 0; code == SQLITE_BUSY && waited < FM_BUSY_MS; waited += RETRY_MS) {
         code = sqlite3_exec(db->connection, script.text, NULL, NULL, NULL);
         if (code == SQLITE_BUSY)
             sqlite3_sleep(RETRY_MS);

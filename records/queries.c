@@ -1,17 +1,12 @@
 #include "records/queries.h"
 
+#include "records/standings.h"
 #include "records/state_table.h"
 
 fm_status fm_query_spare_bytes(size_t *bytes, fm_db *db, fm_error *error)
 {
     FM_LOCK(&db->mutex);
     return fm_sql_integers(bytes, 1, db, FM_SQL_BARE("spare_bytes"), error);
-}
-
-fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error)
-{
-    FM_LOCK(&db->mutex);
-    return fm_sql_rows(out, db, FM_SQL_BARE("list_runs"), error);
 }
 
 static fm_status parse_member(json_t *object, const char *key, fm_error *error)
@@ -49,26 +44,95 @@ fm_status fm_query_catalog(json_t **out, fm_db *db, fm_error *error)
     return read_tagged(out, db, FM_SQL_BARE("catalog"), error);
 }
 
-fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error)
+fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error)
 {
     FM_LOCK(&db->mutex);
-    FM_OWNED(json_t) *runs = NULL;
-    FM_OWNED(json_t) *bests = NULL;
-    FM_TRY(fm_sql_rows(&runs, db, FM_SQL("one_run", FM_INTEGER(run)), error));
-    FM_TRY(fm_sql_rows(&bests, db, FM_SQL("run_bests", FM_INTEGER(run)), error));
+    return read_tagged(out, db, FM_SQL_BARE("list_runs"), error);
+}
 
+static fm_status add_details(json_t *record, const fm_standings *standings, fm_db *db, size_t run,
+                             fm_error *error)
+{
+    FM_OWNED(json_t) *rounds = NULL;
+    FM_OWNED(json_t) *nodes = NULL;
+    FM_TRY(fm_sql_rows(&rounds, db, FM_SQL("run_rounds", FM_INTEGER(run)), error));
+    FM_TRY(fm_standings_list(&nodes, standings, error));
+
+    if (json_object_set(record, "by_round", rounds) != 0 ||
+        json_object_set(record, "by_node", nodes) != 0)
+        return FM_FAIL(error, "out of memory");
+    return FM_OK;
+}
+
+static fm_status read_run(json_t **out, fm_db *db, size_t run, bool in_full, fm_error *error)
+{
+    /* In one transaction, since the run may record another round meanwhile. */
+    FM_LOCK(&db->mutex);
+    FM_OWNED(fm_transaction) transaction = {0};
+    FM_TRY(fm_transaction_begin(&transaction, db, FM_READING, error));
+
+    FM_OWNED(json_t) *runs = NULL;
+    FM_TRY(read_tagged(&runs, db, FM_SQL("one_run", FM_INTEGER(run)), error));
     json_t *found = json_array_get(runs, 0);
     if (!found)
         return FM_REFUSE(error, "there is no run %zu in %s; `fedmeme runs list` shows them", run,
                          db->path);
-
     FM_TRY_IN(parse_member(found, "config", error), error, "run %zu in %s", run, db->path);
     FM_TRY_IN(parse_member(found, "data", error), error, "run %zu in %s", run, db->path);
-    if (json_object_set(found, "best", json_array_get(bests, 0)) != 0)
-        return FM_FAIL(error, "out of memory");
+
+    FM_OWNED(fm_standings) standings = {0};
+    FM_TRY(fm_standings_read(&standings, db, run, error));
+    FM_TRY(fm_standings_summarize(found, &standings, error));
+    if (in_full)
+        FM_TRY(add_details(found, &standings, db, run, error));
 
     *out = json_incref(found);
     return FM_OK;
+}
+
+fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    return read_run(out, db, run, false, error);
+}
+
+fm_status fm_query_run_in_full(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    return read_run(out, db, run, true, error);
+}
+
+bool fm_query_regresses(const json_t *run)
+{
+    return json_object_get(json_object_get(run, "data"), "target") != NULL;
+}
+
+/* Of a statement that always yields one row. */
+static fm_status read_one(json_t **out, fm_db *db, fm_sql sql, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    FM_OWNED(json_t) *rows = NULL;
+    FM_TRY(fm_sql_rows(&rows, db, sql, error));
+    *out = json_incref(json_array_get(rows, 0));
+    return FM_OK;
+}
+
+fm_status fm_query_peaks(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    return read_one(out, db, FM_SQL("run_peaks", FM_INTEGER(run)), error);
+}
+
+fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target, fm_error *error)
+{
+    const fm_sql cost =
+        FM_SQL("run_cost", FM_INTEGER(run), FM_INTEGER(target.local), FM_REAL(target.score));
+    return read_one(out, db, cost, error);
+}
+
+fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity, fm_error *error)
+{
+    const fm_sql twin = FM_SQL("twin_run", FM_TEXT(identity.config), FM_TEXT(identity.data.hex),
+                               FM_TEXT(identity.init.hex));
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(run, 1, db, twin, error);
 }
 
 fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error)
@@ -114,7 +178,9 @@ fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error)
 fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error)
 {
     FM_LOCK(&db->mutex);
-    return fm_sql_rows(out, db, FM_SQL("run_nodes", FM_INTEGER(run)), error);
+    FM_OWNED(fm_standings) standings = {0};
+    FM_TRY(fm_standings_read(&standings, db, run, error));
+    return fm_standings_list(out, &standings, error);
 }
 
 fm_status fm_query_check_state(const json_t *run, fm_error *error)

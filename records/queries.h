@@ -5,6 +5,7 @@
 #ifndef FM_RECORDS_QUERIES_H
 #define FM_RECORDS_QUERIES_H
 
+#include "base/hash.h"
 #include "base/json.h"
 #include "base/state.h"
 #include "records/db.h"
@@ -15,11 +16,40 @@ FM_CHECKED fm_status fm_query_spare_bytes(size_t *bytes, fm_db *db, fm_error *er
 /* An array: catalog, with "tags" parsed. It is what runs are chosen by. */
 FM_CHECKED fm_status fm_query_catalog(json_t **out, fm_db *db, fm_error *error);
 
-/* An array: list_runs. */
+/* An array: list_runs, with "tags" parsed. */
 FM_CHECKED fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error);
 
-/* An object: one_run, with "config" and "data" parsed, and "best" from run_bests. */
+/*
+ * An object: one_run, with "config", "data" and "tags" parsed, and "last" and "best" as in
+ * standings.h. In full, it also has "by_round" and "by_node", as of the same moment.
+ */
 FM_CHECKED fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_query_run_in_full(json_t **out, fm_db *db, size_t run, fm_error *error);
+
+/* Whether the scores of a run, as fm_query_run gave it, are RMSEs and not accuracies. */
+bool fm_query_regresses(const json_t *run);
+
+/* An accuracy or an RMSE to be reached, by the global model or by the nodes' own. */
+typedef struct fm_target {
+    bool local;
+    double score;
+} fm_target;
+
+/* Objects: run_peaks, the best points of its curves; and run_cost, up to the target or null. */
+FM_CHECKED fm_status fm_query_peaks(json_t **out, fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target,
+                                   fm_error *error);
+
+/* All that decides the result of a simulation. */
+typedef struct fm_run_identity {
+    const char *config; /* as fm_json_print writes it */
+    fm_digest data;
+    fm_digest init;
+} fm_run_identity;
+
+/* The simulation of that identity that has got furthest, or 0. */
+FM_CHECKED fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity,
+                                       fm_error *error);
 
 /* Each finds the latest such run, or 0. An unfinished one is deployed, and may differ in
  * `attendance`.
@@ -32,7 +62,7 @@ FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const 
 FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
                                              fm_error *error);
 
-/* Arrays: run_rounds, run_nodes and run_registry. */
+/* Arrays: run_rounds, the list of standings.h, and run_registry. */
 FM_CHECKED fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error);
 FM_CHECKED fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error);
 FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error);

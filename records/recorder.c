@@ -97,7 +97,11 @@ fm_status fm_recorder_reopen(fm_recorder *recorder, const json_t *config, fm_err
     FM_TRY(fm_sql_run(db, FM_SQL("forget_metrics", run), error));
     FM_TRY(fm_sql_run(db, FM_SQL("forget_rejections", run), error));
     FM_TRY(fm_sql_run(db, FM_SQL("forget_state", run), error));
-    FM_TRY(fm_sql_run(db, FM_SQL("reopen_run", run, FM_TEXT(text.data)), error));
+
+    size_t found;
+    FM_TRY(fm_sql_integers(&found, 1, db, FM_SQL("reopen_run", run, FM_TEXT(text.data)), error));
+    if (found == 0)
+        return FM_REFUSE(error, "run %zu has just been removed from %s", recorder->run, db->path);
     return fm_transaction_commit(&transaction, error);
 }
 
@@ -165,6 +169,9 @@ fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *re
         FM_TRY(add_metric(recorder, report->round, &report->metrics[i], error));
     for (size_t i = 0; i < report->rejection_count; i++)
         FM_TRY(add_rejection(recorder, report->round, &report->rejections[i], error));
+
+    const fm_sql pool = FM_SQL("pool_round", FM_INTEGER(recorder->run), FM_INTEGER(report->round));
+    FM_TRY(fm_sql_run(recorder->db, pool, error));
     return fm_transaction_commit(&transaction, error);
 }
 

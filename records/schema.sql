@@ -11,6 +11,7 @@ CREATE TABLE runs (
     started_at       TEXT NOT NULL,    -- UTC
     finished_at      TEXT,
     error            TEXT,
+    note             TEXT,
     model_sha256     TEXT,             -- of the final global weights
     global_accuracy  REAL,             -- these four are filled in when the run stops
     local_accuracy   REAL,
@@ -60,6 +61,21 @@ CREATE TABLE metrics (
     lr       REAL,             -- in train rows, the rate that the node used
     rmse     REAL,             -- in regression, which has no accuracy
     PRIMARY KEY (run_id, round, node, model, split)
+) WITHOUT ROWID;
+
+-- A round's metrics, pooled over nodes by their rows as it is recorded, so that a curve is quick to read.
+CREATE TABLE curves (
+    run_id          INTEGER NOT NULL,
+    round           INTEGER NOT NULL,
+    train_loss      REAL, -- of the local models, or without those, of the memes
+    global_accuracy REAL, -- on the test set
+    local_accuracy  REAL, -- of the nodes' own models, on the holdouts that were scored in this round
+    meme_accuracy   REAL,
+    global_rmse     REAL,
+    local_rmse      REAL,
+    meme_rmse       REAL,
+    PRIMARY KEY (run_id, round),
+    FOREIGN KEY (run_id, round) REFERENCES rounds ON DELETE CASCADE
 ) WITHOUT ROWID;
 
 CREATE TABLE rejections (

@@ -38,6 +38,11 @@ WHERE mode = 'deployed' AND status <> 'finished'
 SELECT max(id) FROM runs
 WHERE mode = 'deployed' AND status <> 'finished' AND NOT diverged AND name = ?1;
 
+-- name: twin_run
+SELECT id FROM runs
+WHERE mode = 'simulated' AND config = ?1 AND data_sha256 = ?2 AND init_sha256 = ?3
+ORDER BY status = 'finished' DESC, status = 'running' DESC, checkpoint_round DESC, id DESC LIMIT 1;
+
 -- name: running_runs
 SELECT id FROM runs WHERE status = 'running';
 
@@ -48,7 +53,7 @@ UPDATE runs SET status = 'interrupted' WHERE id = ?1 AND status = 'running';
 UPDATE runs
 SET status = 'running', config = ?2, finished_at = NULL, error = NULL, model_sha256 = NULL,
     global_accuracy = NULL, local_accuracy = NULL, global_rmse = NULL, local_rmse = NULL
-WHERE id = ?1;
+WHERE id = ?1 RETURNING id;
 
 -- name: last_checkpoint
 SELECT checkpoint, checkpoint_round FROM runs WHERE id = ?1;
@@ -75,6 +80,26 @@ SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_u
 -- name: add_metric
 INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr, rmse)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10);
+
+-- name: pool_round
+WITH pooled AS (
+    SELECT iif(split = 'holdout' AND model <> 'meme', 'local', model) AS whose, split,
+           sum(loss * samples) / sum(samples) FILTER (WHERE loss IS NOT NULL) AS loss,
+           sum(round(accuracy * samples)) / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
+           sqrt(sum(loss * samples) FILTER (WHERE rmse IS NOT NULL)
+                / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse
+    FROM metrics WHERE run_id = ?1 AND round = ?2 GROUP BY 1, 2)
+INSERT OR REPLACE INTO curves
+SELECT ?1, ?2,
+       coalesce(max(loss) FILTER (WHERE whose = 'local' AND split = 'train'),
+                max(loss) FILTER (WHERE split = 'train')),
+       max(accuracy) FILTER (WHERE whose = 'global' AND split = 'test'),
+       max(accuracy) FILTER (WHERE whose = 'local' AND split = 'holdout'),
+       max(accuracy) FILTER (WHERE whose = 'meme' AND split = 'holdout'),
+       max(rmse) FILTER (WHERE whose = 'global' AND split = 'test'),
+       max(rmse) FILTER (WHERE whose = 'local' AND split = 'holdout'),
+       max(rmse) FILTER (WHERE whose = 'meme' AND split = 'holdout')
+FROM pooled;
 
 -- name: add_rejection
 INSERT INTO rejections (run_id, round, node, tensor, reason, name)
@@ -142,6 +167,24 @@ SET status = ?2, error = ?3, model_sha256 = ?4,
                                     WHERE coalesce(accuracy, rmse) IS NOT NULL)
 WHERE id = ?1;
 
+-- name: has_run
+SELECT count(*) FROM runs WHERE id = ?1;
+
+-- name: set_note
+UPDATE runs SET note = nullif(?2, '') WHERE id = ?1;
+
+-- name: add_tag
+INSERT OR IGNORE INTO tags (run_id, tag) VALUES (?1, ?2);
+
+-- name: drop_tag
+DELETE FROM tags WHERE run_id = ?1 AND tag = ?2;
+
+-- name: drop_run
+DELETE FROM runs WHERE id = ?1;
+
+-- name: give_back_pages
+PRAGMA incremental_vacuum(256);
+
 -- name: spare_bytes
 SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size;
 
@@ -155,11 +198,13 @@ SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes')
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
        json_extract(config, '$.rounds') AS planned_rounds,
        (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
-       global_accuracy, local_accuracy, global_rmse, local_rmse, started_at
+       global_accuracy, local_accuracy, global_rmse, local_rmse, started_at, note,
+       (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
 FROM runs ORDER BY id;
 
 -- name: one_run
-SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finished_at, error,
+SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finished_at, error, note,
+       (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags,
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
        (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
        (SELECT sum(virtual_seconds) FROM rounds WHERE run_id = id) AS virtual_seconds,
@@ -171,39 +216,28 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data
 FROM runs WHERE id = ?1;
 
--- name: run_bests
-SELECT max(round) FILTER (WHERE node = 0) AS global_round,
-       max(coalesce(accuracy, rmse)) FILTER (WHERE node = 0) AS global,
-       coalesce(sum(round(accuracy * samples)) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0),
-                sqrt(sum(loss * samples) FILTER (WHERE node > 0) / sum(samples) FILTER (WHERE node > 0))) AS local,
-       min(coalesce(accuracy, rmse)) FILTER (WHERE node > 0) AS local_lowest,
-       max(coalesce(accuracy, rmse)) FILTER (WHERE node > 0) AS local_highest,
-       count(*) FILTER (WHERE node > 0) AS nodes
-FROM best WHERE run_id = ?1;
+-- name: run_scores
+SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1 AND node >= 0 ORDER BY round;
 
 -- name: run_rounds
-SELECT round, rounds.lr, participants, seconds, virtual_seconds,
-       coalesce(sum(loss * samples) FILTER (WHERE split = 'train' AND model = 'local')
-                    / sum(samples) FILTER (WHERE split = 'train' AND model = 'local' AND loss IS NOT NULL),
-                sum(loss * samples) FILTER (WHERE split = 'train')
-                    / sum(samples) FILTER (WHERE split = 'train' AND loss IS NOT NULL)) AS train_loss,
-       max(accuracy) FILTER (WHERE node = 0) AS global_accuracy,
-       sum(accuracy * samples) FILTER (WHERE split = 'holdout' AND model <> 'meme')
-           / sum(samples) FILTER (WHERE split = 'holdout' AND model <> 'meme' AND accuracy IS NOT NULL)
-           AS local_accuracy,
-       sum(accuracy * samples) FILTER (WHERE split = 'holdout' AND model = 'meme')
-           / sum(samples) FILTER (WHERE split = 'holdout' AND model = 'meme' AND accuracy IS NOT NULL)
-           AS meme_accuracy
-FROM rounds LEFT JOIN metrics USING (run_id, round)
-WHERE run_id = ?1 GROUP BY round ORDER BY round;
+SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
+       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse
+FROM rounds LEFT JOIN curves USING (run_id, round)
+WHERE run_id = ?1 ORDER BY round;
 
--- name: run_nodes
-SELECT node, latest.samples AS holdout_rows, latest.accuracy, best.accuracy AS best_accuracy,
-       best.round AS best_round
-FROM (SELECT node, max(round), accuracy, samples FROM own WHERE run_id = ?1 AND node > 0 GROUP BY node)
-     AS latest
-JOIN (SELECT * FROM best WHERE run_id = ?1) AS best USING (node)
-ORDER BY node;
+-- name: run_peaks
+SELECT coalesce(max(global_accuracy), min(global_rmse)) AS global,
+       coalesce(max(local_accuracy), min(local_rmse)) AS local
+FROM curves WHERE run_id = ?1;
+
+-- name: run_cost
+SELECT max(round) AS target_rounds, sum(seconds) AS target_seconds,
+       sum(virtual_seconds) AS target_virtual_seconds, sum(bytes_up + bytes_down) AS target_bytes
+FROM rounds
+WHERE run_id = ?1
+  AND round <= (SELECT min(round) FROM curves
+                WHERE run_id = ?1 AND iif(?2, local_accuracy >= ?3 OR local_rmse <= ?3,
+                                              global_accuracy >= ?3 OR global_rmse <= ?3));
 
 -- name: best_round
 SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3

@@ -60,7 +60,7 @@ static fm_status make_plan(fm_sim *sim, size_t memory, fm_error *error)
     return fm_budget_fit(&sim->plan.memory, &run->warnings, fm_budget_of(&sim->plan), room, error);
 }
 
-fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *error)
+fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *error)
 {
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(FM_NEW(sim, 1, error));
@@ -76,6 +76,16 @@ fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *e
     FM_TRY(open_world(sim, error));
     FM_TRY(make_plan(sim, options->memory, error));
 
+    *out = FM_MOVE(sim);
+    return FM_OK;
+}
+
+fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *error)
+{
+    FM_OWNED(fm_sim) *sim = NULL;
+    FM_TRY(fm_sim_prepare(&sim, options, error));
+
+    fm_run *run = &sim->run;
     FM_OWNED(json_t) *data = fm_schema_write(run->data);
     FM_TRY(fm_run_record(run, data, error));
 

@@ -24,6 +24,9 @@ typedef struct fm_sim_plan {
 
 typedef struct fm_sim fm_sim;
 
+/* Reads and checks everything, and records nothing. The result has a plan, and cannot be run. */
+FM_CHECKED fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *error);
+
 /* Reads and checks everything, and only then adds the run to the records, or reopens it. */
 FM_CHECKED fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *error);
 void fm_sim_destroy(fm_sim *sim);

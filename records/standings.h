@@ -1,0 +1,38 @@
+/*
+ * Each node's last and best score, found in one pass over a run's metrics. The view `best` says the
+ * same, and takes several times as long because it sorts. For this folder only.
+ */
+#ifndef FM_RECORDS_STANDINGS_H
+#define FM_RECORDS_STANDINGS_H
+
+#include "records/sql.h"
+
+/* Starts as {0}. */
+typedef struct fm_standings {
+    fm_buffer nodes; /* indexed by node */
+    bool regression;
+} fm_standings;
+
+FM_CHECKED fm_status fm_standings_read(fm_standings *standings, fm_db *db, size_t run,
+                                       fm_error *error);
+void fm_standings_cleanup(fm_standings *standings);
+
+/*
+ * Gives `run` two objects of accuracies, or in regression of RMSEs:
+ *
+ *     "last": global, local, worst_tenth
+ *     "best": global_round, global, local, local_lowest, local_highest, nodes
+ *
+ * "local" pools the nodes by their rows. The worst tenth is rounded up, and its mean is plain.
+ */
+FM_CHECKED fm_status fm_standings_summarize(json_t *run, const fm_standings *standings,
+                                            fm_error *error);
+
+/*
+ * A new array with an object for each node that has had a score: node, holdout_rows, accuracy,
+ * best_accuracy, rmse, best_rmse, best_round.
+ */
+FM_CHECKED fm_status fm_standings_list(json_t **out, const fm_standings *standings,
+                                       fm_error *error);
+
+#endif
