@@ -57,12 +57,24 @@ static fm_status check_test_set(const fm_run *run, fm_error *error)
     return FM_OK;
 }
 
+static fm_status read_experiment(fm_run *run, fm_error *error)
+{
+    const fm_run_request *request = &run->request;
+    if (request->experiment)
+        return fm_experiment_load(&run->experiment, request->experiment, request->assignments,
+                                  error);
+    if (!request->config)
+        return resume_by_number(run, error);
+
+    FM_OWNED(json_t) *config = NULL;
+    FM_TRY(fm_json_parse_text(&config, request->config, error));
+    return fm_experiment_create(&run->experiment, config, NULL, error);
+}
+
 fm_status fm_run_load(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
-    FM_TRY(request->experiment ? fm_experiment_load(&run->experiment, request->experiment,
-                                                    request->assignments, error)
-                               : resume_by_number(run, error));
+    FM_TRY(read_experiment(run, error));
 
     run->threads = request->threads ? request->threads : fm_thread_processors();
     FM_TRY(fm_kernels_choose(&run->kernels, error));

@@ -12,6 +12,7 @@ typedef struct fm_run_request {
     fm_list assignments;    /* of "KEY=VALUE" */
     const char *db;
     size_t threads; /* 0: one for each processor */
+    const char *config; /* for a new run without a file: an experiment as it is recorded */
 } fm_run_request;
 
 /* Starts with its first two fields. The functions below fill in the rest, in their order. */

@@ -1,8 +1,13 @@
 add_executable(fedmeme
   command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
   saved.c signals.c summary.c
+  comparison.c
+  differences.c
   escape.c
+  grid.c
+  plot.c
   ranges.c
+  records_flags.c
   selection.c
   sheet.c
   table.c
@@ -16,7 +21,11 @@ add_executable(fedmeme
   node_command.c
   predict_command.c
   runs_command.c
+  runs_compare_command.c
+  runs_show_command.c
+  runs_sql_command.c
   sim_command.c
-  status_command.c)
+  status_command.c
+  sweep_command.c)
 target_link_libraries(fedmeme PRIVATE fm_sim)
 set_target_properties(fedmeme PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -4,8 +4,17 @@
 
 #include "base/options.h"
 #include "base/shape.h"
+#include "cli/sheet.h"
 
 #include <stdio.h>
+
+/* The value of --target. */
+typedef struct fm_goal {
+    bool given;
+    bool local;
+    bool percent;
+    double score;
+} fm_goal;
 
 /* All flags of all commands, so that a flag means the same wherever it is taken. */
 typedef struct fm_arguments {
@@ -52,6 +61,18 @@ typedef struct fm_arguments {
     fm_list tag;
     fm_list where;
 
+    fm_list vary; /* of const char *, as are the next two */
+    fm_list add_tag;
+    fm_list remove_tag;
+    const char *note;
+    const char *seeds;
+    fm_goal target;
+    fm_style format;
+    bool dry_run;
+    bool mean;
+    bool by_node;
+    bool all;
+
     bool help;
     bool json;
     bool best;
@@ -83,6 +104,11 @@ extern const fm_flag fm_flag_memory;
 extern const fm_flag fm_flag_checkpoint_every;
 extern const fm_flag fm_flag_db;
 extern const fm_flag fm_flag_json;
+extern const fm_flag fm_flag_format;
+extern const fm_flag fm_flag_target;
+extern const fm_flag fm_flag_tag;
+extern const fm_flag fm_flag_note;
+extern const fm_flag fm_flag_dry_run;
 extern const fm_flag fm_flag_node;
 extern const fm_flag fm_flag_best;
 extern const fm_flag fm_flag_output;
@@ -128,10 +154,15 @@ typedef struct fm_command {
 } fm_command;
 
 extern const fm_command fm_command_sim;
+extern const fm_command fm_command_sweep;
 extern const fm_command fm_command_aggregator;
 extern const fm_command fm_command_node;
 extern const fm_command fm_command_status;
 extern const fm_command fm_command_runs_list;
+extern const fm_command fm_command_runs_compare;
+extern const fm_command fm_command_runs_sql;
+extern const fm_command fm_command_runs_annotate;
+extern const fm_command fm_command_runs_rm;
 extern const fm_command fm_command_runs_show;
 extern const fm_command fm_command_export;
 extern const fm_command fm_command_predict;
@@ -151,6 +182,9 @@ void fm_arguments_cleanup(fm_arguments *arguments);
 
 /* The operand as the number of a run. */
 FM_CHECKED fm_status fm_arguments_run(size_t *run, const fm_arguments *arguments, fm_error *error);
+
+/* By --format, or else by --json. */
+fm_style fm_arguments_style(const fm_arguments *arguments);
 
 void fm_command_print_help(const fm_command *command);
 

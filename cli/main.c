@@ -8,11 +8,26 @@
 #include <string.h>
 
 static const fm_command *const commands[] = {
-    &fm_command_sim,          &fm_command_aggregator, &fm_command_node,
-    &fm_command_status,       &fm_command_runs_list,  &fm_command_runs_show,
-    &fm_command_export,       &fm_command_predict,    &fm_command_eval,
-    &fm_command_data_split,   &fm_command_certs_init, &fm_command_certs_issue,
-    &fm_command_certs_revoke, &fm_command_certs_list, &fm_command_checkgrad,
+    &fm_command_sim,
+    &fm_command_sweep,
+    &fm_command_aggregator,
+    &fm_command_node,
+    &fm_command_status,
+    &fm_command_runs_list,
+    &fm_command_runs_show,
+    &fm_command_runs_compare,
+    &fm_command_runs_sql,
+    &fm_command_runs_annotate,
+    &fm_command_runs_rm,
+    &fm_command_export,
+    &fm_command_predict,
+    &fm_command_eval,
+    &fm_command_data_split,
+    &fm_command_certs_init,
+    &fm_command_certs_issue,
+    &fm_command_certs_revoke,
+    &fm_command_certs_list,
+    &fm_command_checkgrad,
     &fm_command_keys,
 };
 
@@ -25,7 +40,7 @@ static void print_overview(FILE *stream, const char *prefix)
             "Commands:\n");
     for (size_t i = 0; i < FM_COUNT(commands); i++)
         if (strncmp(commands[i]->name, prefix, strlen(prefix)) == 0)
-            fprintf(stream, "  %-14s%s\n", commands[i]->name, commands[i]->summary);
+            fprintf(stream, "  %-15s%s\n", commands[i]->name, commands[i]->summary);
 
     fprintf(stream, "\nEach command has --help. `fedmeme --version` names this build.\n"
                     "Exit status: 0 done, 1 the run failed, 2 bad usage or input, 130 or 143 "

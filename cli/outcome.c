@@ -2,6 +2,7 @@
 
 #include "cli/print.h"
 #include "cli/summary.h"
+#include "records/edits.h"
 #include "records/queries.h"
 
 #include <string.h>
@@ -15,8 +16,14 @@ fm_status fm_outcome_request(fm_run_request *request, const fm_arguments *argume
                          command->name);
 
     *request = (fm_run_request){arguments->operand, arguments->resume, arguments->set,
-                                arguments->db, arguments->threads};
+                                .db = arguments->db, .threads = arguments->threads};
     return FM_OK;
+}
+
+fm_status fm_outcome_annotate(fm_db *db, size_t run, const fm_arguments *arguments, fm_error *error)
+{
+    const fm_annotation annotation = {arguments->note, .tags = arguments->add_tag};
+    return fm_edit_annotate(db, &run, 1, annotation, error);
 }
 
 static fm_status print_json(const json_t *run, const char *status, double seconds, fm_error *error)

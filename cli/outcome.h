@@ -8,6 +8,10 @@
 FM_CHECKED fm_status fm_outcome_request(fm_run_request *request, const fm_arguments *arguments,
                                         const fm_command *command, fm_error *error);
 
+/* Gives the run what --tag and --note say. */
+FM_CHECKED fm_status fm_outcome_annotate(fm_db *db, size_t run, const fm_arguments *arguments,
+                                         fm_error *error);
+
 /* Prints the result, and yields `outcome`, with what to do next in its `error`. */
 FM_CHECKED fm_status fm_outcome_tell(const fm_run *run, fm_status outcome, double seconds,
                                      const fm_arguments *arguments, fm_error *error);

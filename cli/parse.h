@@ -12,6 +12,7 @@ typedef fm_status fm_parser(const fm_flag *flag, void *target, const char *text,
 fm_parser fm_parse_switch;   /* bool */
 fm_parser fm_parse_text;     /* const char * */
 fm_parser fm_parse_another;  /* fm_list of const char * */
+fm_parser fm_parse_tag;      /* the same */
 fm_parser fm_parse_count;    /* size_t, from the flag's min to its max */
 fm_parser fm_parse_seconds;  /* double, above 0 */
 fm_parser fm_parse_interval; /* double; "auto" is -1 */

@@ -108,6 +108,9 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
 static void on_round(void *context, const fm_round_report *report)
 {
     fm_progress *progress = context;
+    if (progress->bar_only)
+        return;
+
     FM_OWNED(fm_buffer) line = {0};
     fm_progress_describe(&line, progress->experiment, report);
 

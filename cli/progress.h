@@ -8,6 +8,7 @@
 typedef struct fm_progress {
     const fm_experiment *experiment;
     const atomic_int *stop;
+    bool bar_only; /* for the caller to set: no line for each round */
     bool terminal;
     bool bar_shown;
     bool told_of_stop;

@@ -1,14 +1,12 @@
-#include "cli/command.h"
+/* The commands that list, label and remove runs. */
+#include "cli/parse.h"
 #include "cli/print.h"
-#include "cli/summary.h"
+#include "cli/ranges.h"
+#include "cli/selection.h"
+#include "records/edits.h"
 #include "records/queries.h"
 
-/* Longer tables lose their middle; --json has it all. */
-enum {
-    MOST_ROWS = 40
-};
-
-static const fm_column run_columns[] = {
+static const fm_column columns[] = {
     {"run", "run", FM_AS_COUNT},
     {"name", "name", FM_AS_TEXT},
     {"status", "status", FM_AS_TEXT},
@@ -18,134 +16,151 @@ static const fm_column run_columns[] = {
     {"rounds", "rounds", FM_AS_COUNT},
     {"global", "global_accuracy", FM_AS_PERCENT},
     {"local", "local_accuracy", FM_AS_PERCENT},
+    {"global RMSE", "global_rmse", FM_AS_NUMBER},
+    {"local RMSE", "local_rmse", FM_AS_NUMBER},
     {"time", "seconds", FM_AS_SECONDS},
     {"started (UTC)", "started_at", FM_AS_MINUTE},
+    {"tags", "tags", FM_AS_TEXT},
+    {"note", "note", FM_AS_TEXT},
 };
 
-static const fm_column round_columns[] = {
-    {"round", "round", FM_AS_COUNT},
-    {"lr", "lr", FM_AS_NUMBER},
-    {"nodes", "participants", FM_AS_COUNT},
-    {"loss", "train_loss", FM_AS_LOSS},
-    {"local", "local_accuracy", FM_AS_PERCENT},
-    {"meme", "meme_accuracy", FM_AS_PERCENT},
-    {"global", "global_accuracy", FM_AS_PERCENT},
-    {"time", "seconds", FM_AS_SECONDS},
-    {"virtual", "virtual_seconds", FM_AS_SECONDS},
-};
+static fm_status print_list(fm_db *db, const fm_selection *selection, const fm_arguments *arguments,
+                            fm_error *error)
+{
+    FM_OWNED(json_t) *all = NULL;
+    FM_TRY(fm_query_runs(&all, db, error));
 
-static const fm_column node_columns[] = {
-    {"node", "node", FM_AS_COUNT},           {"holdout rows", "holdout_rows", FM_AS_COUNT},
-    {"last", "accuracy", FM_AS_PERCENT},     {"best", "best_accuracy", FM_AS_PERCENT},
-    {"in round", "best_round", FM_AS_COUNT},
-};
+    /* Both are in rising order, and runs may have come or gone between the two. */
+    FM_OWNED(json_t) *rows = json_array();
+    for (size_t i = 0, next = 0; i < json_array_size(all); i++) {
+        json_t *row = json_array_get(all, i);
+        while (next < selection->count && selection->runs[next] < fm_json_count(row, "run"))
+            next++;
+        if (next < selection->count && selection->runs[next] == fm_json_count(row, "run") &&
+            json_array_append(rows, row) != 0)
+            return FM_FAIL(error, "out of memory");
+    }
+
+    const fm_style style = fm_arguments_style(arguments);
+    if (json_array_size(rows) > 0 || !fm_style_is_for_people(style))
+        return fm_print_rows(rows, columns, FM_COUNT(columns), style, error);
+
+    fprintf(stderr, selection->total > 0 ? "No run matches.\n" : "There are no runs.\n");
+    return FM_OK;
+}
 
 static fm_status list(const fm_arguments *arguments, fm_error *error)
 {
     FM_OWNED(fm_db) *db = NULL;
-    FM_OWNED(json_t) *runs = NULL;
+    FM_OWNED(fm_selection) selection = {0};
     FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
-    FM_TRY(fm_query_runs(&runs, db, error));
-
-    if (arguments->json)
-        return fm_print_json(runs, error);
-    if (json_array_size(runs) > 0)
-        fm_print_table(runs, run_columns, FM_COUNT(run_columns));
-    return FM_OK;
+    FM_TRY(fm_selection_choose(&selection, db, arguments, error));
+    return print_list(db, &selection, arguments, error);
 }
 
 const fm_command fm_command_runs_list = {
     .name = "runs list",
+    .operand = "[RUN]...",
     .summary = "list the recorded runs",
-    .details =
-        "Lists the runs in a database. \"global\" is the last global model's accuracy on the test "
-        "set, and \"local\" that of the nodes' own models on their holdouts, pooled.",
+    .details = "Lists the runs in a database. \"global\" is the last global model's accuracy on the "
+               "test set, and \"local\" that of the nodes' own models on their holdouts, pooled. A "
+               "run that has not ended shows its latest evaluated round.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs list\n"
-                "  fedmeme runs list --db other.db --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
+                "  fedmeme runs list --algorithm fml --where 'lr.base<0.1' --format csv\n",
+    .flags = (const fm_flag *const[]){FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_format,
+                                      &fm_flag_json, &fm_flag_help, NULL},
     .run = list,
 };
 
-static void print_abridged(const json_t *rows, const fm_column *columns, size_t count)
+static const fm_flag all_flag = {"--all", STORED_IN(all, switch),
+                                 .help = "every run, when no RUN and no filter is given"};
+
+/* A slip of the hand, or an empty variable in a script, must not change every run. */
+static fm_status choose_to_change(fm_selection *selection, fm_db **db,
+                                  const fm_arguments *arguments, fm_error *error)
 {
-    const size_t total = json_array_size(rows);
-    if (total == 0)
-        return;
+    const bool narrowed = arguments->operands.count > 0 || fm_selection_has_filters(arguments);
+    if (narrowed == arguments->all)
+        return FM_REFUSE(error, "name the runs, by numbers or filters, or else give --all");
 
-    FM_OWNED(json_t) *shown = json_array();
-    for (size_t i = 0; i < total; i++)
-        if (i < MOST_ROWS / 2 || i + MOST_ROWS / 2 >= total)
-            json_array_append(shown, json_array_get(rows, i));
-
-    printf("\n");
-    fm_print_table(shown, columns, count);
-    if (total > MOST_ROWS)
-        printf("(the first and last %d of %s; --json has all)\n", MOST_ROWS / 2,
-               fm_text_count(total).text);
+    FM_TRY(fm_db_create(db, arguments->db, arguments->dry_run ? FM_DB_READING : FM_DB_EXISTING,
+                        error));
+    return fm_selection_choose(selection, *db, arguments, error);
 }
 
-static fm_status print_run(const json_t *run, fm_error *error)
+static void print_change(const char *verb, const fm_selection *selection)
 {
-    printf("Run %zu: ", fm_json_count(run, "run"));
-    fm_print_plain(stdout, fm_json_string(run, "name"));
-    printf("\n");
+    FM_OWNED(fm_buffer) numbers = {0};
+    fm_ranges_print(&numbers, selection->runs, selection->count);
+    if (selection->count == 0)
+        fprintf(stderr, "No run matches.\n");
+    else
+        fprintf(stderr, "%s run%s %s.\n", verb, selection->count > 1 ? "s" : "",
+                fm_buffer_text(&numbers));
+}
 
-    fm_print_fact(
-        stdout, "status", "%s after %s, in %s; started %.19s UTC", fm_json_string(run, "status"),
-        fm_text_amount(fm_json_count(run, "rounds"), "round").text,
-        fm_text_seconds(fm_json_real(run, "seconds")).text, fm_json_string(run, "started_at"));
-    if (*fm_json_string(run, "error"))
-        fm_print_fact(stdout, "error", "%s", fm_json_string(run, "error"));
-    if (fm_json_count(run, "checkpoint_round") < fm_json_count(run, "rounds"))
-        fm_print_fact(stdout, "checkpoint", "after round %zu",
-                      fm_json_count(run, "checkpoint_round"));
+static fm_status annotate(const fm_arguments *arguments, fm_error *error)
+{
+    const fm_annotation change = {arguments->note, arguments->add_tag, arguments->remove_tag};
+    if (!change.note && change.tags.count == 0 && change.untags.count == 0)
+        return FM_REFUSE(error, "give --note, --add-tag or --remove-tag");
 
-    FM_TRY(fm_summarize_settings(run, error));
-    fm_print_fact(stdout, "traffic", "%s up, %s down",
-                  fm_text_bytes(fm_json_count(run, "bytes_up")).text,
-                  fm_text_bytes(fm_json_count(run, "bytes_down")).text);
-    fm_print_fact(stdout, "build", "%s, %s kernels", fm_json_string(run, "build"),
-                  fm_json_string(run, "kernels"));
-    fm_print_fact(stdout, "data_sha256", "%s", fm_json_string(run, "data_sha256"));
-    fm_summarize_results(stdout, run);
-
-    print_abridged(json_object_get(run, "by_round"), round_columns, FM_COUNT(round_columns));
-    print_abridged(json_object_get(run, "by_node"), node_columns, FM_COUNT(node_columns));
+    FM_OWNED(fm_db) *db = NULL;
+    FM_OWNED(fm_selection) selection = {0};
+    FM_TRY(choose_to_change(&selection, &db, arguments, error));
+    FM_TRY(fm_edit_annotate(db, selection.runs, selection.count, change, error));
+    print_change("Annotated", &selection);
     return FM_OK;
 }
 
-static fm_status show(const fm_arguments *arguments, fm_error *error)
+static const fm_flag add_tag_flag = {"--add-tag", .value = "TAG", STORED_IN(add_tag, tag),
+                                     .repeats = true, .help = "a tag to give; may repeat"};
+
+static const fm_flag remove_tag_flag = {"--remove-tag", .value = "TAG",
+                                        STORED_IN(remove_tag, another), .repeats = true,
+                                        .help = "a tag to take away; may repeat"};
+
+const fm_command fm_command_runs_annotate = {
+    .name = "runs annotate",
+    .operand = "[RUN]...",
+    .summary = "give runs a note or tags",
+    .details = "Changes the note and the tags of runs, also while they are running. An empty note "
+               "removes it.\n\n" FM_SELECTION_HELP,
+    .examples = "  fedmeme runs annotate 3 --note 'the rate was too high'\n"
+                "  fedmeme runs annotate --where nodes=20 --add-tag paper --remove-tag draft\n",
+    .flags = (const fm_flag *const[]){&fm_flag_note, &add_tag_flag, &remove_tag_flag,
+                                      FM_SELECTION_FLAGS, &all_flag, &fm_flag_db, &fm_flag_help,
+                                      NULL},
+    .run = annotate,
+};
+
+static fm_status remove_runs(const fm_arguments *arguments, fm_error *error)
 {
-    size_t number;
-    FM_TRY(fm_arguments_run(&number, arguments, error));
-
     FM_OWNED(fm_db) *db = NULL;
-    FM_OWNED(json_t) *run = NULL;
-    FM_OWNED(json_t) *rounds = NULL;
-    FM_OWNED(json_t) *nodes = NULL;
-    FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
-    FM_TRY(fm_query_run(&run, db, number, error));
-    FM_TRY(fm_query_rounds(&rounds, db, number, error));
-    FM_TRY(fm_query_nodes(&nodes, db, number, error));
+    FM_OWNED(fm_selection) selection = {0};
+    FM_TRY(choose_to_change(&selection, &db, arguments, error));
+    if (arguments->dry_run)
+        return print_list(db, &selection, arguments, error);
 
-    if (json_object_set(run, "by_round", rounds) != 0 ||
-        json_object_set(run, "by_node", nodes) != 0)
-        return FM_FAIL(error, "out of memory");
-    return arguments->json ? fm_print_json(run, error) : print_run(run, error);
+    FM_TRY(fm_edit_remove(db, selection.runs, selection.count, error));
+    print_change("Removed", &selection);
+
+    size_t freed;
+    FM_TRY(fm_edit_shrink(&freed, db, error));
+    if (freed > 0)
+        fprintf(stderr, "That freed %s.\n", fm_text_bytes(freed).text);
+    return FM_OK;
 }
 
-const fm_command fm_command_runs_show = {
-    .name = "runs show",
-    .operand = "RUN",
-    .summary = "show a run's settings, rounds and nodes",
-    .details =
-        "Shows one run, also while it is running. In the table of rounds, \"loss\" is the training "
-        "loss of the nodes' local models, or without those of their memes; \"local\" and \"meme\" "
-        "are "
-        "accuracies on the holdouts of the nodes that were evaluated, pooled; and \"global\" is on "
-        "the test set.",
-    .examples = "  fedmeme runs show 1\n"
-                "  fedmeme runs show 1 --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
-    .run = show,
+const fm_command fm_command_runs_rm = {
+    .name = "runs rm",
+    .operand = "[RUN]...",
+    .summary = "remove runs, with their metrics and models",
+    .details = "Removes runs for good, and gives their room back to the disk. If one of them is "
+               "running, none is removed. Their numbers are never used again.\n\n" FM_SELECTION_HELP,
+    .examples = "  fedmeme runs rm 3 5-9\n"
+                "  fedmeme runs rm --status failed --dry-run\n",
+    .flags = (const fm_flag *const[]){FM_SELECTION_FLAGS, &all_flag, &fm_flag_dry_run, &fm_flag_db,
+                                      &fm_flag_help, NULL},
+    .run = remove_runs,
 };

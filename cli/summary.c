@@ -209,6 +209,12 @@ static void print_shares(const fm_sim_plan *plan)
         empty > 0 ? fm_phrase_of("; %s with none", fm_text_amount(empty, "node").text).text : "");
 }
 
+void fm_summarize_warnings(const fm_run *run)
+{
+    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
+        fm_print_fact(stderr, "warning", "%.*s", (int)strcspn(line, "\n"), line);
+}
+
 void fm_summarize_plan(const fm_sim_plan *plan)
 {
     const fm_run *run = plan->run;
@@ -225,9 +231,7 @@ void fm_summarize_plan(const fm_sim_plan *plan)
     fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
                   fm_text_amount(run->threads, "thread").text, run->kernels_title.text,
                   fm_text_bytes(plan->memory).text);
-
-    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
-        fm_print_fact(stderr, "warning", "%.*s", (int)strcspn(line, "\n"), line);
+    fm_summarize_warnings(run);
     fprintf(stderr, "\n");
 }
 
@@ -249,10 +253,10 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
 static fm_phrase result_of(const json_t *object, const char *key, bool regression)
 {
     const double value = fm_json_real(object, key);
-    return regression && isfinite(value) ? fm_phrase_of("%.4g", value) : fm_print_percent(value);
+    return regression && isfinite(value) ? fm_print_number(value, FM_AS_NUMBER) : fm_print_percent(value);
 }
 
-void fm_summarize_results(FILE *stream, const json_t *run)
+void fm_summarize_scores(FILE *stream, const json_t *run)
 {
     const json_t *last = json_object_get(run, "last");
     const json_t *best = json_object_get(run, "best");
@@ -276,6 +280,11 @@ void fm_summarize_results(FILE *stream, const json_t *run)
     if (fm_json_count(run, "rejections") > 0)
         fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",
                       fm_text_amount(fm_json_count(run, "rejections"), "update").text);
+}
+
+void fm_summarize_results(FILE *stream, const json_t *run)
+{
+    fm_summarize_scores(stream, run);
     if (*fm_json_string(run, "model_sha256"))
         fm_print_fact(stream, "model_sha256", "%s", fm_json_string(run, "model_sha256"));
 }

@@ -9,10 +9,14 @@
 /* To standard error. */
 void fm_summarize_plan(const fm_sim_plan *plan);
 
+/* To standard error, as part of that or alone. */
+void fm_summarize_warnings(const fm_run *run);
+
 /* The settings of a recorded run, as fm_query_run gave it. */
 FM_CHECKED fm_status fm_summarize_settings(const json_t *run, fm_error *error);
 
-/* Its last and best accuracies. */
+/* Its last and best scores, and any rejections; the results add the hash of its model. */
+void fm_summarize_scores(FILE *stream, const json_t *run);
 void fm_summarize_results(FILE *stream, const json_t *run);
 
 #endif

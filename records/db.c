@@ -223,6 +223,18 @@ void fm_db_destroy(fm_db *db)
     fm_free(db);
 }
 
+/* The turn is the claim on run 0, which there never is. */
+fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error)
+{
+    for (int waited = 0; waited < FM_BUSY_MS; waited += RETRY_MS) {
+        FM_TRY(fm_claim_try(turn, sqlite3_db_filename(db->connection, "main"), 0, error));
+        if (turn->held)
+            break;
+        sqlite3_sleep(RETRY_MS);
+    }
+    return FM_OK;
+}
+
 bool fm_db_owns_file(const fm_db *db, const char *path)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};

@@ -8,7 +8,7 @@
 #ifndef FM_RECORDS_DB_H
 #define FM_RECORDS_DB_H
 
-#include "base/memory.h"
+#include "records/claim.h"
 
 typedef struct fm_db fm_db;
 
@@ -25,6 +25,12 @@ typedef enum fm_db_mode {
 FM_CHECKED fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error *error);
 void fm_db_destroy(fm_db *db);
 FM_DEFINE_CLEANUP(fm_db, fm_db_destroy)
+
+/*
+ * For processes that look for a run and add it if it is not there: one at a time has the turn,
+ * until it cleans it up. After a minute's wait it goes on without.
+ */
+FM_CHECKED fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error);
 
 /* Whether `path` leads to the database, or to one of the files that SQLite keeps beside it. */
 bool fm_db_owns_file(const fm_db *db, const char *path);

@@ -105,26 +105,15 @@ bool fm_query_regresses(const json_t *run)
     return json_object_get(json_object_get(run, "data"), "target") != NULL;
 }
 
-/* Of a statement that always yields one row. */
-static fm_status read_one(json_t **out, fm_db *db, fm_sql sql, fm_error *error)
-{
-    FM_LOCK(&db->mutex);
-    FM_OWNED(json_t) *rows = NULL;
-    FM_TRY(fm_sql_rows(&rows, db, sql, error));
-    *out = json_incref(json_array_get(rows, 0));
-    return FM_OK;
-}
-
-fm_status fm_query_peaks(json_t **out, fm_db *db, size_t run, fm_error *error)
-{
-    return read_one(out, db, FM_SQL("run_peaks", FM_INTEGER(run)), error);
-}
-
 fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target, fm_error *error)
 {
     const fm_sql cost =
         FM_SQL("run_cost", FM_INTEGER(run), FM_INTEGER(target.local), FM_REAL(target.score));
-    return read_one(out, db, cost, error);
+    FM_LOCK(&db->mutex);
+    FM_OWNED(json_t) *rows = NULL;
+    FM_TRY(fm_sql_rows(&rows, db, cost, error));
+    *out = json_incref(json_array_get(rows, 0));
+    return FM_OK;
 }
 
 fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity, fm_error *error)
@@ -167,20 +156,6 @@ fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error
 {
     FM_LOCK(&db->mutex);
     return fm_sql_rows(out, db, FM_SQL("run_registry", FM_INTEGER(run)), error);
-}
-
-fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error)
-{
-    FM_LOCK(&db->mutex);
-    return fm_sql_rows(out, db, FM_SQL("run_rounds", FM_INTEGER(run)), error);
-}
-
-fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error)
-{
-    FM_LOCK(&db->mutex);
-    FM_OWNED(fm_standings) standings = {0};
-    FM_TRY(fm_standings_read(&standings, db, run, error));
-    return fm_standings_list(out, &standings, error);
 }
 
 fm_status fm_query_check_state(const json_t *run, fm_error *error)

@@ -35,8 +35,7 @@ typedef struct fm_target {
     double score;
 } fm_target;
 
-/* Objects: run_peaks, the best points of its curves; and run_cost, up to the target or null. */
-FM_CHECKED fm_status fm_query_peaks(json_t **out, fm_db *db, size_t run, fm_error *error);
+/* An object: run_cost, whose members are null if the target was not reached. */
 FM_CHECKED fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target,
                                    fm_error *error);
 
@@ -62,9 +61,7 @@ FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const 
 FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
                                              fm_error *error);
 
-/* Arrays: run_rounds, the list of standings.h, and run_registry. */
-FM_CHECKED fm_status fm_query_rounds(json_t **out, fm_db *db, size_t run, fm_error *error);
-FM_CHECKED fm_status fm_query_nodes(json_t **out, fm_db *db, size_t run, fm_error *error);
+/* An array: run_registry. */
 FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error);
 
 /* Refuses a run, as fm_query_run gave it, whose saved state this build cannot read. */

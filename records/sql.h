@@ -9,7 +9,7 @@
 #include <sqlite3.h>
 
 enum {
-    FM_MOST_STATEMENTS = 64,
+    FM_MOST_STATEMENTS = 96,
     FM_BUSY_MS = 60000, /* that a writer waits for another */
 };
 

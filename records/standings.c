@@ -2,15 +2,15 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 typedef struct mark {
-    size_t round; /* 0 if there is no score, or it is undefined */
+    size_t round;
     size_t samples;
-    double score;
+    double score; /* NaN if it is undefined */
 } mark;
 
 typedef struct standing {
+    size_t node;
     mark last;
     mark best;
 } standing;
@@ -29,53 +29,91 @@ static size_t count_of(const fm_standings *standings)
     return standings->nodes.size / sizeof(standing);
 }
 
-static fm_status reach(standing **found, fm_standings *standings, size_t node, fm_error *error)
+static int by_node(const void *a, const void *b)
 {
-    const size_t count = count_of(standings);
-    if (node >= count) {
-        FM_TRY(fm_buffer_resize(&standings->nodes, fm_multiply(node + 1, sizeof **found), error));
-        memset((standing *)standings->nodes.data + count, 0, (node + 1 - count) * sizeof **found);
-    }
-    *found = (standing *)standings->nodes.data + node;
-    return FM_OK;
+    return fm_compare(((const standing *)a)->node, ((const standing *)b)->node);
 }
 
-/* Rows come in order of round, so the earliest stays the best in a tie. */
+/* The earlier one wins a tie. */
+static bool beats(mark a, mark b, bool regression)
+{
+    if (isnan(b.score))
+        return true;
+    if (a.score == b.score)
+        return a.round < b.round;
+    return regression ? a.score < b.score : a.score > b.score;
+}
+
+static void absorb(standing *into, const standing *other, bool regression)
+{
+    if (other->last.round > into->last.round)
+        into->last = other->last;
+    if (beats(other->best, into->best, regression))
+        into->best = other->best;
+}
+
+/* Leaves one standing for each node, in order. */
+static void fold(fm_standings *standings)
+{
+    standing *all = standings->nodes.data;
+    const size_t count = count_of(standings);
+    if (count > 0)
+        qsort(all, count, sizeof *all, by_node);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept > 0 && all[kept - 1].node == all[i].node)
+            absorb(&all[kept - 1], &all[i], standings->regression);
+        else
+            all[kept++] = all[i];
+    }
+    standings->nodes.size = kept * sizeof *all;
+    standings->folded = kept;
+}
+
+/* Memory follows the nodes that have a score, and neither their numbers nor the rounds. */
 static fm_status take_score(void *context, sqlite3_stmt *row, fm_error *error)
 {
     fm_standings *standings = context;
-    standing *node;
-    FM_TRY(reach(&node, standings, (size_t)sqlite3_column_int64(row, NODE), error));
+    mark m = {(size_t)sqlite3_column_int64(row, ROUND), (size_t)sqlite3_column_int64(row, SAMPLES),
+              NAN};
+    if (sqlite3_column_type(row, ACCURACY) != SQLITE_NULL) {
+        m.score = sqlite3_column_double(row, ACCURACY);
+    } else if (sqlite3_column_type(row, RMSE) != SQLITE_NULL) {
+        m.score = sqlite3_column_double(row, RMSE);
+        standings->regression = true;
+    }
 
-    const int column = sqlite3_column_type(row, ACCURACY) == SQLITE_NULL ? RMSE : ACCURACY;
-    node->last = (mark){.samples = (size_t)sqlite3_column_int64(row, SAMPLES)};
-    if (column == RMSE && sqlite3_column_type(row, RMSE) == SQLITE_NULL)
+    const standing fresh = {(size_t)sqlite3_column_int64(row, NODE), m, m};
+    standing *known = standings->folded > 0 ? bsearch(&fresh, standings->nodes.data,
+                                                      standings->folded, sizeof fresh, by_node)
+                                            : NULL;
+    if (known) {
+        absorb(known, &fresh, standings->regression);
         return FM_OK;
+    }
 
-    standings->regression = column == RMSE;
-    node->last.round = (size_t)sqlite3_column_int64(row, ROUND);
-    node->last.score = sqlite3_column_double(row, column);
-    const double gain = node->last.score - node->best.score;
-    if (node->best.round == 0 || (standings->regression ? gain < 0 : gain > 0))
-        node->best = node->last;
-    return FM_OK;
+    fm_buffer_append(&standings->nodes, &fresh, sizeof fresh);
+    if (count_of(standings) > 2 * standings->folded)
+        fold(standings);
+    return fm_buffer_check(&standings->nodes, error);
 }
 
 fm_status fm_standings_read(fm_standings *standings, fm_db *db, size_t run, fm_error *error)
 {
-    standing *global;
-    FM_TRY(reach(&global, standings, 0, error));
-    return fm_sql_each(db, FM_SQL("run_scores", FM_INTEGER(run)), take_score, standings, error);
+    /* So that node 0 is first, even in a run without a global model. */
+    const standing global = {0, {.score = NAN}, {.score = NAN}};
+    fm_buffer_append(&standings->nodes, &global, sizeof global);
+    FM_TRY(fm_buffer_check(&standings->nodes, error));
+
+    FM_TRY(fm_sql_each(db, FM_SQL("run_scores", FM_INTEGER(run)), take_score, standings, error));
+    fold(standings);
+    return FM_OK;
 }
 
 void fm_standings_cleanup(fm_standings *standings)
 {
     fm_buffer_cleanup(&standings->nodes);
-}
-
-static double score_of(mark m)
-{
-    return m.round > 0 ? m.score : NAN;
 }
 
 /* What the nodes' last scores, or their best ones, come to. NaN if there are none. */
@@ -112,9 +150,9 @@ static fm_status measure(spread *out, const fm_standings *standings, bool best, 
     const standing *nodes = standings->nodes.data;
     double sum = 0; /* of right answers, or of squared errors */
     double rows = 0;
-    for (size_t node = 1; node < count_of(standings); node++) {
-        const mark m = best ? nodes[node].best : nodes[node].last;
-        if (m.round == 0)
+    for (size_t i = 1; i < count_of(standings); i++) {
+        const mark m = best ? nodes[i].best : nodes[i].last;
+        if (isnan(m.score))
             continue;
 
         const double samples = (double)m.samples;
@@ -134,7 +172,7 @@ static fm_status measure(spread *out, const fm_standings *standings, bool best, 
 
 static json_t *round_of(mark m)
 {
-    return m.round > 0 ? json_integer((json_int_t)m.round) : json_null();
+    return !isnan(m.score) ? json_integer((json_int_t)m.round) : json_null();
 }
 
 fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_error *error)
@@ -146,11 +184,11 @@ fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_
     const standing *global = standings->nodes.data;
 
     FM_OWNED(json_t) *lasts =
-        json_pack("{so so so}", "global", fm_json_number(score_of(global->last)), "local",
+        json_pack("{so so so}", "global", fm_json_number(global->last.score), "local",
                   fm_json_number(last.pooled), "worst_tenth", fm_json_number(last.worst_tenth));
     FM_OWNED(json_t) *bests =
         json_pack("{so so so so so sI}", "global_round", round_of(global->best), "global",
-                  fm_json_number(score_of(global->best)), "local", fm_json_number(best.pooled),
+                  fm_json_number(global->best.score), "local", fm_json_number(best.pooled),
                   "local_lowest", fm_json_number(best.lowest), "local_highest",
                   fm_json_number(best.highest), "nodes", (json_int_t)best.count);
 
@@ -159,11 +197,11 @@ fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_
     return FM_OK;
 }
 
-static json_t *describe(const standing *s, size_t node, bool regression)
+static json_t *describe(const standing *s, bool regression)
 {
-    const double last = score_of(s->last);
+    const double last = s->last.score;
     const double best = s->best.score;
-    return json_pack("{sI sI so so so so so}", "node", (json_int_t)node, "holdout_rows",
+    return json_pack("{sI sI so so so so so}", "node", (json_int_t)s->node, "holdout_rows",
                      (json_int_t)s->last.samples, "accuracy",
                      fm_json_number(regression ? NAN : last), "best_accuracy",
                      fm_json_number(regression ? NAN : best), "rmse",
@@ -178,9 +216,9 @@ fm_status fm_standings_list(json_t **out, const fm_standings *standings, fm_erro
         return FM_FAIL(error, "out of memory");
 
     const standing *nodes = standings->nodes.data;
-    for (size_t node = 1; node < count_of(standings); node++)
-        if (nodes[node].best.round > 0 &&
-            json_array_append_new(list, describe(&nodes[node], node, standings->regression)) != 0)
+    for (size_t i = 1; i < count_of(standings); i++)
+        if (!isnan(nodes[i].best.score) &&
+            json_array_append_new(list, describe(&nodes[i], standings->regression)) != 0)
             return FM_FAIL(error, "out of memory");
 
     *out = FM_MOVE(list);

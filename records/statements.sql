@@ -198,9 +198,20 @@ SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes')
        (SELECT coalesce(max(round), 0) FROM rounds WHERE run_id = id) AS rounds,
        json_extract(config, '$.rounds') AS planned_rounds,
        (SELECT total(seconds) FROM rounds WHERE run_id = id) AS seconds,
-       global_accuracy, local_accuracy, global_rmse, local_rmse, started_at, note,
-       (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
-FROM runs ORDER BY id;
+       coalesce(runs.global_accuracy, latest.global_accuracy) AS global_accuracy,
+       coalesce(runs.local_accuracy, latest.local_accuracy) AS local_accuracy,
+       coalesce(runs.global_rmse, latest.global_rmse) AS global_rmse,
+       coalesce(runs.local_rmse, latest.local_rmse) AS local_rmse,
+       started_at, note, (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
+FROM runs
+LEFT JOIN curves AS latest
+       ON finished_at IS NULL AND latest.run_id = id
+      AND latest.round = (SELECT round FROM curves
+                          WHERE run_id = id
+                            AND coalesce(curves.global_accuracy, curves.local_accuracy,
+                                         curves.global_rmse, curves.local_rmse) IS NOT NULL
+                          ORDER BY round DESC LIMIT 1)
+ORDER BY id;
 
 -- name: one_run
 SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finished_at, error, note,
@@ -217,18 +228,13 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
 FROM runs WHERE id = ?1;
 
 -- name: run_scores
-SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1 AND node >= 0 ORDER BY round;
+SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1;
 
 -- name: run_rounds
 SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
        global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse
 FROM rounds LEFT JOIN curves USING (run_id, round)
 WHERE run_id = ?1 ORDER BY round;
-
--- name: run_peaks
-SELECT coalesce(max(global_accuracy), min(global_rmse)) AS global,
-       coalesce(max(local_accuracy), min(local_rmse)) AS local
-FROM curves WHERE run_id = ?1;
 
 -- name: run_cost
 SELECT max(round) AS target_rounds, sum(seconds) AS target_seconds,
