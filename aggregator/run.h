@@ -11,7 +11,7 @@ typedef struct fm_run_request {
     size_t resume;          /* the run to go on with */
     fm_list assignments;    /* of "KEY=VALUE" */
     const char *db;
-    size_t threads; /* 0: one for each processor */
+    size_t threads;     /* 0: one for each processor */
     const char *config; /* for a new run without a file: an experiment as it is recorded */
 } fm_run_request;
 

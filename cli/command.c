@@ -129,6 +129,8 @@ fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
         }
     }
 
+    if (arguments->json && fm_arguments_style(arguments) != FM_STYLE_JSON)
+        return FM_REFUSE(error, "--json is --format json; give only one of the two");
     return arguments->help ? FM_OK : check_operands(arguments, command, error);
 }
 

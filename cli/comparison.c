@@ -191,7 +191,8 @@ static bool has_status(const json_t *row, const char *status)
 /* People need no column that says the same of all runs, unless it is that they are unfinished. */
 static bool tells_people(const json_t *rows, const char *key)
 {
-    const bool finished = all_agree(rows, "status") && has_status(json_array_get(rows, 0), "finished");
+    const bool finished =
+        all_agree(rows, "status") && has_status(json_array_get(rows, 0), "finished");
     if (strcmp(key, "status") == 0 || strcmp(key, "rounds_done") == 0)
         return !finished;
     return strcmp(key, "run") == 0 || !all_agree(rows, key);
@@ -328,8 +329,8 @@ fm_status fm_comparison_print_means(const json_t *rows, const fm_arguments *argu
 
     FM_OWNED(json_t) *lines = json_array();
     for (size_t i = 0; i < json_array_size(groups); i++)
-        if (json_array_append_new(
-                lines, line_of(json_array_get(groups, i), arguments->target.given)) != 0)
+        if (json_array_append_new(lines,
+                                  line_of(json_array_get(groups, i), arguments->target.given)) != 0)
             return FM_FAIL(error, "out of memory");
 
     const bool for_people = fm_style_is_for_people(fm_arguments_style(arguments));

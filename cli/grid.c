@@ -56,8 +56,8 @@ static fm_status add_choice(json_t *axis, const char *key, size_t key_length, js
 
     for (size_t i = 0; i < json_array_size(axis); i++)
         if (json_equal(json_array_get(axis, i), choice))
-            return FM_REFUSE(error, "value %zu is the same as value %zu",
-                             json_array_size(axis) + 1, i + 1);
+            return FM_REFUSE(error, "value %zu is the same as value %zu", json_array_size(axis) + 1,
+                             i + 1);
     return json_array_append(axis, choice) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
 }
 

@@ -57,7 +57,8 @@ static double height_of(const plot *p, double value)
 
 static dot place(const plot *p, size_t round, double value)
 {
-    const double along = (double)(round - p->first_round) / (double)(p->last_round - p->first_round);
+    const double along =
+        (double)(round - p->first_round) / (double)(p->last_round - p->first_round);
     return (dot){lround(along * (double)(p->width * DOTS_ACROSS - 1)),
                  lround((1 - height_of(p, value)) * (double)(p->lines * DOTS_DOWN - 1))};
 }

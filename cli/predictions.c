@@ -46,8 +46,8 @@ static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind ki
     for (size_t i = 0; i < (by_class ? classes->count : 1); i++) {
         fm_buffer_append(csv, ",", i > 0);
         fm_escape_csv(csv, by_class         ? fm_classes_names(classes)[i].text
-                      : kind == LABELS ? "label"
-                                       : "score");
+                           : kind == LABELS ? "label"
+                                            : "score");
     }
     fm_buffer_append(csv, "\n", 1);
 }

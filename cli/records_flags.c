@@ -9,7 +9,7 @@
 
 enum {
     LONGEST_TAG = 100,
-    LONGEST_NOTE = 10000,
+    LONGEST_NOTE = 2000,
 };
 
 static fm_status fm_parse_style(const fm_flag *flag, void *target, const char *text,
@@ -52,7 +52,8 @@ static fm_status fm_parse_goal(const fm_flag *flag, void *target, const char *te
     const bool percent = *end == '%';
     if (!(isdigit((unsigned char)*number) || *number == '.') || end == number || end[percent] ||
         !isfinite(score))
-        return FM_REFUSE(error, "expected a score such as 0.8, 80%% or local=0.9, not \"%s\"", text);
+        return FM_REFUSE(error, "expected a score such as 0.8, 80%% or local=0.9, not \"%s\"",
+                         text);
 
     /* In decimal, since 85.4 / 100 is not the 0.854 of 854 right answers in 1,000. */
     if (percent)
@@ -69,8 +70,10 @@ const fm_flag fm_flag_target = {
 fm_status fm_parse_tag(const fm_flag *flag, void *target, const char *text, fm_error *error)
 {
     if (strchr(text, ',') || strlen(text) > LONGEST_TAG || !fm_escape_is_utf8(text))
-        return FM_REFUSE(error, "a tag is up to %d bytes of UTF-8 without a comma; repeat %s for "
-                                "several", LONGEST_TAG, flag->name);
+        return FM_REFUSE(error,
+                         "a tag is up to %d bytes of UTF-8 without a comma; repeat %s for "
+                         "several",
+                         LONGEST_TAG, flag->name);
     return fm_parse_another(flag, target, text, error);
 }
 

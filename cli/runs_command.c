@@ -62,9 +62,10 @@ const fm_command fm_command_runs_list = {
     .name = "runs list",
     .operand = "[RUN]...",
     .summary = "list the recorded runs",
-    .details = "Lists the runs in a database. \"global\" is the last global model's accuracy on the "
-               "test set, and \"local\" that of the nodes' own models on their holdouts, pooled. A "
-               "run that has not ended shows its latest evaluated round.\n\n" FM_SELECTION_HELP,
+    .details =
+        "Lists the runs in a database. \"global\" is the last global model's accuracy on the "
+        "test set, and \"local\" that of the nodes' own models on their holdouts, pooled. A "
+        "run that has not ended shows its latest evaluated round.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs list\n"
                 "  fedmeme runs list --algorithm fml --where 'lr.base<0.1' --format csv\n",
     .flags = (const fm_flag *const[]){FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_format,
@@ -128,9 +129,9 @@ const fm_command fm_command_runs_annotate = {
                "removes it.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs annotate 3 --note 'the rate was too high'\n"
                 "  fedmeme runs annotate --where nodes=20 --add-tag paper --remove-tag draft\n",
-    .flags = (const fm_flag *const[]){&fm_flag_note, &add_tag_flag, &remove_tag_flag,
-                                      FM_SELECTION_FLAGS, &all_flag, &fm_flag_db, &fm_flag_help,
-                                      NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_note, &add_tag_flag, &remove_tag_flag, FM_SELECTION_FLAGS,
+                                 &all_flag, &fm_flag_db, &fm_flag_help, NULL},
     .run = annotate,
 };
 
@@ -156,8 +157,9 @@ const fm_command fm_command_runs_rm = {
     .name = "runs rm",
     .operand = "[RUN]...",
     .summary = "remove runs, with their metrics and models",
-    .details = "Removes runs for good, and gives their room back to the disk. If one of them is "
-               "running, none is removed. Their numbers are never used again.\n\n" FM_SELECTION_HELP,
+    .details =
+        "Removes runs for good, and gives their room back to the disk. If one of them is "
+        "running, none is removed. Their numbers are never used again.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs rm 3 5-9\n"
                 "  fedmeme runs rm --status failed --dry-run\n",
     .flags = (const fm_flag *const[]){FM_SELECTION_FLAGS, &all_flag, &fm_flag_dry_run, &fm_flag_db,

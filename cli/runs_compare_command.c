@@ -29,7 +29,8 @@ static bool data_has_changed(const json_t *runs)
             const json_t *other = json_array_get(runs, j);
             if (!json_equal(data, json_object_get(json_object_get(other, "config"), "data")))
                 continue;
-            if (strcmp(fm_json_string(run, "data_sha256"), fm_json_string(other, "data_sha256")) != 0)
+            if (strcmp(fm_json_string(run, "data_sha256"), fm_json_string(other, "data_sha256")) !=
+                0)
                 return true;
             break;
         }
@@ -43,10 +44,12 @@ static fm_status find_differences(json_t **out, const json_t *runs, fm_error *er
     FM_OWNED(json_t) *settings = json_array();
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        const fm_phrase hash = fm_phrase_of("%.*s", HASH_DIGITS, fm_json_string(run, "data_sha256"));
+        const fm_phrase hash =
+            fm_phrase_of("%.*s", HASH_DIGITS, fm_json_string(run, "data_sha256"));
 
         FM_OWNED(json_t) *setting = setting_of(run);
-        if ((changed && json_object_set_new(setting, "data_sha256", fm_json_text(hash.text)) != 0) ||
+        if ((changed &&
+             json_object_set_new(setting, "data_sha256", fm_json_text(hash.text)) != 0) ||
             json_array_append(settings, setting) != 0)
             return FM_FAIL(error, "out of memory");
     }

@@ -70,8 +70,8 @@ static fm_status add_titles(fm_sheet *sheet, const fm_inquiry *inquiry, fm_error
         const char *title = fm_inquiry_title(inquiry, i);
         for (size_t j = 0; j < i && sheet->style == FM_STYLE_JSON; j++)
             if (strcmp(title, fm_inquiry_title(inquiry, j)) == 0)
-                return FM_REFUSE(error, "two columns are called \"%s\"; for JSON, rename one with AS",
-                                 title);
+                return FM_REFUSE(
+                    error, "two columns are called \"%s\"; for JSON, rename one with AS", title);
         FM_TRY(fm_sheet_add(sheet, FM_CELL_TEXT, title, error));
     }
     return FM_OK;
@@ -120,7 +120,7 @@ const fm_command fm_command_runs_sql = {
                "A table and Markdown round to six digits. CSV and JSON are exact.",
     .examples = "  fedmeme runs sql \"SELECT id, name, global_accuracy FROM runs\"\n"
                 "  fedmeme runs sql \"SELECT * FROM curves WHERE run_id = 1\" --format csv\n",
-    .flags = (const fm_flag *const[]){&fm_flag_db, &fm_flag_format, &fm_flag_json, &fm_flag_help,
-                                      NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_db, &fm_flag_format, &fm_flag_json, &fm_flag_help, NULL},
     .run = run,
 };

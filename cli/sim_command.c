@@ -12,7 +12,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(fm_sim_create(&sim, &options, error));
     const fm_sim_plan *plan = fm_sim_plan_of(sim);
-    FM_TRY(fm_outcome_annotate(plan->run->db, fm_recorder_run(plan->run->recorder), arguments, error));
+    FM_TRY(
+        fm_outcome_annotate(plan->run->db, fm_recorder_run(plan->run->recorder), arguments, error));
 
     fm_progress progress;
     const fm_watcher watcher = fm_progress_watch(&progress, plan->run, fm_signals_catch());
@@ -36,8 +37,8 @@ const fm_command fm_command_sim = {
     .examples = "  fedmeme sim experiments/demo.json\n"
                 "  fedmeme sim experiments/demo.json --set algorithm=fedavg --set train.batch=10\n"
                 "  fedmeme sim --resume 1 --set rounds=40\n",
-    .flags = (const fm_flag *const[]){&fm_flag_set, &fm_flag_resume, &fm_flag_tag, &fm_flag_note, &fm_flag_threads,
-                                      &fm_flag_memory, &fm_flag_checkpoint_every, &fm_flag_db,
-                                      &fm_flag_json, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_set, &fm_flag_resume, &fm_flag_tag, &fm_flag_note,
+                                      &fm_flag_threads, &fm_flag_memory, &fm_flag_checkpoint_every,
+                                      &fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
     .run = run,
 };

@@ -253,7 +253,8 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
 static fm_phrase result_of(const json_t *object, const char *key, bool regression)
 {
     const double value = fm_json_real(object, key);
-    return regression && isfinite(value) ? fm_print_number(value, FM_AS_NUMBER) : fm_print_percent(value);
+    return regression && isfinite(value) ? fm_print_number(value, FM_AS_NUMBER)
+                                         : fm_print_percent(value);
 }
 
 void fm_summarize_scores(FILE *stream, const json_t *run)
@@ -264,14 +265,12 @@ void fm_summarize_scores(FILE *stream, const json_t *run)
 
     if (isfinite(fm_json_real(best, "global")))
         fm_print_fact(stream, "global", "%s%s on the test set; best %s, in round %zu",
-                      rmse ? "RMSE " : "",
-                      result_of(last, "global", rmse).text,
+                      rmse ? "RMSE " : "", result_of(last, "global", rmse).text,
                       result_of(best, "global", rmse).text, fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
         fm_print_fact(stream, "local", "%s%s on the holdouts; best %s, with %s from %s to %s",
-                      rmse ? "RMSE " : "",
-                      result_of(last, "local", rmse).text,
+                      rmse ? "RMSE " : "", result_of(last, "local", rmse).text,
                       result_of(best, "local", rmse).text,
                       fm_text_amount(fm_json_count(best, "nodes"), "node").text,
                       result_of(best, "local_lowest", rmse).text,

@@ -13,8 +13,9 @@
 typedef struct point {
     json_t *settings; /* borrowed from the grid */
     fm_list assignments;
-    fm_run_identity identity; /* as it was checked: the file may be edited while the sweep goes on */
-    size_t run;               /* 0 until it has one */
+    fm_run_identity
+        identity; /* as it was checked: the file may be edited while the sweep goes on */
+    size_t run;   /* 0 until it has one */
     bool failed;
 } point;
 
@@ -192,7 +193,7 @@ static fm_status visit(const sweep *s, point *p, const atomic_int *stop, fm_erro
     return FM_OK;
 }
 
-static fm_status add_row(json_t *rows, const sweep *s, point *p, fm_db *db, fm_error *error)
+static fm_status add_row(json_t *rows, const sweep *s, const point *p, fm_db *db, fm_error *error)
 {
     /* Another process may have begun it, or its run may have been removed. */
     size_t twin;
@@ -205,7 +206,13 @@ static fm_status add_row(json_t *rows, const sweep *s, point *p, fm_db *db, fm_e
 
     FM_OWNED(json_t) *settings = json_copy(p->settings);
     json_object_del(settings, "seed");
-    return fm_comparison_add(rows, db, run, settings, s->arguments, error);
+    FM_TRY(fm_comparison_add(rows, db, run, settings, s->arguments, error));
+
+    /* The records do not know of a run that could not be begun or resumed. */
+    json_t *row = json_array_get(rows, json_array_size(rows) - 1);
+    if (p->failed && json_object_set_new(row, "status", json_string("failed")) != 0)
+        return FM_FAIL(error, "out of memory");
+    return FM_OK;
 }
 
 static fm_status print_summary(const sweep *s, fm_error *error)
@@ -290,11 +297,12 @@ const fm_command fm_command_sweep = {
         "  fedmeme sweep demo.json --vary algorithm=fml,fedavg,local --seeds 1-3\n"
         "  fedmeme sweep demo.json --vary lr.base=0.01,0.1 --vary train.batch=10,50 --format csv\n"
         "  fedmeme sweep demo.json --vary 'algorithm=fedavg,{\"kind\":\"fml\",\"alpha\":0.3}'\n"
-        "  fedmeme sweep demo.json --vary '{\"nodes\":10,\"rounds\":5},{\"nodes\":50,\"rounds\":9}'\n",
-    .flags = (const fm_flag *const[]){&vary_flag, &seeds_flag, &fm_flag_set, &fm_flag_dry_run,
-                                      &fm_flag_target, &fm_flag_tag, &fm_flag_note,
-                                      &fm_flag_threads, &fm_flag_memory, &fm_flag_checkpoint_every,
-                                      &fm_flag_db, &fm_flag_format, &fm_flag_json, &fm_flag_help,
-                                      NULL},
+        "  fedmeme sweep demo.json --vary "
+        "'{\"nodes\":10,\"rounds\":5},{\"nodes\":50,\"rounds\":9}'\n",
+    .flags =
+        (const fm_flag *const[]){&vary_flag, &seeds_flag, &fm_flag_set, &fm_flag_dry_run,
+                                 &fm_flag_target, &fm_flag_tag, &fm_flag_note, &fm_flag_threads,
+                                 &fm_flag_memory, &fm_flag_checkpoint_every, &fm_flag_db,
+                                 &fm_flag_format, &fm_flag_json, &fm_flag_help, NULL},
     .run = run,
 };

@@ -69,6 +69,8 @@ static fm_cell_kind write_cell(fm_buffer *out, const json_t *row, const fm_colum
 
     if (!fm_style_is_for_people(style) || (format == FM_AS_SETTING && json_is_number(value))) {
         spell(out, value, format);
+    } else if (json_is_boolean(value) && format == FM_AS_COUNT) {
+        fm_buffer_print(out, "%s", json_is_true(value) ? "yes" : "no");
     } else if (json_is_integer(value) && format == FM_AS_COUNT) {
         fm_escape_json(out, value);
     } else if (json_is_number(value)) {

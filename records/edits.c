@@ -68,7 +68,8 @@ fm_status fm_edit_remove(fm_db *db, const size_t *runs, size_t count, fm_error *
     return fm_transaction_commit(&transaction, error);
 }
 
-/* VACUUM would lock out all runs for as long as it takes to copy the file, and need as much room. */
+/* VACUUM would lock out all runs for as long as it takes to copy the file, and need as much room.
+ */
 fm_status fm_edit_shrink(size_t *freed_bytes, fm_db *db, fm_error *error)
 {
     FM_LOCK(&db->mutex);

@@ -10,7 +10,7 @@
 /* Starts as {0}. */
 typedef struct fm_standings {
     fm_buffer nodes; /* node 0, and those that have had a score, in order */
-    size_t folded; /* while they are read: how many are in order */
+    size_t folded;   /* while they are read: how many are in order */
     bool regression;
 } fm_standings;
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import torch
 
-from . import peer
+from . import peer, records
 from .fleet import fleet_for, memory_of
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .workloads import DEPLOYED, EDGE, SPEED, Experiment, ready_made
@@ -204,8 +204,15 @@ def footprint() -> None:
         row("idle, waiting for the next run", f"{memory_of(node, 'VmRSS') / 1e6:.1f} MB")
 
 
+def queries() -> None:
+    """In brackets, the seconds on the processor."""
+    table("Run", "Metric rows", *(f"`runs {words[0]}`" for words in records.QUERIES))
+    for cells in records.measure():
+        row(*cells)
+
+
 PARTS: list[Callable[[], None]] = [
-    speed, threads, checkpoints, paging, population, endurance, deployment, footprint,
+    speed, threads, checkpoints, paging, population, endurance, deployment, footprint, queries,
 ]  # fmt: skip
 
 
