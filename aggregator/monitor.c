@@ -31,6 +31,8 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
          .value = m->round_seconds > 0 ? m->round_seconds : NAN},
         {"global_accuracy", "Of the last test.",
          .value = m->test.samples > 0 ? m->test.accuracy : NAN},
+        {"global_rmse", "Of the last test, in regression.",
+         .value = m->test.samples > 0 ? fm_score_rmse(m->test) : NAN},
         {"nodes", "Nodes that have joined.", (double)census.by_standing[FM_IDLE], "state=\"idle\""},
         {"nodes", NULL, (double)census.by_standing[FM_WORKING], "state=\"working\""},
         {"nodes", NULL, (double)census.by_standing[FM_LOST], "state=\"lost\""},

@@ -17,7 +17,7 @@ fm_phrase fm_score_text(fm_score score)
 {
     if (isfinite(score.accuracy))
         return fm_phrase_of("%.2f%%", 100 * score.accuracy);
-    return isfinite(score.loss) ? fm_phrase_of("rmse %.4g", fm_score_rmse(score))
+    return isfinite(score.loss) ? fm_phrase_of("rmse %s", fm_text_figure(fm_score_rmse(score)).text)
                                 : fm_phrase_of("-");
 }
 

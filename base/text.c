@@ -55,6 +55,13 @@ fm_phrase fm_text_seconds(double seconds)
     return fm_phrase_of("%ld h %02ld min", whole / 3600, whole / 60 % 60);
 }
 
+fm_phrase fm_text_figure(double value)
+{
+    if (value >= 1e9)
+        return fm_phrase_of("%.4g", value);
+    return fm_phrase_of(value >= 999.95 ? "%.0f" : "%#.4g", value);
+}
+
 bool fm_text_ends_with(const char *text, const char *suffix)
 {
     const size_t length = strlen(text);

@@ -18,6 +18,7 @@ fm_phrase fm_text_count(size_t count);                    /* 44,426 */
 fm_phrase fm_text_amount(size_t count, const char *noun); /* 1 node, 1,000 nodes */
 fm_phrase fm_text_bytes(size_t bytes);                    /* 1.5 MiB */
 fm_phrase fm_text_seconds(double seconds);                /* 0.25 s, 3 min 20 s */
+fm_phrase fm_text_figure(double value);                   /* 0.2500, 207.0, 985406, 1.2e+20 */
 
 bool fm_text_ends_with(const char *text, const char *suffix);
 

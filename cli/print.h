@@ -37,6 +37,7 @@ typedef enum fm_format {
     FM_AS_COUNT,
     FM_AS_NUMBER,
     FM_AS_LOSS,
+    FM_AS_FIGURE, /* four digits, as of an RMSE */
     FM_AS_PERCENT,
     FM_AS_SECONDS,
     FM_AS_MINUTE, /* a time of day, as is the next */

@@ -19,9 +19,9 @@ static const fm_column round_columns[] = {
     {"local", "local_accuracy", FM_AS_PERCENT},
     {"meme", "meme_accuracy", FM_AS_PERCENT},
     {"global", "global_accuracy", FM_AS_PERCENT},
-    {"local RMSE", "local_rmse", FM_AS_NUMBER},
-    {"meme RMSE", "meme_rmse", FM_AS_NUMBER},
-    {"global RMSE", "global_rmse", FM_AS_NUMBER},
+    {"local RMSE", "local_rmse", FM_AS_FIGURE},
+    {"meme RMSE", "meme_rmse", FM_AS_FIGURE},
+    {"global RMSE", "global_rmse", FM_AS_FIGURE},
     {"time", "seconds", FM_AS_SECONDS},
     {"virtual", "virtual_seconds", FM_AS_SECONDS},
     {"up", "bytes_up", FM_AS_BYTES},
@@ -31,7 +31,7 @@ static const fm_column round_columns[] = {
 static const fm_column node_columns[] = {
     {"node", "node", FM_AS_COUNT},           {"holdout rows", "holdout_rows", FM_AS_COUNT},
     {"last", "accuracy", FM_AS_PERCENT},     {"best", "best_accuracy", FM_AS_PERCENT},
-    {"last RMSE", "rmse", FM_AS_NUMBER},     {"best RMSE", "best_rmse", FM_AS_NUMBER},
+    {"last RMSE", "rmse", FM_AS_FIGURE},     {"best RMSE", "best_rmse", FM_AS_FIGURE},
     {"in round", "best_round", FM_AS_COUNT},
 };
 
@@ -42,12 +42,12 @@ static const fm_column accuracy_curves[] = {
 };
 
 static const fm_column rmse_curves[] = {
-    {"local RMSE", "local_rmse", FM_AS_NUMBER},
-    {"meme RMSE", "meme_rmse", FM_AS_NUMBER},
-    {"global RMSE", "global_rmse", FM_AS_NUMBER},
+    {"local RMSE", "local_rmse", FM_AS_FIGURE},
+    {"meme RMSE", "meme_rmse", FM_AS_FIGURE},
+    {"global RMSE", "global_rmse", FM_AS_FIGURE},
 };
 
-static const fm_column loss_curve = {"training loss", "train_loss", FM_AS_NUMBER};
+static const fm_column loss_curve = {"training loss", "train_loss", FM_AS_FIGURE};
 
 static void print_abridged(const json_t *rows, const fm_column *columns, size_t count,
                            const char *remedy)

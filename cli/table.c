@@ -3,6 +3,7 @@
 #include "cli/print.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     WIDEST_TEXT = 40,
@@ -25,6 +26,8 @@ fm_phrase fm_print_number(double number, fm_format format)
         return fm_phrase_of("%.*f", number != floor(number), number);
     case FM_AS_LOSS:
         return fm_phrase_of(number < 1e4 ? "%.4f" : "%.3g", number);
+    case FM_AS_FIGURE:
+        return fm_text_figure(number);
     case FM_AS_PERCENT:
         return fm_print_percent(number);
     case FM_AS_SECONDS:
@@ -32,7 +35,7 @@ fm_phrase fm_print_number(double number, fm_format format)
     case FM_AS_BYTES:
         return fm_text_bytes((size_t)fmin(fmax(number, 0), 0x1p62));
     default:
-        return fm_phrase_of(number >= 1e4 && number < 1e9 ? "%.0f" : "%.4g", number);
+        return fm_phrase_of("%.4g", number);
     }
 }
 
@@ -49,6 +52,16 @@ static void spell(fm_buffer *out, const json_t *value, fm_format format)
     } else {
         fm_escape_json(out, value);
     }
+}
+
+/* A figure's spread has as many decimals as the figure. */
+static fm_phrase spread_text(double spread, const char *mean, fm_format format)
+{
+    if (format != FM_AS_FIGURE || strchr(mean, 'e'))
+        return fm_print_number(spread, format);
+
+    const char *point = strchr(mean, '.');
+    return fm_phrase_of("%.*f", point ? (int)strlen(point + 1) : 0, spread);
 }
 
 static bool is_spread(const fm_column *column)
@@ -74,10 +87,11 @@ static fm_cell_kind write_cell(fm_buffer *out, const json_t *row, const fm_colum
     } else if (json_is_integer(value) && format == FM_AS_COUNT) {
         fm_escape_json(out, value);
     } else if (json_is_number(value)) {
-        fm_buffer_print(out, "%s", fm_print_number(json_number_value(value), format).text);
+        const fm_phrase number = fm_print_number(json_number_value(value), format);
+        fm_buffer_print(out, "%s", number.text);
         if (spread && value_of(row, spread))
             fm_buffer_print(out, " ± %s",
-                            fm_print_number(fm_json_real(row, spread->key), format).text);
+                            spread_text(fm_json_real(row, spread->key), number.text, format).text);
     } else if (format == FM_AS_MINUTE || format == FM_AS_SECOND) {
         fm_buffer_print(out, "%.*s", format == FM_AS_MINUTE ? 16 : 19,
                         fm_json_string(row, column->key));

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from .program import BUILD
 
 TRIES = 5
@@ -36,10 +38,11 @@ def fedmeme(folder: Path, *words: str) -> tuple[float, float]:
 
 def record(folder: Path, nodes: int, rounds: int) -> int:
     """Runs an experiment that costs little but its records, and counts their metric rows."""
-    rows = (f"{i % 7},{i % 11},{'ab'[i % 7 > i % 11]}\n" for i in range(10 * nodes))
-    (folder / "rows.csv").write_text("x,y,label\n" + "".join(rows))
-    data = {"source": "rows.csv", "test": "test.csv", "partition": "iid", "holdout": 0.5}
-    (folder / "test.csv").write_text("x,y,label\n1,5,a\n5,1,b\n")
+    x = np.random.default_rng(1).random((10 * nodes, 2))
+    y = (x[:, 0] > x[:, 1]).astype(int)
+    np.savez(folder / "rows.npz", x=x, y=y)
+    np.savez(folder / "test.npz", x=x[:50], y=y[:50])
+    data = {"source": "rows.npz", "test": "test.npz", "partition": "iid", "holdout": 0.5}
     experiment = {"nodes": nodes, "rounds": rounds, "model": "linear", "data": data}
     (folder / "experiment.json").write_text(json.dumps(experiment))
 
