@@ -44,7 +44,8 @@ const fm_flag fm_flag_node = {"--node",
                                   "that node's own model; by default node 0's, the global model"};
 
 const fm_flag fm_flag_best = {"--best", STORED_IN(best, switch),
-                              .help = "the model with the best accuracy or RMSE, and not the last one"};
+                              .help =
+                                  "the model with the best accuracy or RMSE, and not the last one"};
 
 const fm_flag fm_flag_output = {"--output", "-o", .value = "FILE", STORED_IN(output, text),
                                 .help = "the file to write"};

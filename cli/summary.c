@@ -253,8 +253,7 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
 static fm_phrase result_of(const json_t *object, const char *key, bool regression)
 {
     const double value = fm_json_real(object, key);
-    return regression && isfinite(value) ? fm_text_figure(value)
-                                         : fm_print_percent(value);
+    return regression && isfinite(value) ? fm_text_figure(value) : fm_print_percent(value);
 }
 
 void fm_summarize_scores(FILE *stream, const json_t *run)

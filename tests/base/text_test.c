@@ -43,6 +43,15 @@ static fm_guess guess_among_keys(const char *given)
     return guess;
 }
 
+TEST(figures_keep_four_digits_and_end_in_no_point)
+{
+    assert_string_equal(fm_text_figure(0.25).text, "0.2500");
+    assert_string_equal(fm_text_figure(207).text, "207.0");
+    assert_string_equal(fm_text_figure(999.96).text, "1000");
+    assert_string_equal(fm_text_figure(985406.2).text, "985406");
+    assert_string_equal(fm_text_figure(1.2e20).text, "1.2e+20");
+}
+
 TEST(a_guess_sees_through_typos_case_and_longer_names)
 {
     assert_string_equal(guess_among_keys("optimiser").nearest, "optimizer");
@@ -68,6 +77,7 @@ int main(void)
         cmocka_unit_test(amounts_agree_with_their_nouns),
         cmocka_unit_test(bytes_take_the_largest_unit_that_fits),
         cmocka_unit_test(seconds_round_up_into_the_next_unit),
+        cmocka_unit_test(figures_keep_four_digits_and_end_in_no_point),
         cmocka_unit_test(a_guess_sees_through_typos_case_and_longer_names),
         cmocka_unit_test(a_very_long_name_leaves_room_for_the_known_ones),
     };

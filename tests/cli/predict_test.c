@@ -45,6 +45,14 @@ TEST(predictions_are_csv_with_quoted_names_and_need_no_labels)
                     "cat,\"a,b\",\"5\"\"\"\n2");
 }
 
+TEST(a_class_that_reads_as_a_formula_stays_text_and_a_number_a_number)
+{
+    write_case("['=A1', '-1', '@b']", USUAL);
+    assert_string_equal(output_of(fedmeme(0, "predict model images")),
+                        "label\n'=A1\n-1\n'@b\n'=A1\n");
+    assert_contains(output_of(fedmeme(0, "predict model images --give scores")), "'=A1,-1,'@b\n");
+}
+
 static void assert_first_row(const char *give, double a, double b, double c)
 {
     char *at = strchr(output_of(fedmeme(0, "predict model images --give %s", give)), '\n');
@@ -154,6 +162,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(predictions_are_csv_with_quoted_names_and_need_no_labels),
+        rigged(a_class_that_reads_as_a_formula_stays_text_and_a_number_a_number),
         rigged(scores_follow_the_stored_preprocessing_and_probabilities_are_their_softmax),
         rigged(predictions_go_to_any_file_but_the_inputs),
         rigged(eval_matches_labels_by_name_and_scores_each_class),
