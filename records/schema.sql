@@ -63,13 +63,13 @@ CREATE TABLE metrics (
     PRIMARY KEY (run_id, round, node, model, split)
 ) WITHOUT ROWID;
 
--- A round's metrics, pooled over nodes by their rows as it is recorded, so that a curve is quick to read.
+-- A round's metrics, pooled over nodes by their rows. Kept, so that a curve is quick to read.
 CREATE TABLE curves (
     run_id          INTEGER NOT NULL,
     round           INTEGER NOT NULL,
     train_loss      REAL, -- of the local models, or without those, of the memes
     global_accuracy REAL, -- on the test set
-    local_accuracy  REAL, -- of the nodes' own models, on the holdouts that were scored in this round
+    local_accuracy  REAL, -- of the nodes' own models, on the holdouts scored in this round
     meme_accuracy   REAL,
     global_rmse     REAL,
     local_rmse      REAL,

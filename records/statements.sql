@@ -85,7 +85,8 @@ VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10);
 WITH pooled AS (
     SELECT iif(split = 'holdout' AND model <> 'meme', 'local', model) AS whose, split,
            sum(loss * samples) / sum(samples) FILTER (WHERE loss IS NOT NULL) AS loss,
-           sum(round(accuracy * samples)) / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
+           sum(round(accuracy * samples))
+               / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
            sqrt(sum(loss * samples) FILTER (WHERE rmse IS NOT NULL)
                 / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse
     FROM metrics WHERE run_id = ?1 AND round = ?2 GROUP BY 1, 2)

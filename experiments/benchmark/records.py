@@ -57,7 +57,7 @@ def measure() -> Iterator[list[str]]:
         with tempfile.TemporaryDirectory(dir=BUILD) as name:
             folder = Path(name)
             count = record(folder, nodes, rounds)
-            times = [min(fedmeme(folder, "runs", *words) for _ in range(TRIES)) for words in QUERIES]
+            best = [min(fedmeme(folder, "runs", *query) for _ in range(TRIES)) for query in QUERIES]
 
-        cells = (f"{clock:.2f} s ({processor:.2f})" for clock, processor in times)
+        cells = (f"{clock:.2f} s ({processor:.2f})" for clock, processor in best)
         yield [f"{nodes:,} nodes, {rounds:,} rounds", f"{count:,}", *cells]
