@@ -20,6 +20,7 @@ add_executable(fedmeme
   keys_command.c
   node_command.c
   predict_command.c
+  report_command.c
   runs_command.c
   runs_compare_command.c
   runs_show_command.c

@@ -164,6 +164,8 @@ extern const fm_command fm_command_runs_sql;
 extern const fm_command fm_command_runs_annotate;
 extern const fm_command fm_command_runs_rm;
 extern const fm_command fm_command_runs_show;
+extern const fm_command fm_command_runs_report;
+extern const fm_command fm_command_runs_serve;
 extern const fm_command fm_command_export;
 extern const fm_command fm_command_predict;
 extern const fm_command fm_command_eval;

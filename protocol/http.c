@@ -8,18 +8,28 @@
 #include <nng/supplemental/http/http.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 
 FM_DEFINE_CLEANUP(nng_url, nng_url_free)
 FM_DEFINE_CLEANUP(nng_http_handler, nng_http_handler_free)
 FM_DEFINE_CLEANUP(nng_http_res, nng_http_res_free)
 
 /* Prometheus's text format. To any other client it is plain text. */
-static const char CONTENT_TYPE[] = "text/plain; version=0.0.4; charset=utf-8";
+static const char PLAIN_TEXT[] = "text/plain; version=0.0.4; charset=utf-8";
+
+/* Nothing is to be cached, taken for another type, or framed or loaded by another site. */
+static const char *const HEADERS[][2] = {
+    {"Cache-Control", "no-store"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Content-Security-Policy", "frame-ancestors 'none'"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+};
 
 typedef struct page {
     struct page *next;
     fm_buffer path;
     fm_buffer text;
+    const char *type;
     uint16_t status;
 } page;
 
@@ -27,12 +37,15 @@ typedef struct page {
 typedef struct site {
     pthread_mutex_t mutex;
     page *pages;
+    bool checks_host;
+    fm_url url;
 } site;
 
 struct fm_http {
     nng_http_server *server;
     site *site;
     fm_url_text url;
+    bool for_browsers;
 };
 
 static void page_destroy(page *p)
@@ -68,21 +81,48 @@ static page **place_of(site *s, const char *path, size_t length)
     return place;
 }
 
-static int fill(nng_http_res *response, site *s, const char *target)
+/* Only a name can be pointed here by a stranger, so any address will do, as will a tunnel's port. */
+static bool is_own_host(const site *s, const char *header)
 {
-    static const char missing[] = "not found\n";
+    const bool bracketed = *header == '[';
+    const char *first = header + bracketed;
+    fm_url_text host;
+    snprintf(host.text, sizeof host.text, "%.*s", (int)strcspn(first, bracketed ? "]" : ":"), first);
 
-    FM_LOCK(&s->mutex);
-    const page *found = *place_of(s, target, strcspn(target, "?"));
-    const char *text = found ? fm_buffer_text(&found->text) : missing;
+    struct in6_addr address;
+    return inet_pton(bracketed ? AF_INET6 : AF_INET, host.text, &address) == 1 ||
+           strcasecmp(host.text, "localhost") == 0 || strcasecmp(host.text, s->url.place) == 0;
+}
 
-    int code = nng_http_res_set_status(response, found ? found->status : NNG_HTTP_STATUS_NOT_FOUND);
+static int answer(nng_http_res *response, uint16_t status, const char *type, const char *text)
+{
+    int code = nng_http_res_set_status(response, status);
     if (code == 0)
-        code = nng_http_res_set_header(response, "Content-Type", CONTENT_TYPE);
+        code = nng_http_res_set_header(response, "Content-Type", type);
+    for (size_t i = 0; code == 0 && i < FM_COUNT(HEADERS); i++)
+        code = nng_http_res_set_header(response, HEADERS[i][0], HEADERS[i][1]);
     if (code == 0)
         code = *text ? nng_http_res_copy_data(response, text, strlen(text))
                      : nng_http_res_set_header(response, "Content-Length", "0");
     return code;
+}
+
+static int fill(nng_http_res *response, site *s, nng_http_req *request)
+{
+    FM_LOCK(&s->mutex);
+    const char *host = nng_http_req_get_header(request, "Host");
+    if (s->checks_host && !(host && is_own_host(s, host)))
+        return answer(response, NNG_HTTP_STATUS_FORBIDDEN, PLAIN_TEXT,
+                      "this server answers only as localhost, or to its address\n");
+
+    const char *target = nng_http_req_get_uri(request);
+    if (!*target)
+        target = "/"; /* nng gives the root as no path at all */
+
+    const page *found = *place_of(s, target, strcspn(target, "?"));
+    if (!found)
+        return answer(response, NNG_HTTP_STATUS_NOT_FOUND, PLAIN_TEXT, "not found\n");
+    return answer(response, found->status, found->type, fm_buffer_text(&found->text));
 }
 
 static void serve(nng_aio *aio)
@@ -93,7 +133,7 @@ static void serve(nng_aio *aio)
     FM_OWNED(nng_http_res) *response = NULL;
     int code = nng_http_res_alloc(&response);
     if (code == 0)
-        code = fill(response, s, nng_http_req_get_uri(request));
+        code = fill(response, s, request);
     if (code == 0)
         nng_aio_set_output(aio, 0, FM_MOVE(response));
     nng_aio_finish(aio, code);
@@ -129,7 +169,7 @@ static fm_status read_address(fm_url *url, const char *address, fm_error *error)
     FM_TRY(fm_url_parse_address(url, whole.text, error));
     if (url->first_port != url->last_port)
         return FM_REFUSE(error, "expected one port, and not a range");
-    return fm_runtime_check(url->scheme, error);
+    return FM_OK;
 }
 
 static void set_url(fm_http *http, const fm_url *url)
@@ -138,11 +178,22 @@ static void set_url(fm_http *http, const fm_url *url)
              fm_url_format_address(url).text);
 }
 
+static bool is_loopback(const nng_sockaddr *bound)
+{
+    if (bound->s_family == NNG_AF_INET)
+        return ntohl(bound->s_in.sa_addr) >> 24 == IN_LOOPBACKNET;
+    return memcmp(bound->s_in6.sa_addr, &in6addr_loopback, sizeof in6addr_loopback) == 0;
+}
+
 static fm_status start(fm_http *http, const char *address, fm_error *error)
 {
     fm_url url;
     FM_TRY(read_address(&url, address, error));
     set_url(http, &url);
+
+    /* An old nng's faults are in its transports, and only daemons must not start without those. */
+    if (!http->for_browsers)
+        FM_TRY(fm_runtime_check(url.scheme, error));
 
     fm_runtime_start(FM_THREADS_MANY);
     FM_OWNED(nng_url) *parsed = NULL;
@@ -156,17 +207,32 @@ static fm_status start(fm_http *http, const char *address, fm_error *error)
     url.first_port =
         ntohs(bound.s_family == NNG_AF_INET ? bound.s_in.sa_port : bound.s_in6.sa_port);
     set_url(http, &url);
+
+    FM_LOCK(&http->site->mutex);
+    http->site->checks_host = http->for_browsers && is_loopback(&bound);
+    http->site->url = url;
+    return FM_OK;
+}
+
+static fm_status create(fm_http **out, const char *address, bool for_browsers, fm_error *error)
+{
+    FM_OWNED(fm_http) *http = NULL;
+    FM_TRY(FM_NEW(http, 1, error));
+    http->for_browsers = for_browsers;
+    FM_TRY_IN(start(http, address, error), error, "--http %s", address);
+
+    *out = FM_MOVE(http);
     return FM_OK;
 }
 
 fm_status fm_http_create(fm_http **out, const char *address, fm_error *error)
 {
-    FM_OWNED(fm_http) *http = NULL;
-    FM_TRY(FM_NEW(http, 1, error));
-    FM_TRY_IN(start(http, address, error), error, "--http %s", address);
+    return create(out, address, false, error);
+}
 
-    *out = FM_MOVE(http);
-    return FM_OK;
+fm_status fm_http_create_for_browsers(fm_http **out, const char *address, fm_error *error)
+{
+    return create(out, address, true, error);
 }
 
 void fm_http_destroy(fm_http *http)
@@ -181,13 +247,14 @@ const char *fm_http_url(const fm_http *http)
     return http->url.text;
 }
 
-fm_status fm_http_publish(fm_http *http, const char *path, unsigned status, const char *text,
-                          fm_error *error)
+static fm_status publish(fm_http *http, const char *path, unsigned status, const char *type,
+                         const char *text, fm_error *error)
 {
     FM_OWNED(page) *fresh = NULL;
     FM_TRY(FM_NEW(fresh, 1, error));
     FM_TRY(fm_buffer_assign(&fresh->path, (fm_bytes){path, strlen(path)}, error));
     FM_TRY(fm_buffer_assign(&fresh->text, (fm_bytes){text, strlen(text)}, error));
+    fresh->type = type;
     fresh->status = (uint16_t)status;
 
     FM_LOCK(&http->site->mutex);
@@ -196,4 +263,16 @@ fm_status fm_http_publish(fm_http *http, const char *path, unsigned status, cons
     fresh->next = old ? old->next : NULL;
     *place = FM_MOVE(fresh);
     return FM_OK;
+}
+
+fm_status fm_http_publish(fm_http *http, const char *path, unsigned status, const char *text,
+                          fm_error *error)
+{
+    return publish(http, path, status, PLAIN_TEXT, text, error);
+}
+
+fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type, const char *text,
+                             fm_error *error)
+{
+    return publish(http, path, NNG_HTTP_STATUS_OK, type, text, error);
 }

@@ -1,4 +1,4 @@
-/* A few pages of plain text over HTTP, for health checks and Prometheus. Thread-safe. */
+/* A few pages over HTTP, for health checks, Prometheus and browsers. Thread-safe. */
 #ifndef FM_PROTOCOL_HTTP_H
 #define FM_PROTOCOL_HTTP_H
 
@@ -8,6 +8,14 @@ typedef struct fm_http fm_http;
 
 /* `address` is "PORT", for loopback, or "HOST:PORT". Port 0 is any. */
 FM_CHECKED fm_status fm_http_create(fm_http **out, const char *address, fm_error *error);
+
+/*
+ * The same, for pages that a browser shows. On loopback it answers only to loopback's own names, so
+ * that a foreign site cannot read it by pointing its name here. It also takes an old nng.
+ */
+FM_CHECKED fm_status fm_http_create_for_browsers(fm_http **out, const char *address,
+                                                 fm_error *error);
+
 void fm_http_destroy(fm_http *http);
 FM_DEFINE_CLEANUP(fm_http, fm_http_destroy)
 
@@ -17,5 +25,9 @@ const char *fm_http_url(const fm_http *http);
 /* From now on, `path` is answered with that status and a copy of `text`. */
 FM_CHECKED fm_status fm_http_publish(fm_http *http, const char *path, unsigned status,
                                      const char *text, fm_error *error);
+
+/* The same with status 200, and a content type that is borrowed for good. */
+FM_CHECKED fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type,
+                                        const char *text, fm_error *error);
 
 #endif

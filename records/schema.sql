@@ -103,6 +103,16 @@ CREATE TABLE nodes (
     PRIMARY KEY (run_id, node)
 ) WITHOUT ROWID;
 
+-- The partition of a simulated run, for its first 1,000 nodes.
+CREATE TABLE shares (
+    run_id  INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    node    INTEGER NOT NULL,
+    class   INTEGER NOT NULL, -- 1 to 100, in the order of runs.data; 0 for all others, and in regression
+    samples INTEGER NOT NULL, -- training and holdout rows; never 0
+    name    TEXT,             -- of the node's group, where the partition goes by a column or by file
+    PRIMARY KEY (run_id, node, class)
+) WITHOUT ROWID;
+
 -- Models and all else that a resume needs; node 0 is the aggregator. A row is written under the
 -- number of the checkpoint to come, and so never over one that the last checkpoint stands on.
 CREATE TABLE state (

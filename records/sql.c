@@ -5,6 +5,7 @@
 #include <string.h>
 
 extern const char fm_embedded_statements[];
+extern const char fm_embedded_report[];
 
 fm_status fm_sql_check(fm_db *db, int code, fm_error *error)
 {
@@ -53,6 +54,8 @@ static fm_status prepare(sqlite3_stmt **statement, fm_db *db, const char *name, 
     }
 
     const char *text = strstr(fm_embedded_statements, fm_phrase_of("-- name: %s\n", name).text);
+    if (!text)
+        text = strstr(fm_embedded_report, fm_phrase_of("-- name: %s\n", name).text);
     FM_ASSERT(text && db->prepared_count < FM_MOST_STATEMENTS);
     FM_TRY(fm_sql_check(db, sqlite3_prepare_v2(db->connection, text, -1, statement, NULL), error));
 

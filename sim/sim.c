@@ -6,6 +6,7 @@
 #include "node/host.h"
 #include "records/queries.h"
 #include "sim/budget.h"
+#include "sim/census.h"
 #include "sim/world.h"
 
 /* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
@@ -88,6 +89,7 @@ fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *e
     fm_run *run = &sim->run;
     FM_OWNED(json_t) *data = fm_schema_write(run->data);
     FM_TRY(fm_run_record(run, data, error));
+    FM_TRY(fm_census_record(run, sim->partition, error));
 
     *out = FM_MOVE(sim);
     return FM_OK;

@@ -10,10 +10,10 @@ typedef struct reply {
     char text[2048];
 } reply;
 
-static reply ask_with(const fm_http *http, const char *request, const char *rest)
+static reply ask_as(const fm_http *http, const char *host, const char *request, const char *rest)
 {
     FM_OWNED(fm_buffer) text = {0};
-    fm_buffer_print(&text, "%s HTTP/1.1\r\nHost: any\r\nConnection: close\r\n%s", request, rest);
+    fm_buffer_print(&text, "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n%s", request, host, rest);
 
     reply got = {""};
     const int file = raw_connect(fm_http_url(http));
@@ -21,6 +21,11 @@ static reply ask_with(const fm_http *http, const char *request, const char *rest
     require(recv(file, got.text, sizeof got.text - 1, MSG_WAITALL) > 0);
     close(file);
     return got;
+}
+
+static reply ask_with(const fm_http *http, const char *request, const char *rest)
+{
+    return ask_as(http, "any", request, rest);
 }
 
 static reply ask(const fm_http *http, const char *request)
@@ -105,6 +110,21 @@ TEST(an_address_that_is_malformed_or_taken_is_named)
     close(holder);
 }
 
+TEST(a_page_for_browsers_on_loopback_is_kept_from_foreign_names)
+{
+    static const char *const own[] = {"localhost", "LOCALHOST:9", "127.0.0.1:80", "[::1]:80"};
+    static const char *const foreign[] = {"any", "localhost.example", "127.0.0.1.example:80"};
+
+    FM_OWNED(fm_http) *http = NULL;
+    assert_ok(fm_http_create_for_browsers(&http, "0", &check_error));
+    assert_ok(fm_http_publish_as(http, "/", "text/html", "<p>", &check_error));
+
+    for (size_t i = 0; i < FM_COUNT(own); i++)
+        assert_contains(ask_as(http, own[i], "GET /", "\r\n").text, "Content-Type: text/html\r\n");
+    for (size_t i = 0; i < FM_COUNT(foreign); i++)
+        assert_contains(ask_as(http, foreign[i], "GET /", "\r\n").text, "HTTP/1.1 403");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +133,7 @@ int main(void)
         cmocka_unit_test(other_paths_and_methods_and_any_body_are_turned_away),
         cmocka_unit_test(clients_that_leave_halfway_leak_nothing),
         cmocka_unit_test(an_address_that_is_malformed_or_taken_is_named),
+        cmocka_unit_test(a_page_for_browsers_on_loopback_is_kept_from_foreign_names),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,106 @@
+// A heat map of rows, with a column for each node and a line for each class.
+//
+// A map is {title, nodes, classes, cells}: two lists of names, and cells[node][class].
+
+import { canvas, fitted, label, turnedLabel, widthOf } from "./drawing.js";
+import { svg } from "./elements.js";
+import { amount, digits, most, roundStep, sum } from "./numbers.js";
+
+const TEXT_HEIGHT = 15;
+const SCALE_STEPS = 24;
+
+function shade(share, theme) {
+  const along = share * (theme.heat.length - 1);
+  const first = Math.min(Math.floor(along), theme.heat.length - 2);
+  const channel = (colour, i) => Number.parseInt(colour.slice(1 + 2 * i, 3 + 2 * i), 16);
+  const mixed = [0, 1, 2].map((i) => {
+    const [from, to] = [channel(theme.heat[first], i), channel(theme.heat[first + 1], i)];
+    return Math.round(from + (to - from) * (along - first));
+  });
+  return `rgb(${mixed})`;
+}
+
+function drawCells(map, box, fullest, theme) {
+  const { across, down } = box;
+  const numbered = across >= widthOf(`${fullest}`) + 4 && down >= TEXT_HEIGHT;
+  const gap = Math.min(across, down) > 8 ? 1 : 0;
+
+  return map.cells.map((column, node) =>
+    column.map((rows, place) => {
+      const [x, y] = [box.left + node * across, box.top + place * down];
+      const size = { width: across - gap, height: down - gap };
+      const ink = { fill: rows > 0.62 * fullest ? theme.paper : theme.ink, "font-size": 11 };
+      return (
+        rows > 0 && [
+          svg("rect", { x, y, ...size, fill: shade(rows / fullest, theme) }),
+          numbered && label(rows, x + size.width / 2, y + size.height / 2 - 0.5, "middle", ink),
+        ]
+      );
+    }),
+  );
+}
+
+function drawScale(left, top, fullest, theme) {
+  const start = left + widthOf("Rows: 1") + 6;
+  const steps = Array.from({ length: SCALE_STEPS }, (_, i) =>
+    svg("rect", { x: start + 5 * i, y: top, width: 5, height: 10, fill: shade(i / (SCALE_STEPS - 1), theme) }),
+  );
+  return [
+    label("Rows: 1", left, top + 5, "start"),
+    svg("g", { "shape-rendering": "crispEdges" }, steps),
+    label(digits(fullest, 7), start + 5 * SCALE_STEPS + 6, top + 5, "start"),
+  ];
+}
+
+/** Numbers stand upright, and are thinned out. Names are turned if they must be. */
+function drawNodeNames(map, box, bottom) {
+  const names = map.nodes.map((name) => fitted(name, 110));
+  const widest = most(names.map(widthOf));
+  const turned = widest + 6 > box.across && names.some((name) => !/^\d+$/.test(name));
+  const stride = Math.max(roundStep((turned ? TEXT_HEIGHT : widest + 6) / box.across, 1), 1);
+
+  const nodes = names.map((name, i) => {
+    const x = box.left + (i + 0.5) * box.across;
+    if ((i + 1) % stride !== 0 && names.length >= stride) return false;
+    return turned ? turnedLabel(name, x, bottom + 6, "end") : label(name, x, bottom + 12, "middle");
+  });
+  return { nodes, bottom: bottom + 6 + (turned ? widest : TEXT_HEIGHT) };
+}
+
+function stopsOfCells(map, box) {
+  return map.cells.flatMap((column, node) =>
+    column.map((rows, place) => ({
+      x: box.left + (node + 0.5) * box.across,
+      top: box.top + place * box.down,
+      height: box.down,
+      title: `Node ${map.nodes[node]}: ${amount(sum(column), "row")}`,
+      rows: () => [{ name: map.classes[place], value: amount(rows, "row") }],
+    })),
+  );
+}
+
+export function drawHeatMap(map, width, theme) {
+  const names = map.classes.map((name) => fitted(name, width / 4));
+  const left = Math.ceil(most(names.map(widthOf))) + 32;
+  const box = {
+    left,
+    top: 8,
+    across: Math.min((width - left - 14) / map.nodes.length, 90),
+    down: Math.min(Math.max(270 / names.length, 4), 44),
+  };
+  const [wide, high] = [box.across * map.nodes.length, box.down * names.length];
+  const fullest = Math.max(most(map.cells.flat()), 1);
+  const stride = Math.ceil(TEXT_HEIGHT / box.down);
+  const below = drawNodeNames(map, box, box.top + high);
+
+  const image = canvas(width, below.bottom + 52, theme, [
+    svg("g", { class: "cells", "shape-rendering": "crispEdges" }, drawCells(map, box, fullest, theme)),
+    svg("rect", { x: left - 1, y: box.top - 1, width: wide + 1, height: high + 1, fill: "none", stroke: theme.axis }),
+    names.map((name, i) => i % stride === 0 && label(name, left - 8, box.top + (i + 0.5) * box.down, "end")),
+    names.length > 1 && turnedLabel("Class", 10, box.top + high / 2, "middle"),
+    below.nodes,
+    label(map.title, left + wide / 2, below.bottom + 12, "middle"),
+    drawScale(Math.min(left, width - 240), below.bottom + 34, fullest, theme),
+  ]);
+  return { image, stops: stopsOfCells(map, box) };
+}
