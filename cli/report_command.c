@@ -47,6 +47,11 @@ static fm_status report(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(json_t) *runs = NULL;
     FM_OWNED(fm_buffer) page = {0};
     FM_TRY(read_runs(&runs, db, arguments, NULL, error));
+    if (json_array_size(runs) == 0)
+        return FM_REFUSE(error, "%s has no run%s; `fedmeme runs list` shows what it has",
+                         arguments->db,
+                         fm_selection_has_filters(arguments) ? " that passes the filters" : "s");
+
     FM_TRY(fm_report_page(&page, runs, NULL, error));
     if (strcmp(path, "-") == 0) {
         fputs(fm_buffer_text(&page), stdout);
@@ -175,9 +180,7 @@ static fm_status serve(const fm_arguments *arguments, fm_error *error)
     FM_TRY(fm_http_create_for_browsers(&live.http, arguments->http, error));
     FM_TRY(refresh(&live, error));
 
-    printf("%s/\n", fm_http_url(live.http));
-    fflush(stdout);
-    fprintf(stderr, "Serving the report there until Ctrl-C.\n");
+    fprintf(stderr, "Serving the report at %s until Ctrl-C.\n", fm_http_url(live.http));
     follow(&live, stop);
     return FM_OK;
 }

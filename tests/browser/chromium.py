@@ -139,13 +139,19 @@ class Chromium:
         self.events.clear()
         self.call("Page.navigate", url=url)
         self.await_event("Page.loadEventFired")
-        self.value("new Promise(f => requestAnimationFrame(() => setTimeout(() => requestAnimationFrame(f))))")
+        for _ in range(3):  # A page may draw again once it knows its width.
+            self.value("new Promise(requestAnimationFrame)")
 
     def each(self, selector: str, member: str = "textContent") -> list[Any]:
         """That member of every element that matches."""
         return self.value(
             f"[...document.querySelectorAll({json.dumps(selector)})].map(e => e.{member})"
         )
+
+    def choose(self, selector: str, option: str) -> None:
+        """In that menu."""
+        self.each(selector, f"value = {json.dumps(option)}")
+        self.each(selector, "dispatchEvent(new Event('change', {bubbles: true}))")
 
     def press(self, key: str) -> None:
         for kind in ("keyDown", "keyUp"):
