@@ -74,7 +74,11 @@ export class Card {
     const beside = stop.x + 14 <= room ? stop.x + 14 : stop.x - 14 - this.tip.offsetWidth;
     const top = beside < 0 ? stop.top + stop.height + 4 : stop.top;
     Object.assign(this.tip.style, { left: `${clamp(beside, 0, room)}px`, top: `${top}px` });
-    Object.assign(this.rule.style, { left: `${stop.x}px`, top: `${stop.top}px`, height: `${stop.height}px` });
+    Object.assign(this.rule.style, {
+      left: `${stop.x}px`,
+      top: `${stop.top}px`,
+      height: `${stop.height}px`,
+    });
   }
 
   follow({ clientX, clientY }) {

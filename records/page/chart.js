@@ -3,12 +3,23 @@
 // A chart is {x, y, band, panels}. An axis is {title, ...} with the options of axisOver, a panel is
 // {title, series}, and a series is {name, place, points}, where `place` picks its pen.
 
-import { canvas, label, legend, markers, pathPoint, penOf, stroke, turnedLabel, widthOf } from "./drawing.js";
+import {
+  canvas,
+  fitted,
+  label,
+  legend,
+  markers,
+  pathPoint,
+  penOf,
+  stroke,
+  turnedLabel,
+  widthOf,
+} from "./drawing.js";
 import { svg } from "./elements.js";
 import { axisOver, digits, distinct, least, most } from "./numbers.js";
 
 const NARROWEST_PANEL = 300;
-const MOST_MARKERS = 25;
+const MOST_MARKERS = 12;
 
 export const BANDS = [
   {
@@ -27,7 +38,13 @@ function bandAt(point, chart) {
   return [Math.max(low, 0), Math.min(high, chart.y.ceiling ?? Infinity)];
 }
 
-function drawSeries({ points, place }, chart, at, theme) {
+/** Lines take turns, from 0 to 1, at having a marker, so that one under another still shows. */
+function markedOf(points, turn) {
+  const stride = points.length > MOST_MARKERS ? Math.ceil(points.length / 7) : 1;
+  return points.filter((_, i) => (points.length - 1 - i) % stride === Math.floor(turn * stride));
+}
+
+function drawSeries({ points, place }, turn, chart, at, theme) {
   const pen = penOf(place, theme);
   const centre = (point) => at(point.x, point.mean);
   const through = (places) => `M${places.map(([x, y]) => pathPoint(x, y)).join("L")}`;
@@ -39,8 +56,6 @@ function drawSeries({ points, place }, chart, at, theme) {
 
   const whole = points.filter((point) => point.count === points[0].count);
   const tail = points.slice(whole.length - 1);
-  const stride = points.length > MOST_MARKERS ? Math.ceil(points.length / 8) : 1;
-  const marked = whole.filter((_, i) => (whole.length - 1 - i) % stride === 0);
 
   return {
     band:
@@ -49,7 +64,7 @@ function drawSeries({ points, place }, chart, at, theme) {
     line: [
       stroke(through(whole.map(centre)), pen, { class: "line" }),
       tail.length > 1 && stroke(through(tail.map(centre)), pen, { class: "tail", opacity: 0.45 }),
-      markers(marked.map(centre), pen),
+      markers(markedOf(whole, turn).map(centre), pen),
     ],
   };
 }
@@ -69,8 +84,16 @@ function drawAxes(chart, axes, box, theme) {
   return [
     svg("path", { d: grid.join(""), stroke: theme.grid, fill: "none" }),
     svg("path", { d: frame.join(""), stroke: theme.axis, fill: "none" }),
-    svg("g", { class: "x" }, axes.x.ticks.map((tick) => label(tick.label, across(tick), bottom + 15, "middle"))),
-    svg("g", { class: "y" }, axes.y.ticks.map((tick) => label(tick.label, left - 8, up(tick), "end"))),
+    svg(
+      "g",
+      { class: "x" },
+      axes.x.ticks.map((tick) => label(tick.label, across(tick), bottom + 15, "middle")),
+    ),
+    svg(
+      "g",
+      { class: "y" },
+      axes.y.ticks.map((tick) => label(tick.label, left - 8, up(tick), "end")),
+    ),
     label(chart.x.title, left + width / 2, bottom + 35, "middle"),
     turnedLabel(chart.y.title, left - box.margin + 10, top + height / 2, "middle"),
   ];
@@ -107,12 +130,20 @@ function stopsOf(panel, chart, axes, box, theme) {
 /** So that a saved figure says by itself what its bands and faint lines are. */
 function remarksOn(series, chart) {
   const counts = series.map(({ points }) => points[0].count);
-  if (most(counts) < 2) return [];
+  const varies = ({ points }) => points.some((point) => point.lowest < point.highest);
+  const thins = series.some(({ points }) => points.at(-1).count < points[0].count);
+  if (!thins && !series.some(varies)) return [];
 
   const seeds = distinct([least(counts), most(counts)]).join(" to ");
   const band = chart.band.ends ? `; band: ${chart.band.name}` : "";
-  const thins = series.some(({ points }) => points.at(-1).count < points[0].count);
   return [`Mean of ${seeds} seeds${band}`, ...(thins ? ["Faint: fewer seeds got this far"] : [])];
+}
+
+/** It moves out over the margin before it is cut. Bold type is up to an eighth wider. */
+function drawTitle(title, box) {
+  const text = fitted(title, (box.margin + box.width) / 1.125);
+  const left = Math.min(box.left, box.left + box.width - 1.125 * widthOf(text));
+  return label(text, left, box.top - 18, "start", { "font-weight": "bold" });
 }
 
 function drawPanel(panel, chart, axes, box, theme) {
@@ -120,11 +151,13 @@ function drawPanel(panel, chart, axes, box, theme) {
     box.left + box.width * axes.x.share(x),
     box.top + box.height * (1 - axes.y.share(y)),
   ];
-  const drawn = panel.series.map((series) => drawSeries(series, chart, at, theme));
+  const drawn = panel.series.map((series, i) =>
+    drawSeries(series, i / panel.series.length, chart, at, theme),
+  );
   return svg(
     "g",
     { class: "panel" },
-    panel.title && label(panel.title, box.left, box.top - 18, "start", { "font-weight": "bold" }),
+    panel.title && drawTitle(panel.title, box),
     drawAxes(chart, axes, box, theme),
     drawn.map(({ band }) => band),
     drawn.map(({ line }) => line),
@@ -139,10 +172,18 @@ export function drawChart(chart, width, theme) {
   const columns = width >= panels.length * NARROWEST_PANEL ? panels.length : 1;
   const cell = Math.floor(width / columns);
   const height = Math.round(Math.min(Math.max(cell * 0.52, 190), 300));
-  const y = axisOver(points.flatMap((point) => bandAt(point, chart)), height / 36, chart.y);
+  const y = axisOver(
+    points.flatMap((point) => bandAt(point, chart)),
+    height / 36,
+    chart.y,
+  );
   const margin = Math.ceil(most(y.ticks.map((tick) => widthOf(tick.label)))) + 34;
   const inner = cell - margin - 20;
-  const x = axisOver(points.map((point) => point.x), inner / 55, { tight: true, ...chart.x });
+  const x = axisOver(
+    points.map((point) => point.x),
+    inner / 55,
+    { tight: true, ...chart.x },
+  );
 
   const above = panels[0].title ? 32 : 12;
   const row = above + height + 50;

@@ -65,7 +65,10 @@ export function markers(places, pen) {
 }
 
 function sample(x, y, pen) {
-  return [stroke(`M${pathPoint(x, y)}h${SWATCH_WIDTH}`, pen), markers([[x + SWATCH_WIDTH / 2, y]], pen)];
+  return [
+    stroke(`M${pathPoint(x, y)}h${SWATCH_WIDTH}`, pen),
+    markers([[x + SWATCH_WIDTH / 2, y]], pen),
+  ];
 }
 
 export function swatch(pen) {

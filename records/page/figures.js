@@ -53,7 +53,10 @@ function axisOf(quantity, values) {
 }
 
 function inAxisUnits(point, x, y) {
-  const scaled = ["mean", "deviation", "lowest", "highest"].map((key) => [key, point[key] / y.size]);
+  const scaled = ["mean", "deviation", "lowest", "highest"].map((key) => [
+    key,
+    point[key] / y.size,
+  ]);
   return { x: point.x / x.size, count: point.count, ...Object.fromEntries(scaled) };
 }
 
@@ -64,8 +67,14 @@ function lineFigure(caption, xQuantity, yQuantity, band, panels) {
   const points = panels.flatMap(({ series }) => series.flatMap((one) => one.points));
   if (points.length === 0) return undefined;
 
-  const x = axisOf(xQuantity, points.map((point) => point.x));
-  const y = axisOf(yQuantity, points.map((point) => point.mean));
+  const x = axisOf(
+    xQuantity,
+    points.map((point) => point.x),
+  );
+  const y = axisOf(
+    yQuantity,
+    points.map((point) => point.mean),
+  );
   const scale = (one) => ({ ...one, points: one.points.map((point) => inAxisUnits(point, x, y)) });
   const kept = panels
     .map(({ title, series }) => ({ title, series: withPoints(series).map(scale) }))
@@ -85,7 +94,9 @@ const hasColumn = (group, column) => group.runs.some(({ rounds }) => rounds[colu
 
 function scores(view) {
   const column = ({ id }) => `${id}_${view.measure.id}`;
-  const present = [OWN, GLOBAL].filter((kind) => view.groups.some((group) => hasColumn(group, column(kind))));
+  const present = [OWN, GLOBAL].filter((kind) =>
+    view.groups.some((group) => hasColumn(group, column(kind))),
+  );
   const options = [
     { id: "both", name: "both", kinds: present },
     { id: "own", name: "own models", kinds: [OWN] },
@@ -105,7 +116,8 @@ function scores(view) {
 
 function models(view) {
   const column = ({ id }) => `${id}_${view.measure.id}`;
-  const hasBoth = (group) => hasColumn(group, "own_train_loss") && hasColumn(group, "meme_train_loss");
+  const hasBoth = (group) =>
+    hasColumn(group, "own_train_loss") && hasColumn(group, "meme_train_loss");
   const options = view.groups.filter(hasBoth);
   const group = chosen("models-of", options);
   if (!group) return undefined;
@@ -116,9 +128,11 @@ function models(view) {
     points: curveOf(group.runs, view.x.id, column(model)),
   }));
   const caption =
-    `Of ${group.name}. A meme is scored before the merge. Holdouts are as skewed as their nodes, ` +
+    "A meme is scored before the merge. Holdouts are as skewed as their nodes, " +
     "so scores on them and on the test set answer different questions.";
-  const figure = lineFigure(caption, view.x, view.measure, view.band, [{ series }]);
+  const figure = lineFigure(caption, view.x, view.measure, view.band, [
+    { title: group.name, series },
+  ]);
   return figure && { ...figure, menu: menu("models-of", "Setting", options) };
 }
 
@@ -159,7 +173,9 @@ function traffic(view) {
   const way = chosen("way", options);
   const series = byGroup(view, (runs) => curveOf(runs, "round", way.id));
   const y = { name: `Sent ${way.name} so far`, units: BYTE_UNITS, includes: [0] };
-  const caption = "Updates go up and tasks go down. Each counts once, without TLS or resends.";
+  const caption =
+    "Updates go up, and tasks go down, also those that only evaluate. Each counts once, without " +
+    "TLS or resends.";
   const figure = lineFigure(caption, X_AXES[0], y, view.band, [{ series }]);
   return figure && { ...figure, menu: menu("way", "Direction", options) };
 }
@@ -178,7 +194,8 @@ function mapOf({ facts, shares, classes }) {
   const first = Array.from({ length: Math.min(total, shares.limit) }, (_, i) => i + 1);
   const nodes = facts.joined > 0 ? shares.node : first;
   return {
-    title: total > nodes.length ? `Node (the first ${nodes.length} of ${digits(total, 9)})` : "Node",
+    title:
+      total > nodes.length ? `Node (the first ${nodes.length} of ${digits(total, 9)})` : "Node",
     nodes: nodes.map((node) => shares.name?.[places.get(node)] ?? `${node}`),
     classes: lines.map(([, name]) => name),
     cells: nodes.map((node) => lines.map(([key]) => counts[places.get(node)]?.[key] ?? 0)),

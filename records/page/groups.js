@@ -63,8 +63,8 @@ function nameGroups(groups, keys) {
   const telling = tellingKeys(groups, keys).slice(1);
   const differing = keys.filter((key) => valuesOf(key, groups).filter(Boolean).length > 1);
   const runNames = groups.map((group) => group.runs[0].facts.name);
-  const byRunName = telling.length > 0 && distinct(runNames).length === groups.length &&
-    differing.length > 3;
+  const byRunName =
+    telling.length > 0 && distinct(runNames).length === groups.length && differing.length > 3;
 
   for (const [i, group] of groups.entries()) {
     const { settings } = group;
@@ -72,7 +72,9 @@ function nameGroups(groups, keys) {
       some.filter((key) => settings.has(key)).map((key) => `${key}=${settings.get(key)}`);
     const named = byRunName ? [] : ["algorithm", ...telling];
 
-    group.name = byRunName ? runNames[i] : [settings.get("algorithm"), ...pairs(telling)].join(", ");
+    group.name = byRunName
+      ? runNames[i]
+      : [settings.get("algorithm"), ...pairs(telling)].join(", ");
     group.rest = pairs(distinct([...telling, ...differing]).filter((key) => !named.includes(key)));
   }
 }

@@ -43,7 +43,13 @@ function drawCells(map, box, fullest, theme) {
 function drawScale(left, top, fullest, theme) {
   const start = left + widthOf("Rows: 1") + 6;
   const steps = Array.from({ length: SCALE_STEPS }, (_, i) =>
-    svg("rect", { x: start + 5 * i, y: top, width: 5, height: 10, fill: shade(i / (SCALE_STEPS - 1), theme) }),
+    svg("rect", {
+      x: start + 5 * i,
+      y: top,
+      width: 5,
+      height: 10,
+      fill: shade(i / (SCALE_STEPS - 1), theme),
+    }),
   );
   return [
     label("Rows: 1", left, top + 5, "start"),
@@ -94,9 +100,22 @@ export function drawHeatMap(map, width, theme) {
   const below = drawNodeNames(map, box, box.top + high);
 
   const image = canvas(width, below.bottom + 52, theme, [
-    svg("g", { class: "cells", "shape-rendering": "crispEdges" }, drawCells(map, box, fullest, theme)),
-    svg("rect", { x: left - 1, y: box.top - 1, width: wide + 1, height: high + 1, fill: "none", stroke: theme.axis }),
-    names.map((name, i) => i % stride === 0 && label(name, left - 8, box.top + (i + 0.5) * box.down, "end")),
+    svg(
+      "g",
+      { class: "cells", "shape-rendering": "crispEdges" },
+      drawCells(map, box, fullest, theme),
+    ),
+    svg("rect", {
+      x: left - 1,
+      y: box.top - 1,
+      width: wide + 1,
+      height: high + 1,
+      fill: "none",
+      stroke: theme.axis,
+    }),
+    names.map(
+      (name, i) => i % stride === 0 && label(name, left - 8, box.top + (i + 0.5) * box.down, "end"),
+    ),
     names.length > 1 && turnedLabel("Class", 10, box.top + high / 2, "middle"),
     below.nodes,
     label(map.title, left + wide / 2, below.bottom + 12, "middle"),

@@ -45,11 +45,16 @@ function drawTables({ groups, shared }, ticked, theme) {
       `settings: ${ticked.length} of ${groups.length}.`,
   );
   refill(byId("runs"), runsTable(groups));
-  refill(byId("shared"), shared.map(([key, text]) => [html("dt", {}, key), html("dd", {}, text)]));
+  refill(
+    byId("shared"),
+    shared.map(([key, text]) => [html("dt", {}, key), html("dd", {}, text)]),
+  );
 }
 
 function drawFigures(groups, theme) {
-  const columns = distinct(groups.flatMap(({ runs }) => runs.flatMap(({ rounds }) => Object.keys(rounds))));
+  const columns = distinct(
+    groups.flatMap(({ runs }) => runs.flatMap(({ rounds }) => Object.keys(rounds))),
+  );
   const measures = MEASURES.filter(({ id }) => columns.some((column) => column.endsWith(`_${id}`)));
   const axes = X_AXES.filter(({ id }) => columns.includes(id));
   const bands = groups.some(({ runs }) => runs.length > 1) ? BANDS : [];
@@ -97,7 +102,10 @@ async function catchUp() {
     data.version = version;
     refill(byId("live"), "Live.");
   } catch {
-    refill(byId("live"), html("span", { class: "bad" }, "The server does not answer; trying again."));
+    refill(
+      byId("live"),
+      html("span", { class: "bad" }, "The server does not answer; trying again."),
+    );
   }
   if (runs) take(runs);
 }

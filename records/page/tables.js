@@ -18,10 +18,17 @@ function scoreColumns(measure, unit, show) {
   ].map((column) => ({ ...column, show, varies: true }));
 }
 
-const NUMBER_COLUMNS = [
+const SCORE_COLUMNS = [
   ...scoreColumns("accuracy", "%", percent),
   ...scoreColumns("rmse", "RMSE", digits),
-  { title: "Traffic", of: (run) => latest(run, "bytes"), show: (bytes) => inUnits(bytes, BYTE_UNITS) },
+];
+
+const COST_COLUMNS = [
+  {
+    title: "Traffic",
+    of: (run) => latest(run, "bytes"),
+    show: (bytes) => inUnits(bytes, BYTE_UNITS),
+  },
   ...[
     ["Virtual time", "virtual_seconds"],
     ["Wall time", "seconds"],
@@ -48,13 +55,17 @@ function table(items, columns) {
     .map(([title, style, cellOf]) => ({ title, style, cells: items.map(cellOf) }))
     .filter(({ cells }) => cells.some((cell) => cell !== undefined));
   const row = (_, i) =>
-    html("tr", {}, used.map(({ style, cells }) => html("td", { class: style }, cells[i] ?? "–")));
+    html(
+      "tr",
+      {},
+      used.map(({ style, cells }) => html("td", { class: style }, cells[i] ?? "–")),
+    );
   const titles = used.map(({ title, style }) => html("th", { class: style, scope: "col" }, title));
   return [html("thead", {}, html("tr", {}, titles)), html("tbody", {}, items.map(row))];
 }
 
-const numberColumns = (runsOf) =>
-  NUMBER_COLUMNS.map((column) => [column.title, "number", (item) => meanOver(runsOf(item), column)]);
+const numberColumns = (columns, runsOf) =>
+  columns.map((column) => [column.title, "number", (item) => meanOver(runsOf(item), column)]);
 
 const isFinished = (run) => run.facts.status === "finished";
 
@@ -91,9 +102,10 @@ export function resultsTable(groups, ticked, theme) {
   ];
   return table(groups, [
     ["Setting", "prose", settingCell],
+    ...numberColumns(SCORE_COLUMNS, countedRuns),
     ["Seeds", false, seedsCell],
     ["Rounds", "number", roundsCell],
-    ...numberColumns(countedRuns),
+    ...numberColumns(COST_COLUMNS, countedRuns),
   ]);
 }
 
@@ -104,17 +116,27 @@ export function runsTable(groups) {
 
   const settingCell = ({ group, whole }) => [
     group.name,
-    !group.runs.includes(whole) && html("div", { class: "faint" }, "left out: its seed was run twice"),
+    !group.runs.includes(whole) &&
+      html("div", { class: "faint" }, "left out: its seed was run twice"),
   ];
   const remark = (text, style) => text && html("div", { class: style }, text);
   return table(items, [
     ["Run", "number", ({ run }) => run],
-    ["Name", "prose", ({ name, tags, note, error }) => [name, remark(tags, "faint"), remark(note, "faint"), remark(error, "bad")]],
+    [
+      "Name",
+      "prose",
+      ({ name, tags, note, error }) => [
+        name,
+        remark(tags, "faint"),
+        remark(note, "faint"),
+        remark(error, "bad"),
+      ],
+    ],
     ["Setting", "prose", settingCell],
     ["Seed", "number", ({ seed }) => seed],
     ["Status", false, ({ status }) => statusText(status, status)],
     ["Rounds", "number", ({ rounds }) => digits(rounds, 9)],
-    ...numberColumns(({ whole }) => [whole]).slice(0, -3),
+    ...numberColumns(SCORE_COLUMNS, ({ whole }) => [whole]),
     ["Started (UTC)", false, (facts) => `${facts.started_at}`.slice(0, 16)],
   ]);
 }

@@ -126,7 +126,7 @@ class ReportTest(unittest.TestCase):
         for row, algorithm in enumerate(("fml", "fedavg"), start=1):
             cells = self.browser.each(f"#results tbody tr:nth-child({row}) td")
             own = self.query("SELECT 100 * local_accuracy FROM runs WHERE algorithm = ?", algorithm)
-            for cell, values in ((cells[3], own), (cells[4], self.global_percents(algorithm, 3))):
+            for cell, values in ((cells[1], own), (cells[2], self.global_percents(algorithm, 3))):
                 self.assert_near([float(x) for x in cell.split("±")], [mean(values), stdev(values)])
 
     def test_a_saved_curve_and_its_band_lie_where_the_records_say(self) -> None:
@@ -213,8 +213,8 @@ class ReportTest(unittest.TestCase):
         self.open()
 
         cells = self.browser.each("#results tbody tr:first-child td")
-        self.assertEqual(cells[1:3], ["2 finished, 1 failed", "3"])
-        self.assert_near([float(cells[4].split()[0])], [mean(self.global_percents("fml", 3))])
+        self.assertEqual(cells[3:5], ["2 finished, 1 failed", "3"])
+        self.assert_near([float(cells[2].split()[0])], [mean(self.global_percents("fml", 3))])
         self.assertIn("out of luck", self.text_of("#runs td"))
         self.assertIn("fewer seeds", self.text_of("#scores .legend"))
 
@@ -240,7 +240,7 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(self.browser.complaints, [])
 
         server.terminate()
-        self.browser.await_true("document.querySelector('#live .bad')")
+        self.browser.await_true("document.querySelector('#live .bad') !== null")
         self.browser.open("about:blank")
         self.browser.complaints.clear()  # of the refused connections
 

@@ -1,5 +1,6 @@
 /* The numbers in the page of `runs report`, and its server. tests/browser looks at the page. */
 #include "base/file.h"
+#include "sim/sim.h"
 #include "tests/protocol/line.h"
 #include "tests/support/program.h"
 #include "tests/support/records.h"
@@ -62,7 +63,7 @@ TEST(scores_are_pooled_by_rows_and_nodes_without_one_are_left_out)
     FM_OWNED(json_t) *runs = report_on("");
     assert_column(runs, "rounds", "round", "[1, 2, 3]");
     assert_column(runs, "rounds", "own_holdout_accuracy", "[null, 0.8, 0.1]");
-    assert_column(runs, "rounds", "own_holdout_rmse", "[null, 3.60555, 9]"); /* root of 13 */
+    assert_column(runs, "rounds", "own_holdout_rmse", "[null, 3.60555, 9.0]"); /* root of 13 */
     assert_column(runs, "rounds", "meme_holdout_accuracy", "[null, 0.25]");
     assert_column(runs, "rounds", "global_accuracy", "[null, null, 0.75]");
     assert_column(runs, "spread", "accuracy", "[0.1, 0.5]");
