@@ -8,7 +8,7 @@ fm_library(records
   SOURCES report.c report_page.c shares.c
   EMBED report.sql page/frame.html page/style.css
     page/card.js page/chart.js page/drawing.js page/elements.js page/figures.js page/groups.js
-    page/heatmap.js page/main.js page/numbers.js page/tables.js
+    page/main.js page/numbers.js page/partition.js page/tables.js
   PRIVATE OpenSSL::Crypto
   USES fm_base
   PRIVATE SQLite::SQLite3)

@@ -16,7 +16,7 @@ extern const char fm_embedded_numbers[];
 extern const char fm_embedded_groups[];
 extern const char fm_embedded_drawing[];
 extern const char fm_embedded_chart[];
-extern const char fm_embedded_heatmap[];
+extern const char fm_embedded_partition[];
 extern const char fm_embedded_figures[];
 extern const char fm_embedded_card[];
 extern const char fm_embedded_tables[];
@@ -25,7 +25,7 @@ extern const char fm_embedded_main[];
 /* Each after those that it imports. */
 static const char *const modules[] = {
     fm_embedded_elements, fm_embedded_numbers, fm_embedded_groups,  fm_embedded_drawing,
-    fm_embedded_chart,    fm_embedded_heatmap, fm_embedded_figures, fm_embedded_card,
+    fm_embedded_chart,    fm_embedded_partition, fm_embedded_figures, fm_embedded_card,
     fm_embedded_tables,   fm_embedded_main,
 };
 

@@ -178,7 +178,8 @@ export function drawChart(chart, width, theme) {
     chart.y,
   );
   const margin = Math.ceil(most(y.ticks.map((tick) => widthOf(tick.label)))) + 34;
-  const inner = cell - margin - 20;
+  const overhang = widthOf(digits(most(points.map((point) => point.x)))) / 2;
+  const inner = cell - margin - Math.max(Math.ceil(overhang) + 2, 20);
   const x = axisOver(
     points.map((point) => point.x),
     inner / 55,

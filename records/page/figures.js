@@ -1,13 +1,13 @@
 // Which figures there are, and what each one shows.
 //
-// A view is {groups, measure, x, band}: the ticked groups and the reader's choices. From it each
+// A view is {groups, measure, x, from, band}: the ticked groups and the reader's choices. From it each
 // figure makes {caption, draw, menu}, or nothing if it has nothing to show.
 
 import { drawChart } from "./chart.js";
 import { chosen, menu } from "./elements.js";
 import { curveOf, parsed, spreadOf } from "./groups.js";
-import { drawHeatMap } from "./heatmap.js";
 import { BYTE_UNITS, digits, least, most, TIME_UNITS, unitFor } from "./numbers.js";
+import { drawPartition } from "./partition.js";
 
 export const MEASURES = [
   {
@@ -39,13 +39,14 @@ const MODELS = [
   { id: "meme_test", name: "meme, on the test set" },
 ];
 
+const spansFar = (values) => most(values) > 50 * least(values.filter((value) => value > 0));
+
 /** `quantity` as an axis for `values`, with the `size` of the unit that suits them. */
 function axisOf(quantity, values) {
   const [unit, size] = quantity.units ? unitFor(most(values), quantity.units) : ["", 1];
 
   // One model that diverges would otherwise flatten all the others.
-  const smallest = least(values.filter((value) => value > 0));
-  const logarithmic = quantity.mayBeLogarithmic && most(values) > 200 * smallest;
+  const logarithmic = quantity.mayBeLogarithmic && spansFar(values);
 
   const suffix = logarithmic ? "log scale" : unit;
   const title = suffix ? `${quantity.name} (${suffix})` : quantity.name;
@@ -90,6 +91,9 @@ function lineFigure(caption, xQuantity, yQuantity, band, panels) {
 const byGroup = (view, pointsOf) =>
   view.groups.map(({ name, place, runs }) => ({ name, place, points: pointsOf(runs) }));
 
+const curveIn = (view, runs, column) =>
+  curveOf(runs, view.x.id, column).filter(({ round }) => round >= view.from);
+
 const hasColumn = (group, column) => group.runs.some(({ rounds }) => rounds[column]);
 
 function scores(view) {
@@ -105,7 +109,7 @@ function scores(view) {
 
   const panels = chosen("panels", options).kinds.map((kind) => ({
     title: kind.name,
-    series: byGroup(view, (runs) => curveOf(runs, view.x.id, column(kind))),
+    series: byGroup(view, (runs) => curveIn(view, runs, column(kind))),
   }));
   const caption =
     "A node's own model is its local one, or without one the global model. The holdouts of the " +
@@ -125,7 +129,7 @@ function models(view) {
   const series = MODELS.map((model, place) => ({
     name: model.name,
     place,
-    points: curveOf(group.runs, view.x.id, column(model)),
+    points: curveIn(view, group.runs, column(model)),
   }));
   const caption =
     "A meme is scored before the merge. Holdouts are as skewed as their nodes, " +
@@ -147,8 +151,8 @@ function spread(view) {
 
 function trainingLoss(view) {
   const series = byGroup(view, (runs) => {
-    const own = curveOf(runs, view.x.id, "own_train_loss");
-    return own.length > 0 ? own : curveOf(runs, view.x.id, "meme_train_loss");
+    const own = curveIn(view, runs, "own_train_loss");
+    return own.length > 0 ? own : curveIn(view, runs, "meme_train_loss");
   });
   const y = { name: "Training loss", mayBeLogarithmic: true };
   const caption =
@@ -159,7 +163,10 @@ function trainingLoss(view) {
 
 function learningRate(view) {
   const series = byGroup(view, (runs) => curveOf(runs, "round", "lr"));
-  const y = { name: "Learning rate", includes: [0] };
+
+  // Rates that differ widely between settings need a logarithmic axis, but a warm-up does not.
+  const peaks = withPoints(series).map(({ points }) => most(points.map(({ mean }) => mean)));
+  const y = { name: "Learning rate", includes: [0], mayBeLogarithmic: spansFar(peaks) };
   const caption = "The schedule of the run. Settings that share one lie on top of each other.";
   return lineFigure(caption, X_AXES[0], y, view.band, [{ series }]);
 }
@@ -221,7 +228,7 @@ function partition(view) {
       option.run.facts.joined > 0
         ? `The training rows of each node in run ${option.name}. Deployed nodes do not tell their classes.`
         : `The rows of each node in run ${option.name}, holdout included.`,
-    draw: (width, theme) => drawHeatMap(map, width, theme),
+    draw: (width, theme) => drawPartition(map, width, theme),
     menu: menu("partition-of", "Run", options),
   };
 }

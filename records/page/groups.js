@@ -2,6 +2,9 @@
 
 import { distinct, isNumber, statistics, sum } from "./numbers.js";
 
+// It keeps runs apart whose file changed between them, and is shown only if nothing else does.
+const DATA = "data_sha256";
+
 export function parsed(text) {
   try {
     return JSON.parse(text) ?? {};
@@ -23,7 +26,12 @@ function flattened(value, path) {
 function settingsOf(facts) {
   const pairs = flattened(parsed(facts.config), "");
   const kept = pairs.filter(([key, text]) => key !== "seed" && key !== "name" && text !== "null");
-  return new Map([["algorithm", facts.algorithm], ...kept, ["mode", facts.mode]]);
+  return new Map([
+    ["algorithm", facts.algorithm],
+    ...kept,
+    ["mode", facts.mode],
+    [DATA, facts[DATA]],
+  ]);
 }
 
 /** A seed that was run again would count twice, and narrow the band. Its longest run stands. */
@@ -36,32 +44,45 @@ function oneForEachSeed(runs) {
   return [...bySeed.values()];
 }
 
+/** How many of `groups` can be told apart by `keys` alone. */
+function countKinds(groups, keys) {
+  const values = ({ settings }) => JSON.stringify(keys.map((key) => settings.get(key)));
+  return distinct(groups.map(values)).length;
+}
+
 /**
  * The few keys that tell all groups apart: each time, the one that makes most distinctions. A key
  * that some groups lack counts for less, since it mostly follows from a kind that they differ in.
  */
 function tellingKeys(groups, keys) {
-  const count = (some) =>
-    distinct(groups.map(({ settings }) => JSON.stringify(some.map((key) => settings.get(key)))))
-      .length;
+  const count = (some) => countKinds(groups, some);
 
   const telling = ["algorithm"];
   while (count(telling) < groups.length) {
     const useful = keys.filter((key) => count([...telling, key]) > count(telling));
     const common = useful.filter((key) => groups.every(({ settings }) => settings.has(key)));
-    const ranked = (common.length > 0 ? common : useful).toSorted(
-      (a, b) => count([...telling, b]) - count([...telling, a]),
-    );
+    const candidates = [common, useful, [DATA]].find((some) => some.length > 0);
+    const ranked = candidates.toSorted((a, b) => count([...telling, b]) - count([...telling, a]));
     telling.push(ranked[0]);
   }
   return telling;
 }
 
+/** Lacking a key is no difference of its own where it follows from a kind, as fedavg lacks alpha. */
+function differIn(groups, key) {
+  const parts = key.split(".");
+  const above = parts.slice(1).map((_, i) => parts.slice(0, i + 1).join("."));
+  const values = distinct(groups.map(({ settings }) => settings.get(key)));
+  return (
+    values.filter(Boolean).length > 1 ||
+    countKinds(groups, [...above, key]) > countKinds(groups, above)
+  );
+}
+
 /** Gives each group a `name` for legends, and `rest`, whatever else sets it apart. */
 function nameGroups(groups, keys) {
-  const valuesOf = (key, among) => distinct(among.map(({ settings }) => settings.get(key)));
   const telling = tellingKeys(groups, keys).slice(1);
-  const differing = keys.filter((key) => valuesOf(key, groups).filter(Boolean).length > 1);
+  const differing = keys.filter((key) => differIn(groups, key));
   const runNames = groups.map((group) => group.runs[0].facts.name);
   const byRunName =
     telling.length > 0 && distinct(runNames).length === groups.length && differing.length > 3;
@@ -94,7 +115,11 @@ export function groupRuns(runs) {
     place,
     runs: oneForEachSeed(group.all),
   }));
-  nameGroups(groups, distinct(groups.flatMap(({ settings }) => [...settings.keys()])));
+  const keys = distinct(groups.flatMap(({ settings }) => [...settings.keys()]));
+  nameGroups(
+    groups,
+    keys.filter((key) => key !== DATA),
+  );
 
   const shared = [...(groups[0]?.settings ?? [])].filter(([key, text]) =>
     groups.every(({ settings }) => settings.get(key) === text),
@@ -117,9 +142,13 @@ export function curveOf(runs, x, y) {
 
   return distinct(curves.flat().map(([round]) => round))
     .sort((a, b) => a - b)
-    .map((round) => byRound.filter((_, i) => ends[i] >= round).map((curve) => curve.get(round)))
-    .filter((points) => points.every(Boolean))
-    .map((points) => ({
+    .map((round) => [
+      round,
+      byRound.filter((_, i) => ends[i] >= round).map((all) => all.get(round)),
+    ])
+    .filter(([, points]) => points.every(Boolean))
+    .map(([round, points]) => ({
+      round,
       x: sum(points.map(([at]) => at)) / points.length,
       ...statistics(points.map(([, value]) => value)),
     }));

@@ -6,7 +6,7 @@ import { DARK, LIGHT } from "./drawing.js";
 import { choices, chosen, html, menu, plain, refill } from "./elements.js";
 import { FIGURES, MEASURES, X_AXES } from "./figures.js";
 import { groupRuns } from "./groups.js";
-import { amount, distinct } from "./numbers.js";
+import { amount, distinct, most } from "./numbers.js";
 import { resultsTable, runsTable } from "./tables.js";
 
 const TICKED_AT_FIRST = 12;
@@ -51,6 +51,13 @@ function drawTables({ groups, shared }, ticked, theme) {
   );
 }
 
+/** The rounds that curves can start from, for when the first ones dwarf what follows. */
+function startsBefore(last) {
+  const starts = [];
+  for (let power = 1; power < last; power *= 10) starts.push(power, 2 * power, 5 * power);
+  return starts.filter((round) => round < last).map((round) => ({ id: `${round}`, name: round }));
+}
+
 function drawFigures(groups, theme) {
   const columns = distinct(
     groups.flatMap(({ runs }) => runs.flatMap(({ rounds }) => Object.keys(rounds))),
@@ -58,10 +65,14 @@ function drawFigures(groups, theme) {
   const measures = MEASURES.filter(({ id }) => columns.some((column) => column.endsWith(`_${id}`)));
   const axes = X_AXES.filter(({ id }) => columns.includes(id));
   const bands = groups.some(({ runs }) => runs.length > 1) ? BANDS : [];
+  const starts = startsBefore(
+    most(groups.flatMap(({ runs }) => runs.map(({ facts }) => facts.rounds))),
+  );
   refill(
     byId("controls"),
     menu("measure", "Measure", measures),
     menu("x", "Against", axes),
+    menu("from", "From round", starts),
     menu("band", "Band over seeds", bands),
   );
 
@@ -69,6 +80,7 @@ function drawFigures(groups, theme) {
     groups,
     measure: chosen("measure", measures) ?? MEASURES[0],
     x: chosen("x", axes) ?? X_AXES[0],
+    from: Number(chosen("from", starts)?.id ?? 1),
     band: chosen("band", BANDS),
   };
   for (const [i, card] of cards.entries()) card.show(FIGURES[i].make(view), theme);

@@ -14,11 +14,13 @@ export function statistics(values) {
   return { count, mean, deviation, lowest: least(values), highest: most(values) };
 }
 
+function exponential(value, significant) {
+  return value === 0 ? "0" : value.toExponential(significant - 1).replace(/(\.0*|0+)?e\+?/, "e");
+}
+
 export function digits(value, significant = 4) {
   const size = Math.abs(value);
-  if (size !== 0 && (size < 1e-4 || size >= 1e7)) {
-    return value.toExponential(significant - 1).replace(/\.?0*e\+?/, "e");
-  }
+  if (size < 1e-4 || size >= 1e7) return exponential(value, significant);
   return value.toLocaleString("en-US", { maximumSignificantDigits: significant });
 }
 
@@ -62,7 +64,7 @@ function linearAxis(low, high, count, { whole, tight }) {
   const decimals = Math.max(-Math.floor(Math.log10(step) + 1e-9), 0);
   const label = (value) =>
     decimals > 4 || to >= 1e7
-      ? digits(value, 6)
+      ? exponential(value, 6)
       : value.toLocaleString("en-US", { minimumFractionDigits: decimals });
 
   const ticks = [];

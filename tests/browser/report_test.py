@@ -1,4 +1,4 @@
-"""The report, of real runs, in Chromium. What it should show is worked out here from the records."""
+"""The report, of real runs, in Chromium. What it should show is worked out from the records."""
 
 import json
 import os
@@ -140,6 +140,39 @@ class ReportTest(unittest.TestCase):
         panel = self.saved("scores").findall("g[@class='panel']", SVG)[1]
         self.assert_near(read_off(panel, "band"), [*map(min, by_round), *map(max, by_round[::-1])])
 
+    def test_curves_can_start_later(self) -> None:
+        self.open()
+        self.browser.choose("#from", "2")
+        panel = self.saved("scores").findall("g[@class='panel']", SVG)[1]
+        wanted = [mean(self.global_percents("fml", round_)) for round_ in (2, 3)]
+        self.assert_near(read_off(panel, "line"), wanted)
+
+    def test_settings_are_named_by_what_tells_them_apart(self) -> None:
+        self.simulate("lr.base=0.1", "train.clip=5")
+        self.simulate("seed=3")
+        self.open()
+        names = ["fml, lr.base=0.2", "fedavg, lr.base=0.2", "fml, lr.base=0.1train.clip=5"]
+        self.assertEqual(self.browser.each("#results td:first-child"), names)
+        self.assertEqual(self.text_of("#results tr:first-child td:nth-child(4)"), "3 finished")
+        self.assertIn("its seed was run twice", self.text_of("#runs tr:nth-child(3) td"))
+
+    def test_runs_on_a_changed_file_are_not_averaged_with_the_others(self) -> None:
+        self.query("UPDATE runs SET data_sha256 = iif(id = 3, 'new', 'old')")
+        self.open("1-3")
+        names = ["fml, data_sha256=old", "fml, data_sha256=new"]
+        self.assertEqual(self.browser.each("#results .setting"), names)
+
+    def test_a_deployed_run_shows_its_nodes_by_name_and_size(self) -> None:
+        self.query("DELETE FROM shares")
+        self.query(
+            "INSERT INTO nodes (run_id, node, name, state, address, train_rows, last_round, token) "
+            "VALUES (1, 1, 'north', 'idle', '', 100, 3, 1), (1, 4, 'south', 'lost', '', 25, 1, 2)"
+        )
+        self.open("1")
+        self.assertIn("north | south", self.text_of("#partition text"))
+        tall, short = self.browser.each("#partition .bars rect", "height.baseVal.value")
+        self.assertEqual(tall, 4 * short)
+
     def test_the_partition_shows_every_share(self) -> None:
         self.open()
         self.browser.choose("#partition-of", "2")
@@ -235,7 +268,9 @@ class ReportTest(unittest.TestCase):
         self.browser.choose("#measure", "loss")
 
         self.simulate("algorithm=local")
-        self.browser.await_true("document.querySelector('#scores svg').textContent.includes('local')")
+        self.browser.await_true(
+            "document.querySelector('#scores svg').textContent.includes('local')"
+        )
         self.assertIn("Loss", self.text_of("#scores svg text"))
         self.assertEqual(self.browser.complaints, [])
 

@@ -1,12 +1,13 @@
-// A heat map of rows, with a column for each node and a line for each class.
+// The rows that nodes hold: a heat map with a line for each class, or without classes, bars.
 //
 // A map is {title, nodes, classes, cells}: two lists of names, and cells[node][class].
 
-import { canvas, fitted, label, turnedLabel, widthOf } from "./drawing.js";
+import { canvas, fitted, label, pathPoint, turnedLabel, widthOf } from "./drawing.js";
 import { svg } from "./elements.js";
-import { amount, digits, most, roundStep, sum } from "./numbers.js";
+import { amount, axisOver, digits, most, roundStep, sum } from "./numbers.js";
 
 const TEXT_HEIGHT = 15;
+const BARS_HEIGHT = 240;
 const SCALE_STEPS = 24;
 
 function shade(share, theme) {
@@ -41,7 +42,7 @@ function drawCells(map, box, fullest, theme) {
 }
 
 function drawScale(left, top, fullest, theme) {
-  const start = left + widthOf("Rows: 1") + 6;
+  const start = left + widthOf("Rows: 0") + 6;
   const steps = Array.from({ length: SCALE_STEPS }, (_, i) =>
     svg("rect", {
       x: start + 5 * i,
@@ -52,7 +53,7 @@ function drawScale(left, top, fullest, theme) {
     }),
   );
   return [
-    label("Rows: 1", left, top + 5, "start"),
+    label("Rows: 0", left, top + 5, "start"),
     svg("g", { "shape-rendering": "crispEdges" }, steps),
     label(digits(fullest, 7), start + 5 * SCALE_STEPS + 6, top + 5, "start"),
   ];
@@ -85,7 +86,7 @@ function stopsOfCells(map, box) {
   );
 }
 
-export function drawHeatMap(map, width, theme) {
+function drawHeatMap(map, width, theme) {
   const names = map.classes.map((name) => fitted(name, width / 4));
   const left = Math.ceil(most(names.map(widthOf))) + 32;
   const box = {
@@ -116,10 +117,42 @@ export function drawHeatMap(map, width, theme) {
     names.map(
       (name, i) => i % stride === 0 && label(name, left - 8, box.top + (i + 0.5) * box.down, "end"),
     ),
-    names.length > 1 && turnedLabel("Class", 10, box.top + high / 2, "middle"),
+    turnedLabel("Class", 10, box.top + high / 2, "middle"),
     below.nodes,
     label(map.title, left + wide / 2, below.bottom + 12, "middle"),
     drawScale(Math.min(left, width - 240), below.bottom + 34, fullest, theme),
   ]);
   return { image, stops: stopsOfCells(map, box) };
+}
+
+function drawBars(map, width, theme) {
+  const rows = map.cells.flat();
+  const axis = axisOver(rows, BARS_HEIGHT / 36, { whole: true, includes: [0] });
+  const left = Math.ceil(most(axis.ticks.map((tick) => widthOf(tick.label)))) + 34;
+  const across = Math.min((width - left - 14) / rows.length, 90);
+  const box = { left, top: 12, across, down: BARS_HEIGHT };
+  const [wide, bottom] = [across * rows.length, box.top + BARS_HEIGHT];
+  const up = (value) => bottom - BARS_HEIGHT * axis.share(value);
+  const below = drawNodeNames(map, box, bottom);
+
+  const grid = axis.ticks.map(({ value }) => `M${pathPoint(left, up(value))}h${wide}`);
+  const frame = `M${pathPoint(left, box.top)}V${bottom}h${wide}`;
+  const bars = rows.map((count, node) => {
+    const size = { width: 0.8 * across, height: bottom - up(count) };
+    return svg("rect", { x: left + (node + 0.1) * across, y: up(count), ...size });
+  });
+  const image = canvas(width, below.bottom + 24, theme, [
+    svg("path", { d: grid.join(""), stroke: theme.grid, fill: "none" }),
+    svg("g", { class: "bars", fill: theme.lines[0] }, bars),
+    svg("path", { d: frame, stroke: theme.axis, fill: "none" }),
+    axis.ticks.map((tick) => label(tick.label, left - 8, up(tick.value), "end")),
+    turnedLabel("Rows", 10, box.top + BARS_HEIGHT / 2, "middle"),
+    below.nodes,
+    label(map.title, left + wide / 2, below.bottom + 12, "middle"),
+  ]);
+  return { image, stops: stopsOfCells(map, box) };
+}
+
+export function drawPartition(map, width, theme) {
+  return (map.classes.length > 1 ? drawHeatMap : drawBars)(map, width, theme);
 }
