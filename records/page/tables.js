@@ -11,10 +11,10 @@ const percent = (share) => (100 * share).toFixed(2);
 function scoreColumns(measure, unit, show) {
   return [
     {
-      title: `Own models, ${unit}`,
+      title: `Own models,\u00a0${unit}`,
       of: (run) => run.facts[`local_${measure}`] ?? latest(run, `own_holdout_${measure}`),
     },
-    { title: `Global model, ${unit}`, of: (run) => latest(run, `global_${measure}`) },
+    { title: `Global model,\u00a0${unit}`, of: (run) => latest(run, `global_${measure}`) },
   ].map((column) => ({ ...column, show, varies: true }));
 }
 
