@@ -101,7 +101,7 @@ function drawAxes(chart, axes, box, theme) {
 
 function pointText(point, chart) {
   const show = chart.y.show ?? digits;
-  if (point.count < 2) return show(point.mean);
+  if (point.lowest === point.highest) return show(point.mean);
   if (chart.band.id === "range") {
     return `${show(point.mean)} (${show(point.lowest)} to ${show(point.highest)}, n = ${point.count})`;
   }
