@@ -19,13 +19,16 @@ static const double REOPEN_INTERVAL = 10;
 /* After a look at a large run, the server rests so many times as long. */
 static const double REST_FACTOR = 10;
 
-static const fm_flag page_flag = {"--output", "-o", .value = "FILE", .fallback = "report.html",
+static const fm_flag page_flag = {"--output",
+                                  "-o",
+                                  .value = "FILE",
+                                  .fallback = "report.html",
                                   STORED_IN(output, text),
                                   .help = "the file to write; - for standard output"};
 
-static const fm_flag address_flag = {"--http", .value = "[HOST:]PORT", .fallback = "8077",
-                                     STORED_IN(http, text),
-                                     .help = "where to serve; without HOST, on loopback; port 0 is any"};
+static const fm_flag address_flag = {
+    "--http", .value = "[HOST:]PORT", .fallback = "8077", STORED_IN(http, text),
+    .help = "where to serve; without HOST, on loopback; port 0 is any"};
 
 static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *arguments,
                            const json_t *earlier, fm_error *error)
@@ -48,9 +51,8 @@ static fm_status report(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(fm_buffer) page = {0};
     FM_TRY(read_runs(&runs, db, arguments, NULL, error));
     if (json_array_size(runs) == 0)
-        return FM_REFUSE(error, "%s has no run%s; `fedmeme runs list` shows what it has",
-                         arguments->db,
-                         fm_selection_has_filters(arguments) ? " that passes the filters" : "s");
+        return FM_REFUSE(error, "no run in %s matches; `fedmeme runs list` shows them",
+                         arguments->db);
 
     FM_TRY(fm_report_page(&page, runs, NULL, error));
     if (strcmp(path, "-") == 0) {
@@ -70,12 +72,14 @@ const fm_command fm_command_runs_report = {
     .name = "runs report",
     .operand = "[RUN]...",
     .summary = "write tables and figures of runs as one HTML page",
-    .details = "Writes one HTML page that needs no network, of the chosen runs or else of all. Runs "
-               "that differ only in their seed are drawn as one curve with a band. Each figure "
-               "can be saved as SVG.\n\n" FM_SELECTION_HELP,
+    .details =
+        "Writes one HTML page that needs no network, of the chosen runs or else of all. Runs "
+        "that differ only in their seed are drawn as one curve with a band. Each figure "
+        "can be saved as SVG.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs report\n"
                 "  fedmeme runs report 1-9 -o skewed.html\n",
-    .flags = (const fm_flag *const[]){&page_flag, FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&page_flag, FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_help, NULL},
     .run = report,
 };
 
@@ -189,11 +193,13 @@ const fm_command fm_command_runs_serve = {
     .name = "runs serve",
     .operand = "[RUN]...",
     .summary = "show the report in a browser, and follow runs as they go",
-    .details = "Serves the page of `fedmeme runs report`, and prints its address. The page takes in "
-               "new rounds and runs as they are recorded. It asks for no password: with a HOST "
-               "other than loopback, anyone who can reach it can read it.\n\n" FM_SELECTION_HELP,
+    .details =
+        "Serves the page of `fedmeme runs report`, and prints its address. The page takes in "
+        "new rounds and runs as they are recorded. It asks for no password: with a HOST "
+        "other than loopback, anyone who can reach it can read it.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs serve\n"
                 "  fedmeme runs serve --db other.db --http 9000\n",
-    .flags = (const fm_flag *const[]){&address_flag, FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&address_flag, FM_SELECTION_FLAGS, &fm_flag_db, &fm_flag_help,
+                                      NULL},
     .run = serve,
 };

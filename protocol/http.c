@@ -81,13 +81,14 @@ static page **place_of(site *s, const char *path, size_t length)
     return place;
 }
 
-/* Only a name can be pointed here by a stranger, so any address will do, as will a tunnel's port. */
+/* A stranger can point only a name here, so any address will do, as will a tunnel's port. */
 static bool is_own_host(const site *s, const char *header)
 {
     const bool bracketed = *header == '[';
     const char *first = header + bracketed;
     fm_url_text host;
-    snprintf(host.text, sizeof host.text, "%.*s", (int)strcspn(first, bracketed ? "]" : ":"), first);
+    snprintf(host.text, sizeof host.text, "%.*s", (int)strcspn(first, bracketed ? "]" : ":"),
+             first);
 
     struct in6_addr address;
     return inet_pton(bracketed ? AF_INET6 : AF_INET, host.text, &address) == 1 ||

@@ -10,7 +10,7 @@ PRAGMA data_version;
 -- name: report_facts
 -- Cheap, and different whenever anything else in the report of the run would be.
 SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS seed, config, error,
-       started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
+       note, started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
        coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
        (SELECT count(*) FROM nodes WHERE run_id = ?1) AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,

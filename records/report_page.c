@@ -24,7 +24,7 @@ extern const char fm_embedded_main[];
 
 /* Each after those that it imports. */
 static const char *const modules[] = {
-    fm_embedded_elements, fm_embedded_numbers, fm_embedded_groups,  fm_embedded_drawing,
+    fm_embedded_elements, fm_embedded_numbers,   fm_embedded_groups,  fm_embedded_drawing,
     fm_embedded_chart,    fm_embedded_partition, fm_embedded_figures, fm_embedded_card,
     fm_embedded_tables,   fm_embedded_main,
 };
@@ -108,9 +108,9 @@ fm_status fm_report_page(fm_buffer *page, json_t *runs, const char *version, fm_
     FM_TRY(hash_for_policy(&style_hash, fm_embedded_style, error));
 
     const blank blanks[] = {
-        {"{{script hash}}", script_hash.text},      {"{{style hash}}", style_hash.text},
-        {"{{server}}", version ? "self" : "none"},  {"{{style}}", fm_embedded_style},
-        {"{{data}}", fm_buffer_text(&data)},        {"{{script}}", fm_buffer_text(&script)},
+        {"{{script hash}}", script_hash.text},     {"{{style hash}}", style_hash.text},
+        {"{{server}}", version ? "self" : "none"}, {"{{style}}", fm_embedded_style},
+        {"{{data}}", fm_buffer_text(&data)},       {"{{script}}", fm_buffer_text(&script)},
     };
     fill_frame(page, blanks, FM_COUNT(blanks));
     return fm_buffer_check(page, error);

@@ -8,11 +8,11 @@ static fm_status write_node(fm_db *db, size_t run, size_t node, const fm_share_t
     for (size_t place = 0; place < FM_COUNT(tally->rows); place++) {
         const size_t class = place < FM_MOST_SHARE_CLASSES ? place + 1 : 0;
         if (tally->rows[place] > 0)
-            FM_TRY(fm_sql_run(db,
-                              FM_SQL("add_share", FM_INTEGER(run), FM_INTEGER(node),
-                                     FM_INTEGER(class), FM_INTEGER(tally->rows[place]),
-                                     FM_TEXT(tally->name)),
-                              error));
+            FM_TRY(
+                fm_sql_run(db,
+                           FM_SQL("add_share", FM_INTEGER(run), FM_INTEGER(node), FM_INTEGER(class),
+                                  FM_INTEGER(tally->rows[place]), FM_TEXT(tally->name)),
+                           error));
     }
     return FM_OK;
 }

@@ -1,4 +1,4 @@
-/* Running the statements of statements.sql. For this folder only; callers hold `db->mutex`. */
+/* Running the statements of the .sql files. For this folder only; callers hold `db->mutex`. */
 #ifndef FM_RECORDS_SQL_H
 #define FM_RECORDS_SQL_H
 

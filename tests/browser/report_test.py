@@ -217,7 +217,7 @@ class ReportTest(unittest.TestCase):
 
     def test_users_text_stays_text(self) -> None:
         classes = json.dumps({"classes": ["<b>a", "\x01\u202e", "&lt;"]})
-        self.query("UPDATE runs SET name = ?1, error = ?1, data = ?2", MARKUP, classes)
+        self.query("UPDATE runs SET name = ?1, error = ?1, note = ?1, data = ?2", MARKUP, classes)
         self.query("UPDATE runs SET config = json_set(config, '$.init', ?) WHERE id = 1", MARKUP)
         self.query("INSERT INTO tags (run_id, tag) VALUES (1, ?)", MARKUP)
         self.query("UPDATE shares SET name = '<i>' || node")
@@ -225,7 +225,7 @@ class ReportTest(unittest.TestCase):
 
         self.assertEqual(self.browser.each("img, i, .plot svg b"), [])
         self.assertIn(MARKUP, self.browser.value("document.title"))
-        self.assertEqual(self.text_of("#runs tbody tr:first-child td:nth-child(2)"), MARKUP * 3)
+        self.assertEqual(self.text_of("#runs tbody tr:first-child td:nth-child(2)"), MARKUP * 4)
         self.assertIn(f"fml, init={MARKUP}", self.saved("scores").itertext())
         labels = set(self.saved("partition").itertext())
         self.assertLessEqual({"<b>a", "\ufffd\ufffd", "&lt;", "<i>4"}, labels)

@@ -105,6 +105,10 @@ TEST(no_text_ends_the_data_or_is_taken_for_a_blank)
     simulate("name=</script><!--{{script}}");
     FM_OWNED(json_t) *runs = report_on("");
     assert_column(runs, "facts", "name", "\"</script><!--{{script}}\"");
+
+    query("UPDATE runs SET note = CAST(x'61ff62' AS TEXT)");
+    FM_OWNED(json_t) *again = report_on("");
+    assert_string_equal(json_string_value(column_of(again, "facts", "note")), "a?b");
 }
 
 TEST(only_the_chosen_runs_are_in_it)

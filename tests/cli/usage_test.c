@@ -7,8 +7,9 @@
 TEST(every_command_has_help_with_examples)
 {
     static const char *const commands[] = {
-        "sim",           "sweep",   "runs list", "runs show", "runs compare", "runs sql",
-        "runs annotate", "runs rm", "export",    "checkgrad", "keys"};
+        "sim",      "sweep",         "runs list", "runs show",   "runs compare",
+        "runs sql", "runs annotate", "runs rm",   "runs report", "runs serve",
+        "export",   "checkgrad",     "keys"};
     for (size_t i = 0; i < FM_COUNT(commands); i++) {
         const char *name = commands[i];
         assert_contains(output_of(fedmeme(0, "--help")), fm_phrase_of("\n  %s ", name).text);

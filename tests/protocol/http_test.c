@@ -13,7 +13,8 @@ typedef struct reply {
 static reply ask_as(const fm_http *http, const char *host, const char *request, const char *rest)
 {
     FM_OWNED(fm_buffer) text = {0};
-    fm_buffer_print(&text, "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n%s", request, host, rest);
+    fm_buffer_print(&text, "%s HTTP/1.1\r\nHost: %s\r\nConnection: close\r\n%s", request, host,
+                    rest);
 
     reply got = {""};
     const int file = raw_connect(fm_http_url(http));
