@@ -52,7 +52,7 @@ SELECT iif(node = 0, 'global', iif(model = 'meme', 'meme', 'own') || '_' || spli
 FROM metrics WHERE run_id = ?1 AND round = ?2 GROUP BY curve;
 
 -- name: report_spread
--- The latest score of each node's own model, from worst to best, as means of at most ?2 equal parts.
+-- The latest score of each node's own model, worst to best, as means of at most ?2 equal parts.
 WITH latest AS (
     SELECT max(round), accuracy, rmse FROM own WHERE run_id = ?1 AND node > 0 GROUP BY node),
 ranked AS (

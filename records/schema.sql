@@ -107,7 +107,7 @@ CREATE TABLE nodes (
 CREATE TABLE shares (
     run_id  INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     node    INTEGER NOT NULL,
-    class   INTEGER NOT NULL, -- 1 to 100, in the order of runs.data; 0 for all others, and in regression
+    class   INTEGER NOT NULL, -- 1 to 100, in the order of runs.data; 0 for others or none
     samples INTEGER NOT NULL, -- training and holdout rows; never 0
     name    TEXT,             -- of the node's group, where the partition goes by a column or by file
     PRIMARY KEY (run_id, node, class)

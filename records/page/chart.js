@@ -103,7 +103,8 @@ function pointText(point, chart) {
   const show = chart.y.show ?? digits;
   if (point.lowest === point.highest) return show(point.mean);
   if (chart.band.id === "range") {
-    return `${show(point.mean)} (${show(point.lowest)} to ${show(point.highest)}, n = ${point.count})`;
+    const range = `${show(point.lowest)} to ${show(point.highest)}`;
+    return `${show(point.mean)} (${range}, n = ${point.count})`;
   }
   return `${show(point.mean)} ± ${show(point.deviation, 2)} (n = ${point.count})`;
 }

@@ -1,7 +1,7 @@
 // Which figures there are, and what each one shows.
 //
-// A view is {groups, measure, x, from, band}: the ticked groups and the reader's choices. From it each
-// figure makes {caption, draw, menu}, or nothing if it has nothing to show.
+// A view is {groups, measure, x, from, band}: the ticked groups and the reader's choices. From it
+// each figure makes {caption, draw, menu}, or nothing if it has nothing to show.
 
 import { drawChart } from "./chart.js";
 import { chosen, menu } from "./elements.js";
@@ -226,7 +226,8 @@ function partition(view) {
   return {
     caption:
       option.run.facts.joined > 0
-        ? `The training rows of each node in run ${option.name}. Deployed nodes do not tell their classes.`
+        ? `The training rows of each node in run ${option.name}. ` +
+ "Deployed nodes do not tell their classes."
         : `The rows of each node in run ${option.name}, holdout included.`,
     draw: (width, theme) => drawPartition(map, width, theme),
     menu: menu("partition-of", "Run", options),

@@ -68,7 +68,7 @@ function tellingKeys(groups, keys) {
   return telling;
 }
 
-/** Lacking a key is no difference of its own where it follows from a kind, as fedavg lacks alpha. */
+/** Lacking a key is no difference where it follows from a kind, as fedavg lacks alpha. */
 function differIn(groups, key) {
   const parts = key.split(".");
   const above = parts.slice(1).map((_, i) => parts.slice(0, i + 1).join("."));
