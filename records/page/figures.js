@@ -227,7 +227,7 @@ function partition(view) {
     caption:
       option.run.facts.joined > 0
         ? `The training rows of each node in run ${option.name}. ` +
- "Deployed nodes do not tell their classes."
+          "Deployed nodes do not tell their classes."
         : `The rows of each node in run ${option.name}, holdout included.`,
     draw: (width, theme) => drawPartition(map, width, theme),
     menu: menu("partition-of", "Run", options),
