@@ -98,6 +98,19 @@ static fm_status restore_columns(fm_data *data, const json_t *list, fm_error *er
     return fm_data_adopt_columns(data, &columns, error);
 }
 
+static fm_status refuse_shape(const char *source, const fm_dataset *rows, fm_shape shape,
+                              fm_error *error)
+{
+    const fm_phrase resize =
+        fm_phrase_of(", as with --set data.images.height=%zu --set data.images.width=%zu",
+                     shape.height, shape.width);
+    const bool can_resize = !shape.flat && !rows->shape.flat && rows->encoding == FM_PIXELS &&
+                            rows->shape.channels == shape.channels;
+    return FM_REFUSE(error, "%s has rows of %s, but the model takes %s; reshape them%s", source,
+                     fm_shape_text(rows->shape).text, fm_shape_text(shape).text,
+                     can_resize ? resize.text : "");
+}
+
 fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
                             fm_list assignments, bool labelled, fm_error *error)
 {
@@ -115,8 +128,7 @@ fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *
     const fm_shape shape = predictor->batch.intake.shape;
     if (!fm_shape_equal(
             is_table ? fm_shape_flat(fm_columns_width(&data->columns)) : data->test.shape, shape))
-        return FM_REFUSE(error, "%s has rows of %s, but the model takes %s; reshape them", source,
-                         fm_shape_text(data->test.shape).text, fm_shape_text(shape).text);
+        return refuse_shape(source, &data->test, shape, error);
 
     /* Floats may run to 1 or to 255, and a wrong guess would give wrong answers in silence. */
     if (data->test.encoding != predictor->encoding)

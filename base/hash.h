@@ -12,6 +12,9 @@ typedef struct fm_digest {
 FM_CHECKED fm_status fm_hash(fm_digest *digest, const fm_bytes *pieces, size_t count,
                              fm_error *error);
 
+/* Of a file of any size. */
+FM_CHECKED fm_status fm_hash_file(fm_digest *digest, const char *path, fm_error *error);
+
 /*
  * The first 64 bits of the digest: enough to tell payloads apart, and no defence against forgery.
  */

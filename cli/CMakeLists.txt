@@ -17,6 +17,7 @@ add_executable(fedmeme
   checkgrad_command.c
   data_command.c
   export_command.c
+  fetch_command.c fetching.c
   keys_command.c
   node_command.c
   predict_command.c

@@ -54,6 +54,7 @@ typedef struct fm_arguments {
     size_t days;
 
     const char *give;
+    const char *sha256;
 
     fm_list operands; /* of const char *, as are the next four */
     fm_list status;
@@ -170,6 +171,7 @@ extern const fm_command fm_command_export;
 extern const fm_command fm_command_predict;
 extern const fm_command fm_command_eval;
 extern const fm_command fm_command_data_split;
+extern const fm_command fm_command_data_fetch;
 extern const fm_command fm_command_checkgrad;
 extern const fm_command fm_command_keys;
 extern const fm_command fm_command_certs_init;

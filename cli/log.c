@@ -53,6 +53,22 @@ fm_log fm_log_open(bool json)
     return (fm_log){.write = write_entry};
 }
 
+static void write_aside(void *context, const fm_log_entry *entry)
+{
+    if (is_json) {
+        write_entry(context, entry);
+        return;
+    }
+
+    fm_print_plain(stderr, entry->message);
+    fprintf(stderr, "\n");
+}
+
+fm_log fm_log_asides(void)
+{
+    return (fm_log){.write = write_aside};
+}
+
 void fm_log_last_words(fm_status status, const char *message)
 {
     if (is_json) {

@@ -1,5 +1,6 @@
 #include "base/build.h"
 #include "cli/command.h"
+#include "cli/fetching.h"
 #include "cli/log.h"
 #include "cli/signals.h"
 
@@ -8,14 +9,14 @@
 #include <string.h>
 
 static const fm_command *const commands[] = {
-    &fm_command_sim,         &fm_command_sweep,        &fm_command_aggregator,
-    &fm_command_node,        &fm_command_status,       &fm_command_runs_list,
-    &fm_command_runs_show,   &fm_command_runs_compare, &fm_command_runs_report,
-    &fm_command_runs_serve,  &fm_command_runs_sql,     &fm_command_runs_annotate,
-    &fm_command_runs_rm,     &fm_command_export,       &fm_command_predict,
-    &fm_command_eval,        &fm_command_data_split,   &fm_command_certs_init,
-    &fm_command_certs_issue, &fm_command_certs_revoke, &fm_command_certs_list,
-    &fm_command_checkgrad,   &fm_command_keys,
+    &fm_command_sim,        &fm_command_sweep,        &fm_command_aggregator,
+    &fm_command_node,       &fm_command_status,       &fm_command_runs_list,
+    &fm_command_runs_show,  &fm_command_runs_compare, &fm_command_runs_report,
+    &fm_command_runs_serve, &fm_command_runs_sql,     &fm_command_runs_annotate,
+    &fm_command_runs_rm,    &fm_command_export,       &fm_command_predict,
+    &fm_command_eval,       &fm_command_data_fetch,   &fm_command_data_split,
+    &fm_command_certs_init, &fm_command_certs_issue,  &fm_command_certs_revoke,
+    &fm_command_certs_list, &fm_command_checkgrad,    &fm_command_keys,
 };
 
 /* Of the commands whose names start with `prefix`. */
@@ -101,6 +102,7 @@ int main(int argc, char **argv)
 {
     /* A file that may grow no more is then a failed write with a message, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
+    fm_fetching_show();
 
     fm_error error;
     fm_status status = dispatch(argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &error);

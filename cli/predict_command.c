@@ -96,7 +96,7 @@ const fm_command fm_command_predict = {
     .summary = "give a model's answer to each row, as CSV",
     .details = "Puts the rows of DATA to the file MODEL, which `fedmeme export` wrote, and prints "
                "CSV: a header, and a line for each row. Probabilities and scores have a column for "
-               "each class.\n\n"
+               "each class, and pictures are named in a column of their own.\n\n"
                "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
                "test part, only that is used. With --state, the model is a deployed node's own, "
                "from its latest run.",

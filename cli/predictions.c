@@ -30,8 +30,9 @@ static fm_status check_output(const char *output, const char *source, fm_error *
     FM_OWNED(fm_location) inputs = {0};
     fm_error unused;
     if (fm_locate_source(&inputs, source, &unused) != FM_OK) {
-        /* Its labels may be all that is missing. */
+        /* Its labels may be all that is missing, or it has yet to be fetched. */
         inputs.unlabelled = true;
+        inputs.may_fetch = true;
         FM_TRY(fm_locate_source(&inputs, source, error));
     }
 
@@ -66,7 +67,19 @@ static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const f
     fm_buffer_append(csv, "\n", 1);
 }
 
-static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first,
+/* Starts a row with the path of its picture, if it has one, and moves on to the next path. */
+static void put_origin(fm_buffer *csv, char **origin)
+{
+    if (!*origin)
+        return;
+
+    fm_print_make_plain(*origin);
+    put_name(csv, *origin);
+    fm_buffer_append(csv, ",", 1);
+    *origin += strlen(*origin) + 1;
+}
+
+static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first, char **origin,
                            const fm_classes *classes, answer_kind kind, fm_error *error)
 {
     for (size_t row = 0; row < answer->rows; row++) {
@@ -76,6 +89,7 @@ static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first
                            "the model's answer to row %zu is not finite; are its values on the "
                            "scale of the training data?",
                            first + row + 1);
+        put_origin(csv, origin);
         put_row(csv, answer, row, classes, kind);
     }
     return fm_buffer_check(csv, error);
@@ -105,13 +119,15 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
     FM_TRY(fm_predictor_load(&data, predictor, source, arguments->set, false, error));
 
     FM_OWNED(fm_buffer) csv = {0};
+    char *origin = data->origins.data;
+    fm_buffer_print(&csv, "%s", origin ? "file," : "");
     put_header(&csv, classes, kind);
     FM_TRY(fm_buffer_check(&csv, error));
 
     /* A file is written whole or not at all; standard output gets each batch as it comes. */
     for (size_t first = 0; (arguments->output || print_so_far(&csv)) && first < data->test.rows;) {
         const fm_output *answer = fm_predictor_answer(predictor, &data->test, first);
-        FM_TRY(put_batch(&csv, answer, first, classes, kind, error));
+        FM_TRY(put_batch(&csv, answer, first, &origin, classes, kind, error));
         first += answer->rows;
     }
     return arguments->output ? fm_file_write(arguments->output, fm_buffer_bytes(&csv), error)

@@ -36,6 +36,11 @@ const atomic_int *fm_signals_catch(void)
     return &request;
 }
 
+const atomic_int *fm_signals_request(void)
+{
+    return &request;
+}
+
 int fm_signals_caught(void)
 {
     return first_signal;

@@ -7,6 +7,9 @@
 /* Returns an fm_stop_request: soon after the first signal, and now after a later one. */
 const atomic_int *fm_signals_catch(void);
 
+/* The same request, without catching anything. */
+const atomic_int *fm_signals_request(void);
+
 /* The first signal that was caught, or 0. */
 int fm_signals_caught(void);
 

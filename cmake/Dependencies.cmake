@@ -6,6 +6,12 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip>=1.6)
 
+# Only for their headers: each of these is loaded when it is first needed.
+pkg_check_modules(LIBPNG REQUIRED libpng>=1.6.32)
+pkg_check_modules(LIBJPEG REQUIRED libjpeg)
+pkg_check_modules(LIBCURL REQUIRED libcurl>=7.61)
+pkg_check_modules(LIBARCHIVE REQUIRED libarchive>=3.3)
+
 # Only for its header: the library is loaded at run time, by the kernel set that uses it.
 pkg_check_modules(OPENBLAS REQUIRED openblas)
 

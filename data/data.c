@@ -146,6 +146,7 @@ static fm_status read_parts(fm_data *data, fm_location *location, fm_excerpt exc
 
     excerpt.files = location->test;
     excerpt.test = true;
+    excerpt.in_colour = data->train.shape.channels == 3;
     excerpt.limit = settings->test_limit;
     return read_named_part(&data->test, excerpt, error);
 }
@@ -176,7 +177,7 @@ fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error
 
     FM_OWNED(fm_data) *data = NULL;
     FM_OWNED(fm_classes) classes = {0};
-    FM_OWNED(fm_location) location = {0};
+    FM_OWNED(fm_location) location = {.may_fetch = true};
     fm_excerpt excerpt = {.classes = &classes};
     FM_TRY(begin(&data, &excerpt, settings, NULL, error));
     FM_TRY(fix_classes(&classes, settings->classes, error));
@@ -218,13 +219,14 @@ fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settin
 fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, const json_t *columns,
                             fm_classes *classes, fm_error *error)
 {
-    FM_OWNED(fm_location) location = {.unlabelled = !classes};
+    FM_OWNED(fm_location) location = {.unlabelled = !classes, .may_fetch = true};
     FM_TRY(fm_locate_source(&location, settings->source, error));
 
     FM_OWNED(fm_data) *data = NULL;
     fm_excerpt excerpt = {location.test.images ? location.test : location.train, .test = true,
                           .classes = classes};
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
+    excerpt.origins = &data->origins;
     FM_TRY(fm_gather_file(&data->test, excerpt, error));
 
     if (classes) {
@@ -245,6 +247,7 @@ void fm_data_destroy(fm_data *data)
     fm_free(data->class_names);
     fm_columns_cleanup(&data->columns);
     fm_classes_cleanup(&data->groups);
+    fm_buffer_cleanup(&data->origins);
     fm_free(data);
 }
 

@@ -16,6 +16,7 @@ typedef struct fm_data {
     fm_scale target;    /* of the label in regression */
     fm_columns columns; /* of a table; else none */
     fm_classes groups;  /* of the training rows, sorted; else none */
+    fm_buffer origins;  /* of pictures from fm_data_load_test: their paths, each with its zero */
     bool settled;       /* its categories and scales are the run's: see survey.h */
 } fm_data;
 
@@ -32,7 +33,7 @@ FM_CHECKED fm_status fm_data_load(fm_data **out, const fm_data_settings *setting
  * One node's own file, whole, as `train`. The classes are those that it holds, which may be one, or
  * with no rows, none. A table is read as `columns`, a list as from fm_columns_write, unless that is
  * NULL. Both it and `settings` may come from anyone: no path in them is opened, and their limits,
- * classes and partition do not apply.
+ * classes and partition do not apply. Nothing is fetched, not even `path`.
  */
 FM_CHECKED fm_status fm_data_load_own(fm_data **out, const char *path,
                                       const fm_data_settings *settings, const json_t *columns,

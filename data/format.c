@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 static const fm_data_format *const formats[] = {
-    &fm_data_format_npz,
-    &fm_data_format_idx,
+    &fm_data_format_npy,      &fm_data_format_npz, &fm_data_format_cifar,
+    &fm_data_format_pictures, &fm_data_format_idx,
 };
 
 /* Takes nothing from a pipe, and does not wait for one. */
@@ -29,6 +29,8 @@ const fm_data_format *fm_data_format_of(const char *path)
 {
     for (size_t i = 0; i < FM_COUNT(formats); i++) {
         const fm_data_format *format = formats[i];
+        if (format->claims && format->claims(path))
+            return format;
         if ((format->suffix && fm_text_ends_with(path, format->suffix)) ||
             (format->magic && starts_with(path, format->magic)))
             return format;

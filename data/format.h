@@ -11,6 +11,7 @@
 typedef struct fm_excerpt {
     fm_file_pair files;
     bool test;           /* of a file that holds both, the test rows and not the training rows */
+    bool in_colour;      /* the training rows are, so grey test pictures are to match them */
     size_t limit;        /* the rows to keep, the first ones */
     fm_classes *classes; /* takes the labels of all rows, kept or not; NULL to read none */
     const fm_data_settings *settings; /* may come from a peer, so no path in it is to be opened */
@@ -23,12 +24,16 @@ typedef struct fm_excerpt {
     fm_columns *columns;
     const char *group;  /* if set, this column is no input, and fills the data set's `groups` */
     fm_classes *groups; /* takes the values of that column */
+    fm_buffer *origins; /* if set, and each row is a file, takes their paths, each with its zero */
 } fm_excerpt;
 
 typedef struct fm_data_format {
     const char *suffix;
     const char *magic; /* how its files start, whatever their names */
     bool labels_apart; /* in a second file */
+
+    /* Optional: whether a file or folder is of this format, where those two cannot tell. */
+    bool (*claims)(const char *path);
 
     /*
      * The caller frees what `dataset` holds, also after a failure. Labels that are not read are 0.
@@ -42,6 +47,9 @@ typedef struct fm_data_format {
     fm_status (*read_columns)(fm_columns *columns, const char *path, fm_error *error);
 } fm_data_format;
 
+extern const fm_data_format fm_data_format_cifar;
+extern const fm_data_format fm_data_format_pictures;
+extern const fm_data_format fm_data_format_npy;
 extern const fm_data_format fm_data_format_idx;
 extern const fm_data_format fm_data_format_npz;
 

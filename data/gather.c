@@ -2,7 +2,9 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "data/picture.h"
 #include "data/rows.h"
+#include "data/siblings.h"
 
 #include <string.h>
 
@@ -54,7 +56,9 @@ fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *erro
     const char *path = excerpt.files.images;
     const fm_data_format *format = fm_data_format_of(path);
     excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
+    FM_TRY(fm_image_settings_check(excerpt.settings->images, error));
     FM_TRY(format->read(dataset, &excerpt, error));
+    FM_TRY_IN(fm_pictures_conform(dataset, excerpt.settings->images, error), error, "%s", path);
 
     if (excerpt.group && !dataset->groups)
         return FM_REFUSE(error, "data.partition: %s has no named columns to deal its rows by",
@@ -76,6 +80,15 @@ static fm_bytes group_name(const char *path)
     return (fm_bytes){name, fm_file_is_folder(path) ? strlen(name)
                             : dot                   ? (size_t)(dot - name)
                                                     : length};
+}
+
+/* `test` may be NULL. */
+static bool is_member(const char *path, const char *test)
+{
+    const char *name = fm_file_name(path);
+    const bool is_note = strncasecmp(name, "README", strlen("README")) == 0 ||
+                         strncmp(name, "LICENSE", strlen("LICENSE")) == 0;
+    return !is_note && !fm_is_npy_labels(path) && !(test && fm_file_same(path, test));
 }
 
 static fm_status gather_member(fm_stock *stock, const char *path, fm_excerpt excerpt,
@@ -103,7 +116,7 @@ fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt e
     FM_OWNED(fm_stock) stock = {0};
     const char *test = excerpt.settings->test;
     for (size_t i = 0; i < listing.count; i++)
-        if (!test || !fm_file_same(listing.paths[i], test))
+        if (is_member(listing.paths[i], test))
             FM_TRY(gather_member(&stock, listing.paths[i], excerpt, error));
 
     fm_stock_take(dataset, &stock);

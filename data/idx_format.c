@@ -1,11 +1,17 @@
 /* Data as two IDX files: one of images, and one of their labels. */
+#include "base/file.h"
 #include "data/format.h"
 #include "data/idx.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Labels come as floats, and from here on two whole numbers can be one float. */
 static const float LABEL_LIMIT = 0x1p24F;
+
+enum {
+    EMNIST_SIDE = 28
+};
 
 static fm_status take_labels(fm_dataset *dataset, fm_classes *classes, const fm_idx *labels,
                              fm_error *error)
@@ -31,6 +37,28 @@ static fm_status take_labels(fm_dataset *dataset, fm_classes *classes, const fm_
     return FM_OK;
 }
 
+/* EMNIST's files, which nothing but their names tells apart, store each image column by column. */
+static bool lies_transposed(const fm_dataset *dataset, const char *path)
+{
+    return strncmp(fm_file_name(path), "emnist-", strlen("emnist-")) == 0 &&
+           dataset->encoding == FM_PIXELS &&
+           fm_shape_equal(dataset->shape, fm_shape_image(1, EMNIST_SIDE, EMNIST_SIDE));
+}
+
+static void transpose(fm_dataset *dataset)
+{
+    uint8_t(*images)[EMNIST_SIDE][EMNIST_SIDE] = dataset->values;
+    for (size_t row = 0; row < dataset->rows; row++) {
+        for (size_t y = 0; y < EMNIST_SIDE; y++) {
+            for (size_t x = 0; x < y; x++) {
+                const uint8_t below = images[row][y][x];
+                images[row][y][x] = images[row][x][y];
+                images[row][x][y] = below;
+            }
+        }
+    }
+}
+
 static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
     const fm_file_pair files = excerpt->files;
@@ -41,6 +69,9 @@ static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_er
     dataset->shape = images.shape;
     dataset->encoding = images.encoding;
     dataset->values = FM_MOVE(images.values.data);
+    if (lies_transposed(dataset, files.images))
+        transpose(dataset);
+
     FM_TRY(FM_NEW(dataset->labels, dataset->rows, error));
     if (!excerpt->classes)
         return FM_OK;

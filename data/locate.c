@@ -1,74 +1,18 @@
 #include "data/locate.h"
 
 #include "base/file.h"
-#include "base/text.h"
+#include "data/fetch.h"
 #include "data/format.h"
+#include "data/layout.h"
+#include "data/siblings.h"
 
-#include <ctype.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct known_set {
-    const char *name;
-    const char *package;
-} known_sets[] = {
-    {"fashion-mnist", "dataset-fashion-mnist"},
-};
-
-static const struct known_set *find_known(const char *name)
-{
-    for (size_t i = 0; i < FM_COUNT(known_sets); i++)
-        if (strcmp(known_sets[i].name, name) == 0)
-            return &known_sets[i];
-    return NULL;
-}
-
 bool fm_locate_knows(const char *name)
 {
-    return find_known(name) != NULL;
-}
-
-/* Leaves `path` on the file that exists, with or without ".gz". False if neither does. */
-static bool settle_suffix(fm_buffer *path)
-{
-    for (int tries = 0; tries < 2 && !path->failed; tries++) {
-        if (fm_file_exists(path->data))
-            return true;
-
-        if (fm_text_ends_with(path->data, ".gz")) {
-            path->size -= strlen(".gz");
-            fm_buffer_append(path, "", 0);
-        } else {
-            fm_buffer_print(path, ".gz");
-        }
-    }
-    return false;
-}
-
-static fm_status find_labels(const char **found, fm_arena *arena, const char *images,
-                             fm_error *error)
-{
-    FM_OWNED(fm_buffer) labels = {0};
-    FM_TRY(fm_buffer_assign(&labels, (fm_bytes){images, strlen(images)}, error));
-
-    char *word = strstr(fm_file_name(labels.data), "images");
-    if (!word)
-        return FM_REFUSE(error,
-                         "cannot tell where the labels of %s are: give a NumPy .npz file, or name "
-                         "IDX files like train-images.idx and train-labels.idx",
-                         images);
-
-    for (const char *letter = "labels"; *letter; letter++)
-        *word++ = *letter;
-    char *rank = strstr(word, "idx");
-    if (rank && isdigit((unsigned char)rank[3]))
-        rank[3] = '1';
-
-    if (!settle_suffix(&labels))
-        return FM_REFUSE(error, "there is no file %s, with the labels of %s",
-                         fm_buffer_text(&labels), fm_file_name(images));
-
-    return fm_arena_copy_text(found, arena, labels.data, error);
+    return fm_catalog_find(name) != NULL;
 }
 
 /* `pair` is one of those in `location`. */
@@ -78,72 +22,93 @@ static fm_status pair_up(fm_file_pair *pair, fm_location *location, const char *
     if (!fm_file_exists(images))
         return FM_REFUSE(error, "there is no file %s", images);
 
+    const fm_data_format *format = fm_data_format_of(images);
+    FM_OWNED(fm_buffer) labels = {0};
+    if (format->labels_apart && !location->unlabelled)
+        FM_TRY(fm_find_idx_labels(&labels, images, error));
+    if (format == &fm_data_format_npy && !location->unlabelled)
+        FM_TRY(fm_find_npy_labels(&labels, images, error));
+
     *pair = (fm_file_pair){0};
-    if (fm_data_format_of(images)->labels_apart && !location->unlabelled)
-        FM_TRY(find_labels(&pair->labels, &location->arena, images, error));
+    if (labels.size > 0)
+        FM_TRY(fm_arena_copy_text(&pair->labels, &location->arena, labels.data, error));
     return fm_arena_copy_text(&pair->images, &location->arena, images, error);
 }
 
-/* Leaves `pair` empty if the folder has no such part. */
-static fm_status search_folder(fm_file_pair *pair, fm_location *location, const char *folder,
-                               const char *part, fm_error *error)
+static fm_status locate_file(fm_location *location, const char *path, fm_error *error)
 {
-    /* Some unpackers turn the dash before "idx3" into a dot. */
-    for (const char *joint = "-."; *joint; joint++) {
-        FM_OWNED(fm_buffer) path = {0};
-        fm_buffer_print(&path, "%s/%s-images%cidx3-ubyte", folder, part, *joint);
-        if (settle_suffix(&path) && !fm_file_is_folder(path.data))
-            return pair_up(pair, location, path.data, error);
-        FM_TRY(fm_buffer_check(&path, error));
-    }
+    FM_TRY(pair_up(&location->train, location, path, error));
+
+    const fm_data_format *format = fm_data_format_of(path);
+    if (format->holds_test && format->holds_test(path))
+        location->test = location->train;
     return FM_OK;
 }
 
-static fm_status locate_folder(fm_location *location, const char *folder, fm_error *error)
+/* `split` may be NULL. */
+static fm_status locate_folder(fm_location *location, const char *folder, const char *split,
+                               fm_error *error)
 {
-    FM_TRY(search_folder(&location->train, location, folder, "train", error));
-    if (!location->train.images)
-        return FM_REFUSE(error, "the folder %s has no train-images-idx3-ubyte, gzipped or not",
-                         folder);
-    return search_folder(&location->test, location, folder, "t10k", error);
+    FM_OWNED(fm_layout) layout = {0};
+    FM_TRY(split ? fm_layout_find_split(&layout, folder, split, error)
+                 : fm_layout_find(&layout, folder, error));
+    FM_TRY(locate_file(location, layout.train.data, error));
+    return layout.test.size > 0 ? pair_up(&location->test, location, layout.test.data, error)
+                                : FM_OK;
 }
 
-static fm_status locate_known(fm_location *location, const struct known_set *set, fm_error *error)
+static fm_status locate_named(fm_location *location, const char *source, fm_error *error)
 {
-    const char *home = getenv("FEDMEME_DATA");
+    const fm_known_set *set = fm_catalog_find(source);
+    const fm_fetcher *fetcher = location->may_fetch ? fm_fetcher_usual() : NULL;
 
-    FM_OWNED(fm_buffer) folder = {0};
-    fm_buffer_print(&folder, "%s/%s", home && *home ? home : "/usr/share/datasets", set->name);
-    FM_TRY(fm_buffer_check(&folder, error));
+    FM_OWNED(fm_buffer) path = {0};
+    if (!set) {
+        FM_TRY(fm_fetch_url(&path, source, NULL, NULL, fetcher, error));
+        return locate_file(location, path.data, error);
+    }
+    FM_TRY(fm_fetch_collection(&path, set->collection, NULL, fetcher, error));
+    FM_TRY(locate_folder(location, path.data, set->is_split ? set->name : NULL, error));
 
-    if (!fm_file_is_folder(folder.data))
+    /* Else a share of the training rows would pass for the test set that others report on. */
+    if (!location->test.images)
         return FM_REFUSE(error,
-                         "there is no folder %s; install Debian's package %s, or set FEDMEME_DATA "
-                         "to a folder that holds %s/",
-                         fm_buffer_text(&folder), set->package, set->name);
-    return locate_folder(location, folder.data, error);
+                         "the folder %s lacks the test files of %s; add them, or remove the folder",
+                         fm_buffer_text(&path), source);
+    return FM_OK;
 }
 
 fm_status fm_locate_source(fm_location *location, const char *source, fm_error *error)
 {
-    const struct known_set *set = find_known(source);
-    if (set)
-        return locate_known(location, set, error);
+    if (fm_locate_knows(source) || fm_is_url(source))
+        return locate_named(location, source, error);
     if (fm_file_is_folder(source))
-        return locate_folder(location, source, error);
+        return locate_folder(location, source, NULL, error);
+    if (fm_file_exists(source) || strchr(fm_file_name(source), '.'))
+        return locate_file(location, source, error);
 
-    if (!fm_file_exists(source) && !strchr(fm_file_name(source), '.')) {
-        fm_guess guess = {.given = fm_file_name(source)};
-        for (size_t i = 0; i < FM_COUNT(known_sets); i++)
-            fm_guess_offer(&guess, known_sets[i].name);
-        return FM_REFUSE(error, "there is no file %s, and no such data set; did you mean \"%s\"?",
-                         source, guess.nearest);
-    }
-    FM_TRY(pair_up(&location->train, location, source, error));
+    const char *name = fm_file_name(source);
+    if (fm_catalog_find_collection(name) && !fm_catalog_find(name))
+        return FM_REFUSE(error, "%s is several data sets; name one, such as %s-balanced", name,
+                         name);
 
-    const fm_data_format *format = fm_data_format_of(source);
-    if (format->holds_test && format->holds_test(source))
+    fm_guess guess = {.given = name};
+    fm_catalog_offer(&guess);
+    fm_guess_explain(&guess, "data set", error);
+    fm_error_prefix(error, "there is no file %s", source);
+    return FM_INVALID;
+}
+
+/* Whatever `test` names, its own test part is taken if it has one, and else all of it. */
+static fm_status locate_test(fm_location *location, const char *test, fm_error *error)
+{
+    const fm_file_pair train = location->train;
+    location->test = (fm_file_pair){0};
+    FM_TRY(fm_locate_source(location, test, error));
+
+    if (!location->test.images)
         location->test = location->train;
+    location->train = train;
     return FM_OK;
 }
 
@@ -152,8 +117,17 @@ fm_status fm_locate(fm_location *location, const char *source, const char *test,
     if (source)
         FM_TRY_IN(fm_locate_source(location, source, error), error, "data.source");
     if (test)
-        FM_TRY_IN(pair_up(&location->test, location, test, error), error, "data.test");
+        FM_TRY_IN(locate_test(location, test, error), error, "data.test");
     return FM_OK;
+}
+
+/* Whether `path` is a picture or a batch somewhere under `folder`. */
+static bool is_data_under(const char *folder, const char *path)
+{
+    char top[PATH_MAX];
+    char file[PATH_MAX];
+    return realpath(folder, top) && realpath(path, file) && strncmp(file, top, strlen(top)) == 0 &&
+           file[strlen(top)] == '/' && fm_data_format_of(file) == fm_data_format_of(top);
 }
 
 bool fm_location_holds(const fm_location *location, const char *path)
@@ -161,7 +135,7 @@ bool fm_location_holds(const fm_location *location, const char *path)
     const char *const files[] = {location->train.images, location->train.labels,
                                  location->test.images, location->test.labels};
     for (size_t i = 0; i < FM_COUNT(files); i++)
-        if (files[i] && fm_file_same(files[i], path))
+        if (files[i] && (fm_file_same(files[i], path) || is_data_under(files[i], path)))
             return true;
     return false;
 }

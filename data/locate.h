@@ -9,9 +9,10 @@ typedef struct fm_file_pair {
     const char *labels; /* NULL unless they are in a file of their own */
 } fm_file_pair;
 
-/* Starts as {0}, or with `unlabelled`. */
+/* Starts as {0}, or with its first two fields. */
 typedef struct fm_location {
     bool unlabelled; /* look for no labels */
+    bool may_fetch;  /* a data set or a URL that is not on this machine; else that is refused */
     fm_file_pair train;
     fm_file_pair test;
     fm_arena arena;
@@ -20,14 +21,10 @@ typedef struct fm_location {
 /* Whether `name` is the name of a data set. */
 bool fm_locate_knows(const char *name);
 
-/*
- * `source` is a data set's name, a folder or a file. A data set is looked for in $FEDMEME_DATA/NAME
- * if that variable is set, and else where Debian puts it. IDX labels lie beside their images, named
- * with "labels" for "images" and "idx1" for "idx3".
- */
+/* `source` is a data set's name or a URL (fetch.h), a folder (layout.h), or a file (siblings.h). */
 FM_CHECKED fm_status fm_locate_source(fm_location *location, const char *source, fm_error *error);
 
-/* For `data.source` and the file `data.test`, which its messages name. Either may be NULL. */
+/* For `data.source` and `data.test`, which its messages name. Either may be NULL. */
 FM_CHECKED fm_status fm_locate(fm_location *location, const char *source, const char *test,
                                fm_error *error);
 void fm_location_cleanup(fm_location *location);

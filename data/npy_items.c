@@ -87,13 +87,24 @@ static bool holds_texts(const fm_npy *npy)
     return npy->kind == FM_NPY_BYTES || npy->kind == FM_NPY_UNICODE;
 }
 
+/* As Keras, Pillow and OpenCV keep images: grey or in colour, and too large to be anything else. */
+static bool has_channels_last(const fm_npy *npy)
+{
+    const size_t *sizes = npy->sizes;
+    return npy->rank == 4 && sizes[1] > 4 && sizes[2] > 4 && (sizes[3] == 1 || sizes[3] == 3);
+}
+
 fm_status fm_npy_describe(fm_dataset *dataset, const fm_npy *npy, size_t limit, fm_error *error)
 {
     if (holds_texts(npy))
         return FM_REFUSE(error, "it holds texts, and a model takes numbers");
     if (npy->sizes[0] > UINT32_MAX)
         return FM_REFUSE(error, "it has more than %s rows", fm_text_count(UINT32_MAX).text);
-    FM_TRY(fm_row_shape(&dataset->shape, npy->sizes, npy->rank, error));
+
+    const size_t *sizes = npy->sizes;
+    const size_t turned[] = {sizes[0], sizes[3], sizes[1], sizes[2]};
+    FM_TRY(
+        fm_row_shape(&dataset->shape, has_channels_last(npy) ? turned : sizes, npy->rank, error));
 
     dataset->rows = fm_min(npy->sizes[0], limit);
     dataset->encoding = npy->kind == FM_NPY_UNSIGNED && npy->width == 1 ? FM_PIXELS : FM_FLOATS;
@@ -165,15 +176,36 @@ static fm_status convert_values(fm_dataset *dataset, cursor *items, fm_error *er
     const size_t kept = dataset->rows * row_size;
     const size_t runs = npy->fortran_order ? row_size : 1;
     const size_t length = npy->fortran_order ? npy->sizes[0] : kept;
+    const fm_shape shape = dataset->shape;
+    const fm_shape stored =
+        has_channels_last(npy) ? fm_shape_image(shape.height, shape.width, shape.channels) : shape;
 
     for (size_t run = 0; run < runs && length > 0; run++) {
-        size_t place = place_in_c_order(dataset->shape, run);
+        size_t place = place_in_c_order(stored, run);
         for (size_t i = 0; i < length; i++, place += runs) {
             const uint8_t *item;
             FM_TRY(next_item(&item, items, error));
             if (place < kept)
                 FM_TRY(store_value(dataset, place, item, npy, error));
         }
+    }
+    return FM_OK;
+}
+
+static fm_status put_channels_first(fm_dataset *dataset, fm_error *error)
+{
+    const size_t row_bytes = fm_dataset_row_bytes(dataset);
+    const size_t width = row_bytes / fm_shape_size(dataset->shape);
+    const size_t channels = dataset->shape.channels;
+    FM_OWNED_MEMORY uint8_t *stored = NULL;
+    FM_TRY(FM_NEW(stored, row_bytes, error));
+
+    uint8_t *to = dataset->values;
+    for (size_t row = 0; row < dataset->rows; row++) {
+        memcpy(stored, to, row_bytes);
+        for (size_t c = 0; c < channels; c++)
+            for (size_t at = c * width; at < row_bytes; at += channels * width, to += width)
+                memcpy(to, stored + at, width);
     }
     return FM_OK;
 }
@@ -191,7 +223,7 @@ fm_status fm_npy_read_values(fm_dataset *dataset, const fm_npy *npy, fm_npy_sour
 
     while (items.unread > 0)
         FM_TRY(refill(&items, error));
-    return FM_OK;
+    return has_channels_last(npy) ? put_channels_first(dataset, error) : FM_OK;
 }
 
 /* What is no character comes out as bytes that are no UTF-8, which no class name may hold. */

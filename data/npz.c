@@ -110,9 +110,11 @@ fm_status fm_npz_array_finish(const fm_npz_array *array, fm_error *error)
 {
     char more;
     zip_file_t *file = array->source.context;
-    if (zip_fread(file, &more, 1) != 0)
+    const zip_int64_t got = zip_fread(file, &more, 1);
+    if (got < 0)
         return refuse_code(zip_error_code_zip(zip_file_get_error(file)), error);
-    return FM_OK;
+    return got == 0 ? FM_OK
+                    : FM_REFUSE(error, "it unpacks to more than it claims; get the file again");
 }
 
 void fm_npz_array_cleanup(fm_npz_array *array)

@@ -72,6 +72,9 @@ static fm_status refuse_names(fm_npz *npz, bool labelled, fm_error *error)
     for (size_t i = 0; i < fm_npz_count(npz) && i < MOST_SHOWN; i++)
         if (*fm_npz_name(npz, i).text)
             fm_buffer_print(&names, "%s%s", names.size > 0 ? ", " : "", fm_npz_name(npz, i).text);
+    if (names.size == 0 && fm_npz_count(npz) > 0)
+        return FM_REFUSE(error, "it is a zip archive, and not from numpy.savez; if it holds "
+                                "pictures or other data, unpack it");
 
     return FM_REFUSE(error,
                      "expected %s, and found %s%s; save it with numpy.savez(file, x=values%s)",

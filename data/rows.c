@@ -44,10 +44,11 @@ fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, 
         stock->first = (fm_dataset){
             .shape = part->shape, .encoding = part->encoding, .columns = part->columns};
     if (!fm_shape_equal(part->shape, stock->first.shape) || part->encoding != stock->first.encoding)
-        return FM_REFUSE(error, "it has rows of %s in %s, and those before it %s in %s",
+        return FM_REFUSE(error, "it has rows of %s in %s, and those before it %s in %s%s",
                          fm_shape_text(part->shape).text, fm_encoding_name(part->encoding),
                          fm_shape_text(stock->first.shape).text,
-                         fm_encoding_name(stock->first.encoding));
+                         fm_encoding_name(stock->first.encoding),
+                         part->shape.flat ? "" : "; data.images can give images one shape");
     if (part->rows > UINT32_MAX - stock->rows)
         return FM_REFUSE(error, "with it there are over %s rows", fm_text_count(UINT32_MAX).text);
 

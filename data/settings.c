@@ -1,6 +1,7 @@
 #include "data/settings.h"
 
 #include "data/classes.h"
+#include "data/fetch.h"
 #include "data/locate.h"
 #include "data/partition.h"
 
@@ -14,13 +15,19 @@ bool fm_data_is_on_nodes(const fm_data_settings *settings)
     return settings->source && strcmp(settings->source, ON_NODES) == 0;
 }
 
-/* A name stays as it is; anything else is a path. */
+/* A name stays as it is, as does a URL unless it is from the network; all else is a path. */
 static fm_status read_source(const fm_option *option, fm_reading *reading, json_t *value,
                              void *target)
 {
     const char *text = json_string_value(value);
     const bool named = text && (fm_locate_knows(text) || strcmp(text, ON_NODES) == 0);
-    return (named ? &fm_type_text : &fm_type_path)->read(option, reading, value, target);
+    const bool is_url = text && fm_is_url(text) && !reading->foreign;
+
+    /* An experiment is recorded with its run. */
+    if (is_url && fm_url_has_login(text))
+        return FM_REFUSE(reading->error, "a URL here may hold no name or password; get the file "
+                                         "with `fedmeme data fetch URL -o FILE`, and name that");
+    return (named || is_url ? &fm_type_text : &fm_type_path)->read(option, reading, value, target);
 }
 
 static json_t *write_text(const fm_option *option, const void *source)
@@ -31,7 +38,7 @@ static json_t *write_text(const fm_option *option, const void *source)
 static void describe_source(const fm_option *option, fm_buffer *out)
 {
     (void)option;
-    fm_buffer_print(out, "a name or a path");
+    fm_buffer_print(out, "a name, a path or a URL");
 }
 
 static const fm_type fm_type_source = {read_source, write_text, describe_source};
@@ -113,14 +120,24 @@ static const fm_option normalize_options[] = {
     {0},
 };
 
+static const fm_option image_options[] = {
+    {FM_OPTION(fm_image_settings, height, count), .min = 1, .max = 4096,
+     .help = "resize every image to this many pixels; unset, all must have one size"},
+    {FM_OPTION(fm_image_settings, width, count), .min = 1, .max = 4096,
+     .help = "given together with the height"},
+    {FM_OPTION(fm_image_settings, channels, count), .min = 1, .max = 3,
+     .help = "convert every image to grey (1) or colour (3); unset, colour if any is"},
+    {0},
+};
+
 static const char *const tasks[] = {"classify", "regress", NULL};
 
 const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, source, source), .required = true,
-     .help = "\"fashion-mnist\", a NumPy .npz file, a folder of IDX files named like MNIST's, one "
-             "IDX file of images, or \"nodes\" if only deployed nodes have the rows"},
-    {FM_OPTION(fm_data_settings, test, path),
-     .help = "an .npz or IDX file of test rows, in place of any that the source brings"},
+     .help = "a public data set such as \"fashion-mnist\" or \"cifar-10\", a file, a folder, a "
+             "URL, or \"nodes\" if only deployed nodes have the rows"},
+    {FM_OPTION(fm_data_settings, test, source),
+     .help = "test rows, named as the source is, in place of any that the source brings"},
     {FM_OPTION(fm_data_settings, classes, classes),
      .help = "the classes, in any order; by default all the labels in the data"},
     {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"", .choices = tasks,
@@ -143,6 +160,7 @@ const fm_option fm_data_options[] = {
      .help = "keep only this many training rows, the first ones"},
     {FM_OPTION(fm_data_settings, test_limit, count), .min = 1, .max = UINT32_MAX,
      .help = "keep only this many test rows, the first ones"},
+    {FM_OPTION(fm_data_settings, images, group), .members = image_options},
     {FM_OPTION(fm_data_settings, normalize, group), .members = normalize_options},
     {FM_OPTION(fm_data_settings, partition, part), .fallback = "\"iid\"",
      .family = &fm_partition_family, .help = "how the training rows are dealt to the nodes"},

@@ -10,6 +10,13 @@ typedef enum fm_data_task {
     FM_REGRESS,
 } fm_data_task;
 
+/* Each is 0 where the images themselves decide. */
+typedef struct fm_image_settings {
+    size_t height;
+    size_t width;
+    size_t channels;
+} fm_image_settings;
+
 typedef struct fm_data_settings {
     const char *source;
     const char *test;
@@ -21,6 +28,7 @@ typedef struct fm_data_settings {
     fm_list ignore; /* of const char *, as is the next */
     fm_list categorical;
     bool standardize;
+    fm_image_settings images;
     fm_scale normalize; /* with pixels first scaled to 0..1 */
     fm_part partition;
     double holdout;

@@ -90,6 +90,21 @@ static json_t *write_reading(const json_t *run)
                      json_object_get(settings, "missing"));
 }
 
+/* Pictures are resized only if training did so, but they always get the model's channels. */
+static json_t *write_image_reading(const fm_setup *setup)
+{
+    const fm_shape shape = setup->schema.input;
+    if (shape.flat || setup->schema.encoding != FM_PIXELS ||
+        (shape.channels != 1 && shape.channels != 3))
+        return NULL;
+
+    const json_int_t channels = (json_int_t)shape.channels;
+    if (setup->experiment->data.images.height == 0)
+        return json_pack("{s{sI}}", "images", "channels", channels);
+    return json_pack("{s{sI sI sI}}", "images", "height", (json_int_t)shape.height, "width",
+                     (json_int_t)shape.width, "channels", channels);
+}
+
 static void write_notes(fm_export *model, size_t run)
 {
     const fm_setup *setup = model->archive.setup;
@@ -102,7 +117,7 @@ static void write_notes(fm_export *model, size_t run)
         json_pack("{sf sf sf sO* sO* so*}", "divide", fm_encoding_divisor(setup->schema.encoding),
                   "mean", normalize->mean, "std", normalize->std, "columns", columns, "target",
                   json_object_get(data, "target"), "reading",
-                  columns ? write_reading(model->run) : NULL),
+                  columns ? write_reading(model->run) : write_image_reading(setup)),
         json_pack("{sI sI sI}", "run", (json_int_t)run, "node", (json_int_t)model->node, "round",
                   (json_int_t)model->round),
     };

@@ -4,6 +4,7 @@
 # What the program is built against, on every processor. nng is apart, since Debian's may be too old.
 # shellcheck disable=SC2034
 LIBRARY_PACKAGES=(zlib1g-dev libssl-dev libsqlite3-dev libjansson-dev libzip-dev libopenblas-pthread-dev)
+LIBRARY_PACKAGES+=(libpng-dev libjpeg-dev libcurl4-openssl-dev libarchive-dev)
 
 say() {
     printf '%s\n' "$*" >&2
@@ -44,6 +45,10 @@ is_present() {
     libsqlite3-dev) pkg-config --exists sqlite3 ;;
     libjansson-dev) pkg-config --exists jansson ;;
     libzip-dev) pkg-config --exists libzip ;;
+    libpng-dev) pkg-config --exists libpng ;;
+    libjpeg-dev) pkg-config --exists libjpeg ;;
+    libcurl4-openssl-dev) pkg-config --exists libcurl ;;
+    libarchive-dev) pkg-config --exists libarchive ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenblas-pthread-dev) pkg-config --exists openblas ;;
     libnng-dev) [[ -n $(system_nng_version) ]] ;;

@@ -50,10 +50,11 @@ TEST(labels_are_found_by_the_name_of_the_file_and_not_of_its_folder)
 TEST(a_named_set_is_looked_for_where_the_environment_says)
 {
     setenv("FEDMEME_DATA", "home", 1);
-    assert_refused(locate("fashion-mnist", NULL), "there is no folder home/fashion-mnist; install");
-
     FM_OWNED(fm_location) found = {0};
     require(mkdir("home", 0777) == 0);
+    write_quarters("home/fashion-mnist", 4, 0);
+    assert_refused(locate("fashion-mnist", NULL), "home/fashion-mnist lacks the test files");
+
     write_quarters("home/fashion-mnist", 4, 4);
     assert_ok(fm_locate(&found, "fashion-mnist", NULL, &check_error));
     assert_string_equal(found.test.labels, "home/fashion-mnist/t10k-labels-idx1-ubyte");
@@ -65,6 +66,7 @@ TEST(what_is_missing_is_named_with_its_key)
     write_text("images.idx", "");
     assert_refused(locate(".", NULL), "data.source: the folder . has no train-images");
     assert_refused(locate("fashion_mnist", NULL), "did you mean \"fashion-mnist\"?");
+    assert_refused(locate("emnist", NULL), "name one, such as emnist-balanced");
     assert_refused(locate("gone.idx", NULL), "data.source: there is no file gone.idx");
     assert_refused(locate("pixels.idx", NULL), "cannot tell where the labels of pixels.idx are");
     assert_refused(locate("images.idx", NULL), "there is no file labels.idx, with the labels of");

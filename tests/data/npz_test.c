@@ -71,6 +71,12 @@ TEST(two_dimensions_are_flat_rows_and_three_are_images_of_one_channel)
     assert_usual("grey", "1x6x4", FM_PIXELS, 0, 1);
 }
 
+TEST(images_with_their_channels_last_get_them_first)
+{
+    assert_usual("channels-last", "3x5x5", FM_PIXELS, 0, 1);
+    assert_usual("channels-last-fortran", "3x5x5", FM_FLOATS, 0, 1);
+}
+
 TEST(every_type_but_uint8_becomes_floats_of_the_same_value)
 {
     assert_usual("i1", "2x3x4", FM_FLOATS, -36, 1);
@@ -154,7 +160,7 @@ TEST(what_cannot_be_read_is_refused_with_file_and_cause)
         {"complex", "array x: its dtype <c8 cannot be read"},
         {"fields", "array x: it has named fields"},
         {"rank5", "array x: it has 5 dimensions"},
-        {"channels-last", "array x: its rows of 5x5x3 seem to have channels last"},
+        {"channels-unclear", "array x: its rows of 5x5x4 seem to have channels last"},
         {"one-hot", "array y: expected one label a row, and found 3"},
         {"short", "array x has 3 rows, but array y has 2 labels"},
         {"nan", "array x: row 2 holds nan"},
@@ -162,6 +168,7 @@ TEST(what_cannot_be_read_is_refused_with_file_and_cause)
         {"fraction", "array y: row 1 has the label 3.5"},
         {"escape", "array y: the label of row 3: a class name must be UTF-8 without control"},
         {"lying-header", "array x: its header promises 72,000,000,000 bytes"},
+        {"overfull", "array x: it unpacks to more than it claims"},
         {"lying-size", "array x: it claims 3"},
     };
     for (size_t i = 0; i < FM_COUNT(cases); i++)
@@ -230,6 +237,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         sandboxed(packing_order_version_and_names_change_nothing),
         sandboxed(two_dimensions_are_flat_rows_and_three_are_images_of_one_channel),
+        sandboxed(images_with_their_channels_last_get_them_first),
         sandboxed(every_type_but_uint8_becomes_floats_of_the_same_value),
         sandboxed(labels_may_be_bools_negative_or_texts),
         sandboxed(a_limit_keeps_the_first_rows_in_either_order),

@@ -72,6 +72,7 @@ TEST(the_experiments_in_the_guides_are_valid)
 {
     assert_experiments_fit(FM_TEST_SOURCE "/README.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/simulating.md");
+    assert_experiments_fit(FM_TEST_SOURCE "/docs/data.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/deploying.md");
 }
 

@@ -15,12 +15,30 @@
 
 static char sandbox[PATH_MAX];
 
+/* No test can reach a real host. One that lifts the ban must still name a mirror of its own. */
+static void cut_off_downloads(void)
+{
+    static const char *const proxies[] = {"http_proxy", "https_proxy", "HTTPS_PROXY", "all_proxy",
+                                          "ALL_PROXY",  "no_proxy",    "NO_PROXY"};
+    for (size_t i = 0; i < FM_COUNT(proxies); i++)
+        unsetenv(proxies[i]);
+
+    setenv("FEDMEME_OFFLINE", "1", 1);
+    setenv("FEDMEME_MIRROR", "none", 1);
+    setenv("XDG_CACHE_HOME", sandbox, 1);
+    unsetenv("FEDMEME_DATA");
+}
+
 int sandbox_enter(void **state)
 {
     (void)state;
     const char *parent = getenv("TMPDIR");
     snprintf(sandbox, sizeof sandbox, "%s/fedmeme-test-XXXXXX", parent ? parent : "/tmp");
-    return mkdtemp(sandbox) ? chdir(sandbox) : -1;
+    if (!mkdtemp(sandbox))
+        return -1;
+
+    cut_off_downloads();
+    return chdir(sandbox);
 }
 
 static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk)

@@ -1,0 +1,20 @@
+/* How a folder lays out its data: as IDX files, CIFAR batches, .npy files or pictures. */
+#ifndef FM_DATA_LAYOUT_H
+#define FM_DATA_LAYOUT_H
+
+#include "base/bytes.h"
+
+/* The files or folders that hold the values. Starts as {0}. */
+typedef struct fm_layout {
+    fm_buffer train;
+    fm_buffer test; /* empty if there is no such part, or if it is in `train` */
+} fm_layout;
+
+FM_CHECKED fm_status fm_layout_find(fm_layout *layout, const char *folder, fm_error *error);
+
+/* Of one split of EMNIST, whose IDX files start with its name. */
+FM_CHECKED fm_status fm_layout_find_split(fm_layout *layout, const char *folder, const char *split,
+                                          fm_error *error);
+void fm_layout_cleanup(fm_layout *layout);
+
+#endif
