@@ -6,7 +6,7 @@
 
 static const fm_data_format *const formats[] = {
     &fm_data_format_npy,      &fm_data_format_npz, &fm_data_format_cifar,
-    &fm_data_format_pictures, &fm_data_format_idx,
+    &fm_data_format_pictures, &fm_data_format_csv, &fm_data_format_idx,
 };
 
 /* Takes nothing from a pipe, and does not wait for one. */

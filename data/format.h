@@ -50,6 +50,7 @@ typedef struct fm_data_format {
 extern const fm_data_format fm_data_format_cifar;
 extern const fm_data_format fm_data_format_pictures;
 extern const fm_data_format fm_data_format_npy;
+extern const fm_data_format fm_data_format_csv;
 extern const fm_data_format fm_data_format_idx;
 extern const fm_data_format fm_data_format_npz;
 
