@@ -11,7 +11,12 @@ json_t *fm_terms_shared(const fm_experiment *experiment)
     json_object_del(shared, "devices");
     json_object_del(data, "test");
     json_object_del(data, "classes");
-    json_object_del(data, "partition");
+
+    /* A node's file may still have the column that the rows were dealt by, which is no input. */
+    const fm_grouping *grouping = fm_partition_grouping(&experiment->data);
+    json_object_del(json_object_get(data, "partition"), "test");
+    if (!grouping || !grouping->column)
+        json_object_del(data, "partition");
     return json_object_set_new(data, "source", json_string("nodes")) == 0 ? FM_MOVE(shared) : NULL;
 }
 

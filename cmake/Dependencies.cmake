@@ -5,6 +5,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(LIBZIP REQUIRED IMPORTED_TARGET libzip>=1.6)
+pkg_check_modules(UTF8PROC REQUIRED IMPORTED_TARGET libutf8proc)
 
 # Only for their headers: each of these is loaded when it is first needed.
 pkg_check_modules(LIBPNG REQUIRED libpng>=1.6.32)

@@ -1,120 +1,231 @@
 /* Not by libcsv, which counts no lines and finds no separator: that is most of the work here. */
 #include "data/csv.h"
 
-#include "base/file.h"
+#include "base/bytes.h"
 #include "base/text.h"
+#include "data/lines.h"
 
-#include <iconv.h>
 #include <string.h>
+
+enum {
+    TRIED_ROWS = 100
+};
 
 struct fm_csv {
     const char *path;
-    fm_buffer text;
-    const char *at; /* in `text`, whose lines all end in LF */
-    size_t line;    /* of `at` */
+    fm_lines *lines;
     char separator;
-    size_t width; /* the fields of the first row; 0 before it */
+    size_t top;        /* the first line that is not skipped */
+    size_t width;      /* the fields of the first row; 0 before it */
+    size_t first_line; /* of that row */
 
-    fm_buffer letters; /* the row's fields, each with a zero byte after it */
-    fm_buffer fields;  /* of const char *, into `letters` */
+    /* The row. Its fields are cut out of its text where they stand. */
+    size_t line;
+    fm_buffer text;
+    size_t at;
+    uint32_t *starts;
+    const char **fields;
 };
 
-static bool starts_with(const char *text, const char *prefix)
+static bool is_space(char letter, char separator)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return (letter == ' ' || letter == '\t') && (letter != separator || letter == ' ');
 }
 
-static fm_status convert_utf16(fm_csv *csv, fm_error *error)
+static size_t skip_spaces(const char *text, size_t at, char separator)
 {
-    /* Two bytes become at most three. */
-    FM_OWNED(fm_buffer) converted = {0};
-    FM_TRY(fm_buffer_resize(&converted, csv->text.size / 2 * 3, error));
-
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return FM_REFUSE(error, "%s is UTF-16, which this system cannot read; save it as UTF-8",
-                         csv->path);
-
-    char *from = csv->text.data;
-    char *to = converted.data;
-    size_t left = csv->text.size;
-    size_t room = converted.size;
-    iconv(converter, &from, &left, &to, &room);
-    iconv_close(converter);
-
-    if (left > 0)
-        return FM_REFUSE(error, "%s starts as UTF-16 and then is not; save it as UTF-8", csv->path);
-    return fm_buffer_assign(&csv->text, (fm_bytes){converted.data, converted.size - room}, error);
+    while (is_space(text[at], separator))
+        at++;
+    return at;
 }
 
-static void unify_line_ends(char *text)
+/* For a quoted field that goes on in the next line. */
+static fm_status add_line(fm_csv *csv, fm_error *error)
 {
-    char *to = text;
-    for (const char *from = text; *from; from++) {
-        if (*from != '\r')
-            *to++ = *from;
-        else if (from[1] != '\n')
-            *to++ = '\n';
-    }
-    *to = '\0';
+    fm_line line;
+    FM_TRY(fm_lines_next(&line, csv->lines, error));
+    if (!line.text || csv->text.size + line.length > FM_LONGEST_LINE)
+        return FM_REFUSE(error, "%s, line %zu: a quote is opened and never closed", csv->path,
+                         csv->line);
+
+    fm_buffer_append(&csv->text, "\n", 1);
+    fm_buffer_append(&csv->text, line.text, line.length);
+    return fm_buffer_check(&csv->text, error);
 }
 
-static fm_status read_text(fm_csv *csv, size_t limit, fm_error *error)
+/* Moves the field onto its opening quote, up to `*end`. Two quotes in a row stand for one. */
+static fm_status read_quoted(size_t *end, fm_csv *csv, fm_error *error)
 {
-    FM_TRY(fm_file_read(&csv->text, csv->path, limit, error));
-    if (starts_with(csv->text.data, "\xff\xfe") || starts_with(csv->text.data, "\xfe\xff"))
-        FM_TRY(convert_utf16(csv, error));
-
     char *text = csv->text.data;
-    if (strlen(text) != csv->text.size)
-        return FM_REFUSE(error, "%s is not plain text; save it as CSV, in UTF-8", csv->path);
-    unify_line_ends(text);
+    size_t to = csv->at;
+    size_t at = to + 1;
+    for (; text[at] != '"' || text[at + 1] == '"'; at++) {
+        if (text[at] == '\0') {
+            FM_TRY(add_line(csv, error));
+            text = csv->text.data;
+        }
+        at += text[at] == '"';
+        text[to++] = text[at];
+    }
 
-    static const char mark[] = "\xef\xbb\xbf";
-    csv->at = text + (starts_with(text, mark) ? strlen(mark) : 0);
+    *end = to;
+    csv->at = csv->separator == ' ' ? at + 1 : skip_spaces(text, at + 1, csv->separator);
+    if (text[csv->at] != csv->separator && text[csv->at] != '\0')
+        return FM_REFUSE(error,
+                         "%s, line %zu: a field goes on after its closing quote; write a quote "
+                         "inside a field as two",
+                         csv->path, csv->line);
     return FM_OK;
 }
 
-/* How often `wanted` stands outside quotes in the first row that holds anything. */
-static size_t count_in_first_row(const char *text, char wanted)
+/* Leaves `at` on what ends the field, and the field trimmed between `*start` and `*end`. */
+static fm_status read_field(size_t *start, size_t *end, fm_csv *csv, fm_error *error)
 {
-    const char *at = text + strspn(text, " \t\n,;");
-    while (at > text && at[-1] != '\n')
-        at--;
+    const char separator = csv->separator;
+    const char *text = csv->text.data;
+    *start = csv->at = skip_spaces(text, csv->at, separator);
 
-    size_t count = 0;
-    for (bool quoted = false; *at && (quoted || *at != '\n'); at++) {
-        quoted ^= *at == '"';
-        count += !quoted && *at == wanted;
-    }
-    return count;
-}
-
-static void find_separator(fm_csv *csv)
-{
-    const char *named = starts_with(csv->at, "sep=") ? csv->at + strlen("sep=") : "";
-    if (named[0] && named[1] == '\n') {
-        csv->separator = named[0];
-        csv->at = named + 2;
-        csv->line++;
-        return;
+    if (text[*start] == '"') {
+        FM_TRY(read_quoted(end, csv, error));
+        text = csv->text.data;
+        while (*start < *end && is_space(text[*start], separator))
+            ++*start;
+    } else {
+        *end = csv->at = (size_t)(strchrnul(text + *start, separator) - text);
     }
 
-    csv->separator = ',';
-    for (const char *other = ";\t"; *other; other++)
-        if (count_in_first_row(csv->at, *other) > count_in_first_row(csv->at, csv->separator))
-            csv->separator = *other;
+    while (*end > *start && is_space(text[*end - 1], separator))
+        --*end;
+    if (*end - *start > FM_LONGEST_FIELD)
+        return FM_REFUSE(error, "%s, line %zu: a field is longer than the limit of %s", csv->path,
+                         csv->line, fm_text_bytes(FM_LONGEST_FIELD).text);
+    return FM_OK;
 }
 
-fm_status fm_csv_create(fm_csv **out, const char *path, size_t limit, fm_error *error)
+/* Of the line in `text`. A row with nothing in it has none. */
+static fm_status read_fields(size_t *count, fm_csv *csv, fm_error *error)
+{
+    size_t fields = 0;
+    size_t letters = 0;
+    csv->at = 0;
+    for (bool more = true; more; csv->at++) {
+        if (fields == FM_MOST_FIELDS)
+            return FM_REFUSE(error, "%s, line %zu: it has more than the limit of %s", csv->path,
+                             csv->line, fm_text_amount(FM_MOST_FIELDS, "column").text);
+        size_t start;
+        size_t end;
+        FM_TRY(read_field(&start, &end, csv, error));
+
+        char *text = csv->text.data;
+        more = text[csv->separator == ' ' ? skip_spaces(text, csv->at, ' ') : csv->at] != '\0';
+        text[end] = '\0';
+        csv->starts[fields++] = (uint32_t)start;
+        letters += end - start;
+    }
+
+    for (size_t i = 0; i < fields; i++)
+        csv->fields[i] = (const char *)csv->text.data + csv->starts[i];
+    *count = letters > 0 ? fields : 0;
+    return FM_OK;
+}
+
+fm_status fm_csv_next_any(fm_csv_row *row, fm_csv *csv, fm_error *error)
+{
+    for (;;) {
+        fm_line line;
+        FM_TRY(fm_lines_next(&line, csv->lines, error));
+        *row = (fm_csv_row){line.number, .fields = csv->fields};
+        if (!line.text)
+            return FM_OK;
+
+        csv->line = line.number;
+        FM_TRY(fm_buffer_assign(&csv->text, (fm_bytes){line.text, line.length}, error));
+        FM_TRY(read_fields(&row->count, csv, error));
+        if (row->count > 0)
+            return FM_OK;
+    }
+}
+
+/* Even an empty field too many is refused: it may have been pushed there by a decimal comma. */
+fm_status fm_csv_next(fm_csv_row *row, fm_csv *csv, fm_error *error)
+{
+    FM_TRY(fm_csv_next_any(row, csv, error));
+    if (csv->width == 0) {
+        csv->width = row->count;
+        csv->first_line = row->line;
+    }
+    if (row->count == csv->width || row->count == 0)
+        return FM_OK;
+
+    const char *advice = "give every row the same fields, even if they are empty";
+    if (row->count > csv->width && csv->separator == ',')
+        advice = "put quotes around a field with a comma in it, such as a decimal comma";
+    return FM_REFUSE(error, "%s, line %zu: this row has %s, and line %zu has %zu; %s", csv->path,
+                     row->line, fm_text_amount(row->count, "field").text, csv->first_line,
+                     csv->width, advice);
+}
+
+fm_status fm_csv_restart(fm_csv *csv, size_t line, fm_error *error)
+{
+    csv->width = 0;
+    return fm_lines_seek(csv->lines, fm_max(line, csv->top), error);
+}
+
+/* How many of the first rows the separator parts, or 0 if under half. Faults are told later. */
+static fm_status try_separator(size_t *parted, fm_csv *csv, fm_error *error)
+{
+    FM_TRY(fm_csv_restart(csv, 0, error));
+
+    size_t rows = 0;
+    fm_csv_row row;
+    fm_error unused;
+    for (*parted = 0; rows < TRIED_ROWS; rows++) {
+        const bool broken = fm_csv_next_any(&row, csv, &unused) != FM_OK;
+        if (broken || row.count == 0)
+            break;
+        *parted += row.count > 1;
+    }
+    *parted = 2 * *parted >= rows ? *parted : 0;
+    return FM_OK;
+}
+
+/* Of two that part as many rows the comma loses, as it may be a decimal one. */
+static fm_status find_separator(fm_csv *csv, fm_error *error)
+{
+    char best = ',';
+    size_t most = 0;
+    for (const char *next = "\t;|, "; *next && (*next != ' ' || most == 0); next++) {
+        size_t parted;
+        csv->separator = *next;
+        FM_TRY(try_separator(&parted, csv, error));
+        if (parted > most) {
+            best = *next;
+            most = parted;
+        }
+    }
+    csv->separator = best;
+    return FM_OK;
+}
+
+fm_status fm_csv_create(fm_csv **out, const char *path, fm_csv_options options, fm_error *error)
 {
     FM_OWNED(fm_csv) *csv = NULL;
     FM_TRY(FM_NEW(csv, 1, error));
-    csv->path = path;
-    csv->line = 1;
+    *csv = (fm_csv){path, .separator = options.separator, .top = options.skip + 1};
+    FM_TRY(FM_NEW(csv->starts, FM_MOST_FIELDS, error));
+    FM_TRY(FM_NEW(csv->fields, FM_MOST_FIELDS, error));
+    FM_TRY(fm_lines_create(&csv->lines, path, error));
 
-    FM_TRY(read_text(csv, limit, error));
-    find_separator(csv);
+    fm_line first;
+    FM_TRY(fm_lines_next(&first, csv->lines, error));
+    if (first.length == strlen("sep=;") && strncmp(first.text, "sep=", strlen("sep=")) == 0) {
+        csv->top = fm_max(csv->top, 2);
+        if (!csv->separator)
+            csv->separator = first.text[first.length - 1];
+    }
+    if (!csv->separator)
+        FM_TRY(find_separator(csv, error));
+    FM_TRY(fm_csv_restart(csv, 0, error));
 
     *out = FM_MOVE(csv);
     return FM_OK;
@@ -125,125 +236,19 @@ void fm_csv_destroy(fm_csv *csv)
     if (!csv)
         return;
 
+    fm_lines_destroy(csv->lines);
     fm_buffer_cleanup(&csv->text);
-    fm_buffer_cleanup(&csv->letters);
-    fm_buffer_cleanup(&csv->fields);
+    fm_free(csv->starts);
+    fm_free(csv->fields);
     fm_free(csv);
 }
 
-static bool is_space(const fm_csv *csv, char letter)
+char fm_csv_separator(const fm_csv *csv)
 {
-    return (letter == ' ' || letter == '\t') && letter != csv->separator;
+    return csv->separator;
 }
 
-static void skip_spaces(fm_csv *csv)
+double fm_csv_progress(const fm_csv *csv)
 {
-    while (is_space(csv, *csv->at))
-        csv->at++;
-}
-
-static bool at_end_of_field(const fm_csv *csv)
-{
-    return *csv->at == csv->separator || *csv->at == '\n' || *csv->at == '\0';
-}
-
-static void read_bare_field(fm_csv *csv)
-{
-    const char *start = csv->at;
-    while (!at_end_of_field(csv))
-        csv->at++;
-
-    const char *end = csv->at;
-    while (end > start && is_space(csv, end[-1]))
-        end--;
-    fm_buffer_append(&csv->letters, start, (size_t)(end - start));
-}
-
-/* Two quotes in a row stand for one. */
-static fm_status read_quoted_field(fm_csv *csv, fm_error *error)
-{
-    for (csv->at++; csv->at[0] != '"' || csv->at[1] == '"'; csv->at++) {
-        if (*csv->at == '\0')
-            return FM_REFUSE(error, "a quote is opened and never closed");
-        csv->at += *csv->at == '"';
-        csv->line += *csv->at == '\n';
-        fm_buffer_append(&csv->letters, csv->at, 1);
-    }
-
-    csv->at++;
-    skip_spaces(csv);
-    if (!at_end_of_field(csv))
-        return FM_REFUSE(error, "a field goes on after its closing quote; write a quote inside a "
-                                "field as two");
-    return FM_OK;
-}
-
-/* Fills `letters` from one row, which may be blank. */
-static fm_status read_fields(size_t *count, fm_csv *csv, fm_error *error)
-{
-    fm_buffer_clear(&csv->letters);
-    *count = 0;
-
-    for (bool more = true; more; ++*count) {
-        skip_spaces(csv);
-        if (*csv->at == '"')
-            FM_TRY(read_quoted_field(csv, error));
-        else
-            read_bare_field(csv);
-        fm_put_u8(&csv->letters, 0);
-
-        more = *csv->at == csv->separator;
-        csv->line += *csv->at == '\n';
-        csv->at += *csv->at != '\0';
-    }
-    return fm_buffer_check(&csv->letters, error);
-}
-
-/* Even an empty field too many is refused: it may have been pushed there by a decimal comma. */
-static fm_status check_width(fm_csv *csv, size_t count, fm_error *error)
-{
-    if (csv->width == 0)
-        csv->width = count;
-    if (count == csv->width)
-        return FM_OK;
-
-    const char *advice = "give every row the same fields, even if they are empty";
-    if (count > csv->width && csv->separator == ',')
-        advice = "if a number has a decimal comma, write it with a point";
-    return FM_REFUSE(error, "this row has %s, and the first has %zu; %s",
-                     fm_text_amount(count, "field").text, csv->width, advice);
-}
-
-static fm_status list_fields(fm_csv *csv, fm_error *error)
-{
-    FM_TRY(fm_buffer_resize(&csv->fields, csv->width * sizeof(const char *), error));
-
-    const char **fields = csv->fields.data;
-    const char *field = csv->letters.data;
-    for (size_t i = 0; i < csv->width; i++) {
-        fields[i] = field;
-        field += strlen(field) + 1;
-    }
-    return FM_OK;
-}
-
-fm_status fm_csv_next(fm_csv_row *row, fm_csv *csv, fm_error *error)
-{
-    while (*csv->at) {
-        const size_t line = csv->line;
-        size_t count;
-        FM_TRY_IN(read_fields(&count, csv, error), error, "%s, line %zu", csv->path, line);
-
-        const bool blank = csv->letters.size == count;
-        if (blank)
-            continue;
-
-        FM_TRY_IN(check_width(csv, count, error), error, "%s, line %zu", csv->path, line);
-        FM_TRY(list_fields(csv, error));
-        *row = (fm_csv_row){line, count, csv->fields.data};
-        return FM_OK;
-    }
-
-    *row = (fm_csv_row){.line = csv->line};
-    return FM_OK;
+    return fm_lines_progress(csv->lines);
 }

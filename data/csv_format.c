@@ -1,171 +1,312 @@
-/* A table from a CSV file. */
-#include "base/file.h"
-#include "data/csv.h"
+/* A table from a CSV file: a look at its first rows, and then one pass over all. */
 #include "data/decimal.h"
-#include "data/format.h"
+#include "data/glossary.h"
+#include "data/roles.h"
+#include "data/rows.h"
+#include "data/survey.h"
 
-#include <stdlib.h>
+#include <float.h>
 #include <strings.h>
 
-static const size_t NONE = SIZE_MAX;
+typedef struct reader {
+    const fm_excerpt *excerpt;
+    const char *path;
+    fm_csv *csv;
+    fm_heading heading;
+    fm_roles roles;
+    fm_glossary *glossaries; /* by field */
+    fm_buffer blanks;        /* of size_t: the fields that must stay empty */
+    fm_buffer sentinels;     /* of double: the numbers in data.missing */
 
-/* The whole file, field by field. */
-typedef struct sheet {
-    fm_arena arena;
-    fm_buffer cells; /* of const char *, the header's first */
-    size_t width;
-    size_t rows;
-    size_t label;
-    size_t group;
-    size_t *fields; /* for each column */
-} sheet;
+    fm_decimals decimals;
+    size_t doubt_line; /* of the first number whose mark may group thousands */
+    size_t total_line; /* of the latest row, if it is the only one that is called a total */
+    size_t totals;
 
-static void sheet_cleanup(sheet *table)
+    size_t rows; /* so far, kept or not */
+    fm_stock kept;
+} reader;
+
+static void reader_cleanup(reader *r)
 {
-    fm_arena_cleanup(&table->arena);
-    fm_buffer_cleanup(&table->cells);
+    for (size_t i = 0; r->glossaries && i < r->heading.width; i++)
+        fm_glossary_cleanup(&r->glossaries[i]);
+    fm_free(r->glossaries);
+    fm_csv_destroy(r->csv);
+    fm_heading_cleanup(&r->heading);
+    fm_roles_cleanup(&r->roles);
+    fm_buffer_cleanup(&r->blanks);
+    fm_buffer_cleanup(&r->sentinels);
+    fm_stock_cleanup(&r->kept);
 }
 
-static const char *cell(const sheet *table, size_t row, size_t field)
+static fm_status prepare(reader *r, fm_error *error)
 {
-    return ((const char **)table->cells.data)[row * table->width + field];
-}
-
-static bool is_missing(const char *text)
-{
-    return !*text || !strcasecmp(text, "na") || !strcasecmp(text, "nan") || !strcmp(text, "?");
-}
-
-static bool is_number(double *number, const char *text)
-{
-    fm_error unused;
-    return fm_decimal_read(number, &(fm_decimals){0}, text, &unused) == FM_OK;
-}
-
-static fm_status read_cells(sheet *table, const char *path, fm_error *error)
-{
-    FM_OWNED(fm_csv) *csv = NULL;
-    FM_TRY(fm_csv_create(&csv, path, (size_t)1 << 30, error));
-    for (fm_csv_row row;; table->rows++) {
-        FM_TRY(fm_csv_next(&row, csv, error));
-        if (row.count == 0)
-            break;
-        table->width = row.count;
-        for (size_t i = 0; i < row.count; i++) {
-            const char *copy;
-            FM_TRY(fm_arena_copy_text(&copy, &table->arena, row.fields[i], error));
-            fm_buffer_append(&table->cells, &copy, sizeof copy);
-        }
-    }
-    if (table->rows-- == 0)
-        return FM_REFUSE(error, "%s is empty", path);
-    return fm_buffer_check(&table->cells, error);
-}
-
-static fm_status find_field(size_t *field, const sheet *table, const char *name, fm_error *error)
-{
-    fm_guess guess = {.given = name};
-    for (*field = 0; *field < table->width; ++*field) {
-        if (strcmp(cell(table, 0, *field), name) == 0)
-            return FM_OK;
-        fm_guess_offer(&guess, cell(table, 0, *field));
-    }
-    *field = strtoull(name, NULL, 10) - 1;
-    return *field < table->width ? FM_OK : FM_REFUSE_UNKNOWN(error, &guess, "column");
-}
-
-static bool is_listed(const sheet *table, size_t field, fm_list names)
-{
-    fm_error unused;
-    for (size_t i = 0, found; i < names.count; i++)
-        if (find_field(&found, table, ((const char **)names.items)[i], &unused) == FM_OK &&
-            found == field)
-            return true;
-    return false;
-}
-
-static fm_status find_columns(sheet *table, const fm_excerpt *excerpt, fm_error *error)
-{
+    const fm_excerpt *excerpt = r->excerpt;
     const fm_data_settings *settings = excerpt->settings;
-    fm_columns *columns = excerpt->columns;
-    table->label = table->width - 1;
-    table->group = NONE;
-    for (size_t i = 0; i < table->width; i++)
-        for (const char *name = "label\0target\0class\0y\0"; *name; name += strlen(name) + 1)
-            table->label = strcasecmp(cell(table, 0, i), name) ? table->label : i;
-    if (settings->label && excerpt->classes)
-        FM_TRY(find_field(&table->label, table, settings->label, error));
-    if (excerpt->group)
-        FM_TRY(find_field(&table->group, table, excerpt->group, error));
-    if (excerpt->classes)
-        columns->label = fm_phrase_of("%s", cell(table, 0, table->label));
-
-    for (size_t i = columns->count ? table->width : 0; i < table->width; i++) {
-        if (i == table->label || i == table->group || is_listed(table, i, settings->ignore))
-            continue;
-        bool categorical = is_listed(table, i, settings->categorical);
-        for (size_t row = 1; row <= table->rows; row++)
-            categorical |=
-                !is_missing(cell(table, row, i)) && !is_number(&(double){0}, cell(table, row, i));
-        FM_TRY(fm_columns_add(columns, cell(table, 0, i), categorical, error));
+    FM_TRY(FM_NEW(r->glossaries, r->heading.width, error));
+    for (size_t field = 0; field < r->heading.width; field++) {
+        const fm_role *role = &r->roles.of[field];
+        fm_classes *names = role->kind == FM_LABEL ? excerpt->classes : excerpt->groups;
+        r->glossaries[field] =
+            (fm_glossary){names, settings, role->is_categorical, .labels = role->kind == FM_LABEL};
+        if (role->kind == FM_BLANK)
+            fm_buffer_append(&r->blanks, &field, sizeof field);
     }
 
-    FM_TRY(FM_ARENA_NEW(table->fields, columns->count, &table->arena, error));
-    for (size_t i = 0; i < columns->count; i++)
-        FM_TRY(find_field(&table->fields[i], table, fm_columns_at(columns, i)->name.text, error));
+    for (size_t i = 0; i < settings->missing.count; i++) {
+        double number;
+        if (fm_decimal_parse(&number, &(fm_decimals){0},
+                             ((const char **)settings->missing.items)[i]))
+            fm_buffer_append(&r->sentinels, &number, sizeof number);
+    }
+
+    /* Semicolons are what spreadsheets use where the comma is the decimal mark. */
+    r->decimals = (fm_decimals){fm_csv_stated_mark(&settings->csv), fm_csv_separator(r->csv) == ';',
+                                .key = "data.csv.decimal"};
+    r->kept.first = fm_table_of(excerpt->columns);
+    FM_TRY(fm_stock_reserve(&r->kept, 0, 0, excerpt->group != NULL, error));
+    FM_TRY(fm_buffer_check(&r->blanks, error));
+    return fm_buffer_check(&r->sentinels, error);
+}
+
+static fm_status refuse_number(const reader *r, size_t field, const char *text, fm_error *error)
+{
+    const char *advice = "correct it, or list it in data.missing, or the column in "
+                         "data.categorical or data.ignore";
+    if (field == r->roles.label)
+        advice = "data.task is \"regress\", so correct it or set data.label";
+    else if (fm_decimal_resembles(text) && strpbrk(text, ",. '\xc2\xe2") &&
+             strchr("0123456789", text[strlen(text) - 1]) && !r->decimals.mark)
+        advice = "if its thousands are grouped, set data.csv.decimal to \"point\" or \"comma\"; or "
+                 "list the column in data.categorical or data.ignore";
+    else if (r->rows == 0 && r->heading.has_header)
+        advice = "correct it, or list it in data.missing; or if the header has two rows, leave "
+                 "one";
+    return FM_REFUSE(error, "\"%.60s\" is not a plain number; %s", text, advice);
+}
+
+/* NaN if it is missing. */
+static fm_status read_number(float *value, reader *r, size_t field, const char *text,
+                             fm_error *error)
+{
+    double number;
+    if (!fm_decimal_parse(&number, &r->decimals, text)) {
+        *value = NAN;
+        return fm_is_missing(text, r->excerpt->settings) ? FM_OK
+                                                         : refuse_number(r, field, text, error);
+    }
+
+    const double *sentinels = r->sentinels.data;
+    for (size_t i = 0; i < r->sentinels.size / sizeof *sentinels; i++)
+        number = number == sentinels[i] ? NAN : number;
+    if (fabs(number) > FLT_MAX)
+        return FM_REFUSE(error, "%.60s is too large for a 32-bit float; correct it, or list it in "
+                                "data.missing", text);
+    *value = (float)number;
     return FM_OK;
 }
 
-static fm_status take_row(fm_dataset *dataset, const sheet *table, size_t row,
-                          const fm_excerpt *excerpt, fm_error *error)
+static fm_status read_category(float *value, reader *r, size_t field, fm_classes *categories,
+                               const char *text, fm_error *error)
 {
-    double number;
-    for (size_t i = 0; i < excerpt->columns->count; i++) {
-        fm_table_column *column = fm_columns_at(excerpt->columns, i);
-        float *value = (float *)dataset->values + row * excerpt->columns->count + i;
-        const char *text = cell(table, row + 1, table->fields[i]);
-        if (is_missing(text)) {
-            *value = NAN;
-        } else if (column->categories) {
-            FM_TRY(fm_column_take(value, column, text, error));
-        } else {
-            FM_TRY(fm_decimal_read(&number, &(fm_decimals){0}, text, error));
-            *value = (float)number;
-        }
+    uint32_t number;
+    r->glossaries[field].names = categories;
+    FM_TRY(fm_glossary_take(&number, &r->glossaries[field], text, error));
+    *value = number == FM_NO_NAME ? NAN : (float)number;
+
+    if (categories->count > FM_MOST_ENCODED_CATEGORIES && !r->excerpt->test)
+        return FM_REFUSE(error,
+                         "it has more than the limit of %s; if it is an identifier or free text, "
+                         "list it in data.ignore",
+                         fm_text_amount(FM_MOST_ENCODED_CATEGORIES, "category").text);
+    return FM_OK;
+}
+
+static fm_status read_input(float *value, reader *r, size_t index, const char *text,
+                            fm_error *error)
+{
+    const size_t field = r->roles.inputs[index];
+    fm_table_column *column = fm_columns_at(r->excerpt->columns, index);
+    fm_role *role = &r->roles.of[field];
+    if (role->is_undecided && !fm_is_missing(text, r->excerpt->settings)) {
+        role->is_undecided = false;
+        if (!fm_decimal_resembles(text))
+            FM_TRY(fm_column_make_categorical(column, error));
     }
-    if (excerpt->group)
-        FM_TRY(fm_classes_take_text(&dataset->groups[row], excerpt->groups,
-                                    cell(table, row + 1, table->group), row, error));
-    if (!excerpt->classes)
+    return column->categories ? read_category(value, r, field, column->categories, text, error)
+                              : read_number(value, r, field, text, error);
+}
+
+/* The label or the group, which every row must have. */
+static fm_status read_key(uint32_t *number, reader *r, size_t field, const char *text,
+                          fm_error *error)
+{
+    if (field == r->roles.label && r->excerpt->classes->regression) {
+        float value;
+        FM_TRY(read_number(&value, r, field, text, error));
+        *number = isnan(value) ? FM_NO_NAME : fm_label_of(value);
+    } else {
+        FM_TRY(fm_glossary_take(number, &r->glossaries[field], text, error));
+    }
+
+    const char *noun = field == r->roles.label ? "label" : "partition's column";
+    if (*number == FM_NO_NAME && *text)
+        return FM_REFUSE(error,
+                         "the %s is \"%.60s\", which counts as missing; drop the row, or set "
+                         "data.missing without it",
+                         noun, text);
+    if (*number == FM_NO_NAME)
+        return FM_REFUSE(error, "the %s is empty; fill it in or drop the row", noun);
+    return FM_OK;
+}
+
+/* Leaves `*field` on the one that a failure is about. */
+static fm_status read_cells(size_t *field, reader *r, fm_csv_row row, fm_error *error)
+{
+    const fm_excerpt *excerpt = r->excerpt;
+    const size_t place = r->kept.rows;
+    uint32_t label = 0;
+    *field = r->roles.label;
+    if (excerpt->classes)
+        FM_TRY(read_key(&label, r, *field, row.fields[*field], error));
+    if (r->rows >= excerpt->limit)
         return FM_OK;
 
-    const char *label = cell(table, row + 1, table->label);
-    return is_number(&number, label)
-               ? fm_classes_take_number(&dataset->labels[row], excerpt->classes, number, row, error)
-               : fm_classes_take_text(&dataset->labels[row], excerpt->classes, label, row, error);
+    ((uint32_t *)r->kept.labels.data)[place] = label;
+    *field = r->roles.group;
+    if (excerpt->group)
+        FM_TRY(read_key((uint32_t *)r->kept.groups.data + place, r, *field, row.fields[*field],
+                        error));
+
+    const size_t count = excerpt->columns->count;
+    float *values = (float *)r->kept.values.data + place * count;
+    for (size_t i = 0; i < count; i++) {
+        *field = r->roles.inputs[i];
+        FM_TRY(read_input(&values[i], r, i, row.fields[*field], error));
+    }
+
+    const size_t *blanks = r->blanks.data;
+    for (size_t i = 0; i < r->blanks.size / sizeof *blanks; i++) {
+        *field = blanks[i];
+        if (!fm_is_missing(row.fields[*field], excerpt->settings))
+            return FM_REFUSE(error, "it has no name, and until here no values; empty it, or list "
+                                    "it in data.ignore");
+    }
+    r->kept.rows++;
+    return FM_OK;
+}
+
+static bool repeats_header(const fm_heading *heading, fm_csv_row row)
+{
+    for (size_t i = 0; heading->has_header && i < row.count; i++)
+        if (strcmp(row.fields[i], heading->fields[i].first) != 0)
+            return false;
+    return heading->has_header;
+}
+
+static void note_total(reader *r, fm_csv_row row)
+{
+    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum"};
+    r->total_line = 0;
+    for (size_t i = 0; i < FM_COUNT(words) && *row.fields[0] > '9'; i++)
+        if (strcasecmp(row.fields[0], words[i]) == 0 && r->totals++ == 0)
+            r->total_line = row.line;
+}
+
+static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
+{
+    if (repeats_header(&r->heading, row))
+        return FM_REFUSE(error, "%s, line %zu: this row repeats the header; remove it", r->path,
+                         row.line);
+    note_total(r, row);
+
+    if (r->rows < r->excerpt->limit && r->kept.rows == fm_stock_room(&r->kept)) {
+        /* Room for all that seems to be coming, so that hardly any row is copied. */
+        const double expected = (double)r->rows / fmax(fm_csv_progress(r->csv), 1e-9);
+        const size_t rows = fm_max((size_t)fmin(1.1 * expected, 0x1p40), 2 * r->rows + 64);
+        FM_TRY_IN(fm_stock_reserve(&r->kept, r->rows + 1, fm_min(rows, r->excerpt->limit),
+                                   r->excerpt->group != NULL, error),
+                  error, "%s, line %zu", r->path, row.line);
+    }
+
+    size_t field;
+    FM_TRY_IN(read_cells(&field, r, row, error), error, "%s, line %zu, column \"%s\"", r->path,
+              row.line, r->roles.of[field].name.text);
+    if (r->decimals.has_doubts && r->doubt_line == 0)
+        r->doubt_line = row.line;
+    r->rows++;
+    return FM_OK;
+}
+
+static bool is_mostly_unique(const fm_classes *names, size_t rows)
+{
+    return names->count > 30 && 5 * names->count > 4 * rows;
+}
+
+/* What is different in nearly every row teaches nothing, and may tell who a row is about. */
+static fm_status check_variety(const reader *r, fm_error *error)
+{
+    const fm_excerpt *excerpt = r->excerpt;
+    for (size_t i = 0; i < excerpt->columns->count; i++) {
+        const fm_table_column *column = fm_columns_at(excerpt->columns, i);
+        if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical &&
+            is_mostly_unique(column->categories, r->kept.rows))
+            return FM_REFUSE(error,
+                             "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
+                             "and dates do; list it in data.ignore, or in data.categorical",
+                             column->name.text, column->categories->count, r->kept.rows);
+    }
+
+    const fm_classes *classes = excerpt->classes;
+    if (classes && !classes->fixed_by && !r->roles.of[r->roles.label].is_categorical &&
+        is_mostly_unique(classes, r->rows))
+        return FM_REFUSE(error,
+                         "the label \"%s\" has %zu different values in %zu rows; set data.task to "
+                         "\"regress\", or data.label to another column, or list this one in "
+                         "data.categorical",
+                         excerpt->columns->label.text, classes->count, r->rows);
+    return FM_OK;
 }
 
 static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
-    FM_OWNED(sheet) table = {0};
-    FM_TRY(read_cells(&table, path, error));
-    FM_TRY_IN(find_columns(&table, excerpt, error), error, "%s", path);
+    const fm_data_settings *settings = excerpt->settings;
+    const fm_csv_options options = {fm_csv_stated_separator(&settings->csv), settings->csv.skip};
+    FM_OWNED(reader) r = {excerpt, .path = excerpt->files.images};
+    FM_TRY(fm_csv_create(&r.csv, r.path, options, error));
+    FM_TRY(fm_heading_read(&r.heading, r.csv, excerpt, error));
+    FM_TRY_IN(fm_roles_assign(&r.roles, &r.heading, excerpt, error), error, "%s, line %zu", r.path,
+              r.heading.line);
+    FM_TRY(prepare(&r, error));
 
-    dataset->rows = fm_min(table.rows, excerpt->limit);
-    dataset->shape = fm_shape_flat(excerpt->columns->count);
-    dataset->encoding = FM_FLOATS;
-    dataset->columns = excerpt->columns;
-    dataset->values = fm_alloc(table.rows, fm_dataset_row_bytes(dataset), error);
-    if (!dataset->values)
-        return FM_FAILED;
-    FM_TRY(FM_NEW(dataset->labels, table.rows, error));
-    if (excerpt->group)
-        FM_TRY(FM_NEW(dataset->groups, table.rows, error));
+    for (;;) {
+        fm_csv_row row;
+        FM_TRY(fm_csv_next(&row, r.csv, error));
+        if (row.count == 0)
+            break;
+        FM_TRY(read_row(&r, row, error));
+    }
 
-    for (size_t row = 0; row < table.rows; row++)
-        FM_TRY_IN(take_row(dataset, &table, row, excerpt, error), error, "%s", path);
+    if (r.total_line > 0)
+        return FM_REFUSE(error, "%s, line %zu: the last row seems to be a total; remove it", r.path,
+                         r.total_line);
+    FM_TRY_IN(fm_decimals_check(&r.decimals, error), error, "%s, from line %zu", r.path,
+              r.doubt_line);
+    if (r.roles.inferred && !excerpt->test)
+        FM_TRY_IN(check_variety(&r, error), error, "%s", r.path);
+
+    fm_stock_take(dataset, &r.kept);
     return FM_OK;
 }
 
-const fm_data_format fm_data_format_csv = {.suffix = ".csv", .read = read_table};
+static bool claims(const char *path)
+{
+    static const char *const suffixes[] = {".csv", ".tsv", ".tab", ".psv", ".txt", ".data", ".dat"};
+    for (size_t i = 0; i < FM_COUNT(suffixes); i++)
+        if (fm_is_named_as(path, suffixes[i]))
+            return true;
+    return false;
+}
+
+const fm_data_format fm_data_format_csv = {.claims = claims, .read = read_table};

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static const fm_data_format *const formats[] = {
-    &fm_data_format_npy,      &fm_data_format_npz, &fm_data_format_cifar,
-    &fm_data_format_pictures, &fm_data_format_csv, &fm_data_format_idx,
+    &fm_data_format_npy,    &fm_data_format_npz, &fm_data_format_cifar, &fm_data_format_pictures,
+    &fm_data_format_libsvm, &fm_data_format_csv, &fm_data_format_idx,
 };
 
 /* Takes nothing from a pipe, and does not wait for one. */
@@ -36,6 +37,13 @@ const fm_data_format *fm_data_format_of(const char *path)
             return format;
     }
     return &fm_data_format_idx;
+}
+
+bool fm_is_named_as(const char *path, const char *suffix)
+{
+    const size_t end = strlen(path) - (fm_text_ends_with(path, ".gz") ? strlen(".gz") : 0);
+    const size_t length = strlen(suffix);
+    return end >= length && strncasecmp(path + end - length, suffix, length) == 0;
 }
 
 fm_status fm_row_shape(fm_shape *shape, const size_t *sizes, size_t rank, fm_error *error)

@@ -53,9 +53,13 @@ extern const fm_data_format fm_data_format_npy;
 extern const fm_data_format fm_data_format_csv;
 extern const fm_data_format fm_data_format_idx;
 extern const fm_data_format fm_data_format_npz;
+extern const fm_data_format fm_data_format_libsvm;
 
 /* Never NULL: what nothing else claims is taken for IDX, whose files go by many names. */
 const fm_data_format *fm_data_format_of(const char *path);
+
+/* Whether `path` ends in `suffix`, in any case, and with or without ".gz" after it. */
+bool fm_is_named_as(const char *path, const char *suffix);
 
 /*
  * For formats that hold arrays of 1 to 4 dimensions, the first of which counts rows: the shape of

@@ -63,6 +63,27 @@ fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, 
     return fm_buffer_check(&stock->groups, error);
 }
 
+fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, bool grouped,
+                           fm_error *error)
+{
+    const size_t row_bytes = fm_dataset_row_bytes(&stock->first);
+    const size_t memory = fm_memory_limit();
+
+    /* A buffer that grows takes at least half as much again, and the test set is a copy. */
+    const size_t most = fm_min(memory / 3 * 2 / (row_bytes + 2 * sizeof(uint32_t)), UINT32_MAX);
+    if (needed > most)
+        return FM_REFUSE(error,
+                         "only %s of %s fit in the %s of memory here; set data.limit, or use fewer "
+                         "columns",
+                         fm_text_amount(most, "row").text, fm_text_bytes(row_bytes).text,
+                         fm_text_bytes(memory).text);
+
+    const size_t rows = fm_min(wanted, most);
+    FM_TRY(fm_buffer_resize(&stock->values, rows * row_bytes, error));
+    FM_TRY(fm_buffer_resize(&stock->labels, rows * sizeof(uint32_t), error));
+    return grouped ? fm_buffer_resize(&stock->groups, rows * sizeof(uint32_t), error) : FM_OK;
+}
+
 void fm_stock_take(fm_dataset *dataset, fm_stock *stock)
 {
     *dataset = stock->first;

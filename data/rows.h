@@ -6,13 +6,19 @@
 
 void fm_dataset_cleanup(fm_dataset *dataset);
 
+/* With no rows yet. */
+static inline fm_dataset fm_table_of(const fm_columns *columns)
+{
+    return (fm_dataset){.shape = fm_shape_flat(columns->count), .encoding = FM_FLOATS, .columns = columns};
+}
+
 /*
  * Moves the rows marked in `moves` to the empty `to`, without their groups. Both keep their order.
  */
 FM_CHECKED fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves,
                                      fm_error *error);
 
-/* Data sets of one shape on their way to being one, each a group. Starts as {0}. */
+/* Rows of one shape on their way to being a data set. Starts as {0}. */
 typedef struct fm_stock {
     fm_dataset first; /* for its shape; it holds nothing */
     size_t rows;
@@ -21,8 +27,21 @@ typedef struct fm_stock {
     fm_buffer groups;
 } fm_stock;
 
+/* Adds a whole data set, as one group. */
 FM_CHECKED fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group,
                                   fm_error *error);
+
+/*
+ * For readers, which set `first`, write rows into the buffers and count them in `rows`. Makes room
+ * for `wanted` rows, or as many as fit in memory, and refuses if that is under `needed`.
+ */
+FM_CHECKED fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, bool grouped,
+                                      fm_error *error);
+
+static inline size_t fm_stock_room(const fm_stock *stock)
+{
+    return stock->labels.size / sizeof(uint32_t);
+}
 
 /* Hands all that it holds to the empty `dataset`. */
 void fm_stock_take(fm_dataset *dataset, fm_stock *stock);

@@ -4,6 +4,7 @@
 
 #include "base/options.h"
 #include "base/scale.h"
+#include "data/csv_settings.h"
 
 typedef enum fm_data_task {
     FM_CLASSIFY = 1,
@@ -25,8 +26,11 @@ typedef struct fm_data_settings {
     size_t test_limit;
     double test_share;
     const char *label;
-    fm_list ignore; /* of const char *, as is the next */
+    fm_list ignore; /* of const char *, as are the next two */
     fm_list categorical;
+    fm_list missing;
+    fm_csv_settings csv;
+    size_t highest_index;
     bool standardize;
     fm_image_settings images;
     fm_scale normalize; /* with pixels first scaled to 0..1 */

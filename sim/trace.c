@@ -9,8 +9,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define LARGEST_FILE ((size_t)1 << 30)
-
 /* The columns are the traits, and then these. */
 enum {
     TIME = FM_TRAITS,
@@ -160,7 +158,7 @@ static fm_status read_entry(entry *out, layout *table, fm_csv_row row, fm_error 
 static fm_status read_entries(fm_trace *trace, const char *path, size_t nodes, fm_error *error)
 {
     FM_OWNED(fm_csv) *csv = NULL;
-    FM_TRY(fm_csv_create(&csv, path, LARGEST_FILE, error));
+    FM_TRY(fm_csv_create(&csv, path, (fm_csv_options){0}, error));
 
     FM_OWNED(layout) table = {.nodes = nodes};
     fm_csv_row row;

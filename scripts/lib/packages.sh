@@ -4,7 +4,7 @@
 # What the program is built against, on every processor. nng is apart, since Debian's may be too old.
 # shellcheck disable=SC2034
 LIBRARY_PACKAGES=(zlib1g-dev libssl-dev libsqlite3-dev libjansson-dev libzip-dev libopenblas-pthread-dev)
-LIBRARY_PACKAGES+=(libpng-dev libjpeg-dev libcurl4-openssl-dev libarchive-dev)
+LIBRARY_PACKAGES+=(libpng-dev libjpeg-dev libcurl4-openssl-dev libarchive-dev libutf8proc-dev)
 
 say() {
     printf '%s\n' "$*" >&2
@@ -44,6 +44,7 @@ is_present() {
     libssl-dev) pkg-config --exists libcrypto ;;
     libsqlite3-dev) pkg-config --exists sqlite3 ;;
     libjansson-dev) pkg-config --exists jansson ;;
+    libutf8proc-dev) pkg-config --exists libutf8proc ;;
     libzip-dev) pkg-config --exists libzip ;;
     libpng-dev) pkg-config --exists libpng ;;
     libjpeg-dev) pkg-config --exists libjpeg ;;
