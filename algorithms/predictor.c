@@ -6,6 +6,7 @@ struct fm_predictor {
     fm_classes classes;
     json_t *preprocessing;
     fm_encoding encoding;
+    fm_unseen unseen;
     fm_kernels kernels;
     fm_batch batch;
     fm_learner learner;
@@ -91,10 +92,19 @@ static fm_status describe_source(fm_experiment **out, const fm_predictor *predic
 }
 
 /* Reading has added the categories that the model has never seen, and now they go missing. */
-static fm_status restore_columns(fm_data *data, const json_t *list, fm_error *error)
+static fm_status restore_columns(fm_unseen *unseen, fm_data *data, const json_t *list,
+                                 fm_error *error)
 {
     FM_OWNED(fm_columns) columns = {0};
     FM_TRY(fm_columns_read(&columns, list, error));
+
+    for (size_t i = 0; i < columns.count; i++) {
+        const fm_table_column *column = fm_columns_at(&data->columns, i);
+        const fm_classes *known = fm_columns_at(&columns, i)->categories;
+        if (known && column->categories->count > known->count)
+            *unseen = (fm_unseen){unseen->count + column->categories->count - known->count,
+                                  column->name, fm_classes_names(column->categories)[known->count]};
+    }
     return fm_data_adopt_columns(data, &columns, error);
 }
 
@@ -121,9 +131,10 @@ fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *
     FM_TRY(fm_data_load_test(&data, &reading->data, columns, labelled ? &predictor->classes : NULL,
                              error));
 
+    predictor->unseen = (fm_unseen){0};
     const bool is_table = data->test.columns != NULL;
     if (is_table && columns)
-        FM_TRY(restore_columns(data, columns, error));
+        FM_TRY(restore_columns(&predictor->unseen, data, columns, error));
 
     const fm_shape shape = predictor->batch.intake.shape;
     if (!fm_shape_equal(
@@ -138,6 +149,11 @@ fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *
 
     *out = FM_MOVE(data);
     return FM_OK;
+}
+
+fm_unseen fm_predictor_unseen(const fm_predictor *predictor)
+{
+    return predictor->unseen;
 }
 
 const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,

@@ -29,6 +29,15 @@ const fm_classes *fm_predictor_classes(const fm_predictor *predictor);
 FM_CHECKED fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
                                        fm_list assignments, bool labelled, fm_error *error);
 
+/* The categories in the latest load that the model has never seen, and one of them. */
+typedef struct fm_unseen {
+    size_t count;
+    fm_phrase column;
+    fm_phrase category;
+} fm_unseen;
+
+fm_unseen fm_predictor_unseen(const fm_predictor *predictor);
+
 /* The answer to the one batch of `dataset` that starts at row `first`. It lasts until the next. */
 const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
                                      size_t first);

@@ -80,6 +80,7 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
     FM_TRY(fm_predictor_load(&data, model.predictor, source, arguments->set, true, error));
     if (data->test.rows == 0)
         return FM_REFUSE(error, "%s has no rows to score the model on", source);
+    fm_predictions_warn(model.predictor);
 
     FM_OWNED(json_t) *result = NULL;
     FM_TRY(fm_predictor_evaluate(&result, model.predictor, &data->test, error));
@@ -98,10 +99,11 @@ const fm_command fm_command_predict = {
                "CSV: a header, and a line for each row. Probabilities and scores have a column for "
                "each class, and pictures are named in a column of their own.\n\n"
                "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
-               "test part, only that is used. With --state, the model is a deployed node's own, "
+               "test part, only that is used. A table's columns are matched by name. With --state, "
+               "the model is a deployed node's own, "
                "from its latest run.",
     .examples =
-        "  fedmeme predict global.safetensors new.npz\n"
+        "  fedmeme predict global.safetensors new.csv\n"
         "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
     .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_set,
                                       &fm_flag_help, NULL},
@@ -113,7 +115,8 @@ const fm_command fm_command_eval = {
     .operand = "[MODEL] DATA",
     .summary = "score a model on labelled rows, also by class",
     .details = "Scores the file MODEL, which `fedmeme export` wrote, on the rows of DATA: loss and "
-               "accuracy, and for each class precision and recall. Labels are matched to the "
+               "accuracy, and for each class precision and recall; or in regression, RMSE. Labels "
+               "are matched to the "
                "model's classes by name.\n\n"
                "DATA is a data set's name, a folder or a file. If it has a test part, only that is "
                "used. With --state, the model is a deployed node's own, from its latest run.",

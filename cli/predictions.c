@@ -103,6 +103,17 @@ static bool print_so_far(fm_buffer *csv)
     return !ferror(stdout);
 }
 
+void fm_predictions_warn(const fm_predictor *predictor)
+{
+    const fm_unseen unseen = fm_predictor_unseen(predictor);
+    if (unseen.count > 0)
+        fprintf(stderr,
+                "Warning: the data has %s that the model has never seen and takes as missing, such "
+                "as \"%s\" in the column \"%s\".\n",
+                fm_text_amount(unseen.count, "category").text, unseen.category.text,
+                unseen.column.text);
+}
+
 fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
                                const fm_arguments *arguments, fm_error *error)
 {
@@ -117,6 +128,7 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
 
     FM_OWNED(fm_data) *data = NULL;
     FM_TRY(fm_predictor_load(&data, predictor, source, arguments->set, false, error));
+    fm_predictions_warn(predictor);
 
     FM_OWNED(fm_buffer) csv = {0};
     char *origin = data->origins.data;

@@ -76,13 +76,10 @@ static fm_status refuse_number(const reader *r, size_t field, const char *text, 
                          "data.categorical or data.ignore";
     if (field == r->roles.label)
         advice = "data.task is \"regress\", so correct it or set data.label";
-    else if (fm_decimal_resembles(text) && strpbrk(text, ",. '\xc2\xe2") &&
-             strchr("0123456789", text[strlen(text) - 1]) && !r->decimals.mark)
-        advice = "if its thousands are grouped, set data.csv.decimal to \"point\" or \"comma\"; or "
-                 "list the column in data.categorical or data.ignore";
-    else if (r->rows == 0 && r->heading.has_header)
-        advice = "correct it, or list it in data.missing; or if the header has two rows, leave "
-                 "one";
+    if (fm_decimal_parse(&(double){0}, &(fm_decimals){.mark = '.'}, text))
+        advice = "to read it as one, set data.csv.decimal to \"point\"";
+    else if (fm_decimal_parse(&(double){0}, &(fm_decimals){.mark = ','}, text))
+        advice = "to read it as one, set data.csv.decimal to \"comma\"";
     return FM_REFUSE(error, "\"%.60s\" is not a plain number; %s", text, advice);
 }
 
@@ -101,8 +98,10 @@ static fm_status read_number(float *value, reader *r, size_t field, const char *
     for (size_t i = 0; i < r->sentinels.size / sizeof *sentinels; i++)
         number = number == sentinels[i] ? NAN : number;
     if (fabs(number) > FLT_MAX)
-        return FM_REFUSE(error, "%.60s is too large for a 32-bit float; correct it, or list it in "
-                                "data.missing", text);
+        return FM_REFUSE(error,
+                         "%.60s is too large for a 32-bit float; correct it, or list it in "
+                         "data.missing",
+                         text);
     *value = (float)number;
     return FM_OK;
 }
@@ -252,10 +251,11 @@ static fm_status check_variety(const reader *r, fm_error *error)
         const fm_table_column *column = fm_columns_at(excerpt->columns, i);
         if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical &&
             is_mostly_unique(column->categories, r->kept.rows))
-            return FM_REFUSE(error,
-                             "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
-                             "and dates do; list it in data.ignore, or in data.categorical",
-                             column->name.text, column->categories->count, r->kept.rows);
+            return FM_REFUSE(
+                error,
+                "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
+                "and dates do; list it in data.ignore, or in data.categorical",
+                column->name.text, column->categories->count, r->kept.rows);
     }
 
     const fm_classes *classes = excerpt->classes;

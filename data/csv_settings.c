@@ -6,9 +6,8 @@ static const char *const marks[] = {"point", "comma", NULL};
 
 /* All agree with ASCII, so that a file is cut into fields before any of it is converted. */
 static const char *const encodings[] = {
-    "windows-1250", "windows-1251", "windows-1252", "windows-1253", "windows-1254",
-    "windows-1255", "windows-1256", "windows-1257", "iso-8859-2",   "iso-8859-15",
-    "macintosh",    NULL,
+    "windows-1250", "windows-1251", "windows-1252", "windows-1253", "windows-1254", "windows-1255",
+    "windows-1256", "windows-1257", "iso-8859-2",   "iso-8859-15",  "macintosh",    NULL,
 };
 
 const fm_option fm_csv_keys[] = {

@@ -92,6 +92,11 @@ static fm_status read_named_part(fm_dataset *dataset, fm_excerpt excerpt, fm_err
 
 static fm_status check_parts(const fm_data *data, const fm_location *location, fm_error *error)
 {
+    if (data->classes < 2 && !data->regression && *data->columns.label.text)
+        return FM_REFUSE(error,
+                         "data.label: the column \"%s\" has one value in all rows, so there is "
+                         "nothing to learn; name another",
+                         data->columns.label.text);
     if (data->classes < 2 && !data->regression)
         return FM_REFUSE(error,
                          "data.source: all rows have one label, so there is nothing to learn");

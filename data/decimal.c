@@ -40,7 +40,7 @@ static size_t scan_digits(uint64_t *digits, const char *text)
     return count;
 }
 
-static bool scan(numeral *n, const char *at)
+static inline __attribute__((always_inline)) bool scan(numeral *n, const char *at)
 {
     *n = (numeral){.negative = *at == '-'};
     at += *at == '-' || *at == '+';
@@ -65,15 +65,16 @@ static bool scan(numeral *n, const char *at)
 }
 
 /* NaN if it is too long. */
-static double ask_strtod(const numeral *n, const char *text)
+static double ask_strtod(const char *text)
 {
     char copy[512];
     if (strlen(text) >= sizeof copy)
         return NAN;
 
     memcpy(copy, text, strlen(text) + 1);
-    if (n->mark)
-        copy[n->mark - text] = '.';
+    char *comma = strchr(copy, ',');
+    if (comma)
+        *comma = '.';
     return strtod(copy, NULL);
 }
 
@@ -87,11 +88,12 @@ static double value_of(const numeral *n, const char *text)
     const long power = n->exponent - (long)n->after;
     const size_t size = (size_t)labs(power);
     if (n->before + n->after > MOST_DIGITS || size >= FM_COUNT(tens))
-        return ask_strtod(n, text);
+        return ask_strtod(text);
 
     double value;
     if (n->digits < (uint64_t)1 << 53) {
-        value = power > 0 ? (double)n->digits * tens[size] : (double)n->digits / tens[size];
+        const double digits = (double)(int64_t)n->digits;
+        value = power > 0 ? digits * tens[size] : digits / tens[size];
     } else {
         const long double digits = (long double)n->digits;
         value = (double)(power > 0 ? digits * tens[size] : digits / tens[size]);
@@ -140,14 +142,17 @@ static bool ungroup(fm_phrase *plain, const char *text, char mark)
     return at > text + sign + lead;
 }
 
+static bool parse_grouped(double *number, fm_decimals *seen, const char *text)
+{
+    fm_phrase plain;
+    return ungroup(&plain, text, seen->mark) && fm_decimal_parse(number, seen, plain.text);
+}
+
 bool fm_decimal_parse(double *number, fm_decimals *seen, const char *text)
 {
     numeral n;
-    if (!scan(&n, text) || (seen->mark && n.mark && *n.mark != seen->mark)) {
-        fm_phrase plain;
-        return seen->mark && ungroup(&plain, text, seen->mark) &&
-               fm_decimal_parse(number, seen, plain.text);
-    }
+    if (!scan(&n, text) || (seen->mark && n.mark && *n.mark != seen->mark))
+        return seen->mark && parse_grouped(number, seen, text);
 
     if (n.mark && !seen->mark)
         note_mark(seen, &n, text);

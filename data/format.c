@@ -46,6 +46,14 @@ bool fm_is_named_as(const char *path, const char *suffix)
     return end >= length && strncasecmp(path + end - length, suffix, length) == 0;
 }
 
+fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error)
+{
+    if (settings->ignore.count + settings->categorical.count > 0)
+        return FM_REFUSE(error, "data.ignore and data.categorical are for CSV files; save it as "
+                                "one, or leave them out");
+    return FM_OK;
+}
+
 fm_status fm_row_shape(fm_shape *shape, const size_t *sizes, size_t rank, fm_error *error)
 {
     FM_ASSERT(rank >= 1 && rank <= 4);

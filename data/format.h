@@ -61,6 +61,9 @@ const fm_data_format *fm_data_format_of(const char *path);
 /* Whether `path` ends in `suffix`, in any case, and with or without ".gz" after it. */
 bool fm_is_named_as(const char *path, const char *suffix);
 
+/* For formats that take every column as numbers: refuses settings that ask for more. */
+FM_CHECKED fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error);
+
 /*
  * For formats that hold arrays of 1 to 4 dimensions, the first of which counts rows: the shape of
  * a row. Refuses one that no model can take, and images that seem to have their channels last.

@@ -36,6 +36,8 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
     FM_OWNED(fm_columns) own = {0};
     if (format->read_columns)
         FM_TRY(format->read_columns(&own, excerpt->files.images, error));
+    if (own.count == 0 && wanted->count == 0)
+        FM_TRY(fm_refuse_csv_keys(excerpt->settings, error));
     if (own.count == 0)
         FM_TRY(name_by_place(&own, count, wanted, error));
     if (own.count != count)

@@ -100,7 +100,8 @@ static fm_status respell(fm_buffer *name, const fm_glossary *glossary, fm_error 
         return FM_OK;
 
     double number;
-    fm_decimals seen = {.mark = fm_csv_stated_mark(&glossary->settings->csv), .key = "data.csv.decimal"};
+    fm_decimals seen = {.mark = fm_csv_stated_mark(&glossary->settings->csv),
+                        .key = "data.csv.decimal"};
     fm_phrase plain = {{0}};
     if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) {
         plain = fm_name_gist(text);
@@ -134,10 +135,11 @@ static fm_status add_name(fm_glossary *glossary, const char *name, fm_error *err
     fm_classes *names = glossary->names;
     const char *alike = fm_json_string(glossary->gists, fm_name_gist(name).text);
     if (*alike && !glossary->literal)
-        return FM_REFUSE(error,
-                         "\"%.95s\" is nearly \"%s\"; spell them alike, or if they differ, list the "
-                         "column in data.categorical",
-                         name, alike);
+        return FM_REFUSE(
+            error,
+            "\"%.95s\" is nearly \"%s\"; spell them alike, or if they differ, list the "
+            "column in data.categorical",
+            name, alike);
     if (names->fixed_by)
         return FM_REFUSE(error, "the label \"%.95s\" is not in %s", name, names->fixed_by);
 

@@ -2,7 +2,8 @@
  * From the texts in a table's cells to names: of columns, classes, categories and groups.
  *
  * What no person would tell apart is one name: an accent as one character or two, a no-break space
- * and a space, 7 and 7.0, TRUE and true. What only may be the same, as "Male" and "male", is refused.
+ * and a space, 7 and 7.0, TRUE and true. What only may be the same, as "Male" and "male", is
+ * refused.
  */
 #ifndef FM_DATA_GLOSSARY_H
 #define FM_DATA_GLOSSARY_H
@@ -13,7 +14,8 @@
 /* Whether `text` is empty or, in any case, one of `data.missing`. */
 bool fm_is_missing(const char *text, const fm_data_settings *settings);
 
-/* Replaces `name` with `text` as composed UTF-8. Other text is in `data.csv.encoding`, or refused. */
+/* Replaces `name` with `text` as composed UTF-8. Other text is in `data.csv.encoding`, or refused.
+ */
 FM_CHECKED fm_status fm_name_decode(fm_buffer *name, const char *text,
                                     const fm_data_settings *settings, fm_error *error);
 

@@ -111,7 +111,8 @@ static fm_status sample(fm_heading *heading, fm_csv *csv, size_t line, const fm_
     heading->width = row.count;
     FM_TRY(FM_ARENA_NEW(heading->fields, row.count, &heading->arena, error));
     for (size_t i = 0; i < row.count; i++)
-        FM_TRY(fm_arena_copy_text(&heading->fields[i].first, &heading->arena, row.fields[i], error));
+        FM_TRY(
+            fm_arena_copy_text(&heading->fields[i].first, &heading->arena, row.fields[i], error));
 
     const size_t rows = fm_min(SAMPLE_ROWS, SAMPLE_CELLS / row.count);
     for (size_t done = 0; done < rows && row.count > 0; done++) {

@@ -180,8 +180,7 @@ static fm_status pass(reader *r, fm_status (*visit)(reader *, entry *, fm_error 
 static fm_status name_columns(reader *r, fm_error *error)
 {
     const size_t stated = r->excerpt->settings->highest_index;
-    if (r->excerpt->settings->ignore.count + r->excerpt->settings->categorical.count > 0)
-        return FM_REFUSE(error, "data.ignore and data.categorical are for CSV files");
+    FM_TRY(fm_refuse_csv_keys(r->excerpt->settings, error));
 
     for (size_t index = r->lowest; index <= (stated ? stated : r->highest); index++)
         FM_TRY(fm_columns_add(r->excerpt->columns, fm_phrase_of("%zu", index).text, false, error));
@@ -195,7 +194,8 @@ static fm_status check_columns(reader *r, fm_error *error)
     const size_t lowest = strcmp(fm_columns_at(columns, 0)->name.text, "0") != 0;
     for (size_t i = 0; i < columns->count; i++) {
         const fm_table_column *column = fm_columns_at(columns, i);
-        if (column->categories || strcmp(column->name.text, fm_phrase_of("%zu", lowest + i).text) != 0)
+        if (column->categories ||
+            strcmp(column->name.text, fm_phrase_of("%zu", lowest + i).text) != 0)
             return FM_REFUSE(error, "a LibSVM file cannot give the column \"%s\"; use CSV",
                              column->name.text);
     }
@@ -215,7 +215,8 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
 {
     const char *path = excerpt->files.images;
     if (excerpt->group && strcmp(excerpt->group, "qid") != 0)
-        return FM_REFUSE(error, "data.partition: the rows of %s can be dealt only by \"qid\"", path);
+        return FM_REFUSE(error, "data.partition: the rows of %s can be dealt only by \"qid\"",
+                         path);
 
     FM_OWNED(reader) r = {excerpt, .lowest = 1,
                           .labels = {excerpt->classes, excerpt->settings, .labels = true},

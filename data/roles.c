@@ -111,7 +111,7 @@ static fm_status find(size_t *field, const casting *c, const char *name, bool re
 static fm_status cast(casting *c, size_t field, fm_role_kind kind, fm_error *error)
 {
     static const char *const nouns[] = {
-        [FM_INPUT] = "an input", [FM_LABEL] = "the label",   [FM_GROUP] = "the partition's column",
+        [FM_INPUT] = "an input",  [FM_LABEL] = "the label", [FM_GROUP] = "the partition's column",
         [FM_IGNORED] = "ignored", [FM_BLANK] = "empty",
     };
     if (field == FM_NO_FIELD)
@@ -189,7 +189,9 @@ static fm_status guess_label(size_t *field, const casting *c, fm_error *error)
 static const char *label_name(const casting *c)
 {
     const char *stated = c->excerpt->settings->label;
-    return stated ? stated : *c->excerpt->columns->label.text ? c->excerpt->columns->label.text : NULL;
+    return stated                             ? stated
+           : *c->excerpt->columns->label.text ? c->excerpt->columns->label.text
+                                              : NULL;
 }
 
 static fm_status cast_label(casting *c, const char *name, fm_error *error)
@@ -301,8 +303,8 @@ static fm_status match_in_order(casting *c, fm_error *error)
 
     const size_t unused = count_unused(c);
     if (unused == columns->count + 1)
-        FM_TRY(cast_label(c, label_name(c) && place_of(label_name(c)) ? label_name(c) : NULL,
-                          error));
+        FM_TRY(
+            cast_label(c, label_name(c) && place_of(label_name(c)) ? label_name(c) : NULL, error));
     else if (unused != columns->count || c->excerpt->classes)
         return FM_REFUSE(error, "it has %s, and %zu are expected besides the label",
                          fm_text_amount(unused, "column").text, columns->count);

@@ -25,7 +25,7 @@ typedef struct fm_role {
 
 /* Starts as {0}. */
 typedef struct fm_roles {
-    fm_role *of; /* by field */
+    fm_role *of;    /* by field */
     size_t *inputs; /* the field of each of the excerpt's columns */
     size_t label;
     size_t group;

@@ -9,7 +9,8 @@ void fm_dataset_cleanup(fm_dataset *dataset);
 /* With no rows yet. */
 static inline fm_dataset fm_table_of(const fm_columns *columns)
 {
-    return (fm_dataset){.shape = fm_shape_flat(columns->count), .encoding = FM_FLOATS, .columns = columns};
+    return (fm_dataset){
+        .shape = fm_shape_flat(columns->count), .encoding = FM_FLOATS, .columns = columns};
 }
 
 /*

@@ -93,6 +93,11 @@ static fm_status read_parts(description *described, const json_t *object, bool s
     if (target)
         FM_TRY(fm_scale_read(&described->schema.target, target, error));
 
+    FM_OWNED(fm_classes) label = {.noun = "column"};
+    const char *name = fm_json_string(object, "label");
+    if (*name)
+        FM_TRY(fm_classes_add(&label, (fm_bytes){name, strlen(name)}, error));
+
     const json_t *columns = json_object_get(object, "columns");
     if (columns)
         FM_TRY(fm_columns_read(&described->columns, columns, error));
@@ -152,6 +157,16 @@ static fm_status check_fit(fm_schema own, fm_schema run, fm_error *error)
     return FM_OK;
 }
 
+/* A table whose columns were given to its reader, or that is an array, names no label. */
+static fm_status check_label(const json_t *offered, const json_t *agreed, fm_error *error)
+{
+    const char *own = fm_json_string(offered, "label");
+    const char *wanted = fm_json_string(agreed, "label");
+    if (*own && *wanted && strcmp(own, wanted) != 0)
+        return FM_REFUSE(error, "the data has another label column than the run's, \"%s\"", wanted);
+    return FM_OK;
+}
+
 static fm_status refuse_class(const char *name, fm_error *error)
 {
     return FM_REFUSE(error,
@@ -189,6 +204,7 @@ fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error
     FM_TRY(check_fit(node.schema, run.schema, error));
     if (has_shape(run.schema))
         FM_TRY(fm_columns_check_alike(&node.columns, &run.columns, error));
+    FM_TRY(check_label(offered, agreed, error));
     FM_TRY(merge(&run.classes, &node.classes, widens, error));
     if (has_shape(run.schema) && run.classes.count == run.schema.classes)
         return FM_OK;

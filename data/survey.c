@@ -62,6 +62,23 @@ static void merge(moments *into, moments more)
     into->count = count;
 }
 
+/* The same for one value, as Welford (1962) has it. */
+static void add_value(moments *into, double value)
+{
+    const double step = value - into->mean;
+    into->mean += step / ++into->count;
+    into->squares += step * (value - into->mean);
+}
+
+/* A node's rows lie all over the data set, which is far larger than any cache. */
+static void prefetch(fm_rows rows, size_t place)
+{
+    const size_t bytes = fm_dataset_row_bytes(rows.dataset);
+    const char *row = (const char *)rows.dataset->values + fm_rows_at(rows, place) * bytes;
+    for (size_t at = 0; at <= fm_min(bytes, 256); at += FM_ALIGNMENT)
+        __builtin_prefetch(row + at);
+}
+
 static fm_status add_row(fm_survey *survey, const fm_dataset *dataset, size_t row, fm_error *error)
 {
     const size_t count = survey->columns.count;
@@ -76,11 +93,11 @@ static fm_status add_row(fm_survey *survey, const fm_dataset *dataset, size_t ro
             FM_TRY(
                 fm_column_take(&value, column, fm_classes_names(own)[(size_t)value].text, error));
         else
-            merge(&survey->node[i], (moments){1, .mean = value});
+            add_value(&survey->node[i], value);
     }
 
     if (survey->regression)
-        merge(&survey->node[count], (moments){1, .mean = fm_label_value(dataset->labels[row])});
+        add_value(&survey->node[count], fm_label_value(dataset->labels[row]));
     return FM_OK;
 }
 
@@ -88,8 +105,10 @@ fm_status fm_survey_add_rows(fm_survey *survey, fm_rows rows, fm_error *error)
 {
     const size_t count = survey->columns.count + 1;
     memset(survey->node, 0, count * sizeof *survey->node);
-    for (size_t place = 0; place < rows.count; place++)
+    for (size_t place = 0; place < rows.count; place++) {
+        prefetch(rows, fm_min(place + 8, rows.count - 1));
         FM_TRY(add_row(survey, rows.dataset, fm_rows_at(rows, place), error));
+    }
 
     for (size_t i = 0; i < count; i++)
         merge(&survey->all[i], survey->node[i]);

@@ -84,6 +84,8 @@ fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer,
 
     const json_t *source =
         fm_engagement_is_settled(e) ? json_object_get(e->offer, "data") : e->offer;
+    if (*fm_json_string(source, "label"))
+        shared->data.label = fm_json_string(source, "label");
     FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data,
                             json_object_get(source, "columns"), error));
     FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
