@@ -98,7 +98,7 @@ static double value_of(const numeral *n, const char *text)
         const long double digits = (long double)n->digits;
         value = (double)(power > 0 ? digits * tens[size] : digits / tens[size]);
     }
-    return copysign(value, -(double)n->negative);
+    return value * (1 - 2 * n->negative);
 }
 
 static void note_mark(fm_decimals *seen, const numeral *n, const char *text)

@@ -70,8 +70,11 @@ static void add_value(moments *into, double value)
     into->squares += step * (value - into->mean);
 }
 
-/* A node's rows lie all over the data set, which is far larger than any cache. */
-static void prefetch(fm_rows rows, size_t place)
+/*
+ * A node's rows lie all over the data set, which is far larger than any cache. GCC drops a call to
+ * a function that only prefetches, unless it is inlined first.
+ */
+static inline __attribute__((always_inline)) void prefetch(fm_rows rows, size_t place)
 {
     const size_t bytes = fm_dataset_row_bytes(rows.dataset);
     const char *row = (const char *)rows.dataset->values + fm_rows_at(rows, place) * bytes;

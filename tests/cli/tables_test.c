@@ -1,0 +1,153 @@
+/* Tables as a user meets them: training, `eval`, `predict` and `data split`. */
+#include "models/model_file.h"
+#include "tests/support/program.h"
+#include "tests/support/records.h"
+#include "tests/support/sandbox.h"
+#include "tests/support/specimen.h"
+
+#include <stdlib.h>
+
+#define COLUMNS                                                                                 \
+    "'divide': 1, 'mean': 0, 'std': 1, 'reading': {'label': 'y', 'missing': ['none']}, "        \
+    "'columns': [{'name': 'x', 'mean': 10, 'std': 2}, {'name': 'tint', 'categories': ['blue', " \
+    "'red']}]"
+
+/* Its first output is (x - 10) / 2, and 1 more for blue or 3 less for red. Any second is 0. */
+static void write_model(const char *classes, const char *preprocessing)
+{
+    FM_OWNED(json_t) *names = specimen_json(classes);
+    FM_OWNED(json_t) *how = specimen_json(preprocessing);
+    FM_OWNED(specimen) s = {0};
+    assert_ok(specimen_build(&s, "{'layers': ['dense']}", "3", fm_max(json_array_size(names), 1)));
+    memset(s.weights, 0, s.network->size * sizeof *s.weights);
+    memcpy(specimen_values(&s, "0.weight"), (const float[]){1, 1, -3}, 3 * sizeof(float));
+    assert_ok(fm_model_file_write("model", s.network, s.weights,
+                                  (fm_model_notes){names, how, json_null()}, &check_error));
+}
+
+#define assert_prints(arguments, wanted) \
+    assert_string_equal(output_of(fedmeme(0, arguments)), wanted)
+
+TEST(predict_matches_columns_by_name_and_warns_of_new_categories)
+{
+    write_model("['hot', 'mild']", "{" COLUMNS "}");
+    write_text("t.csv", "Tint;note;x\nblue;a;13\nred;b;none\npink;c;10,0\n");
+    assert_prints("predict model t.csv", "label\nhot\nmild\nhot\n");
+    assert_prints("predict model t.csv --give scores", "hot,mild\n2.5,0\n-3,0\n0,0\n");
+
+    /* 1 / (1 + e^-2.5) */
+    const program *p = fedmeme(0, "predict model t.csv --give probabilities");
+    assert_contains(output_of(p), "hot,mild\n0.924141");
+    assert_contains(output_of(p), "\n0.5,0.5\n");
+    assert_contains(errors_of(p), "1 category that the model has never seen and takes as missing, "
+                                  "such as \"pink\" in the column \"tint\"");
+
+    write_text("t.csv", "x,hue\n1,red\n");
+    assert_usage_error("predict model t.csv", "t.csv, line 1: there is no column \"tint\"");
+}
+
+TEST(a_file_without_a_header_is_taken_in_order_only_on_request)
+{
+    write_model("['hot', 'mild']", "{" COLUMNS "}");
+    write_text("t.csv", "14,red\n");
+    assert_usage_error("predict model t.csv", "set data.csv.header to \"no\"");
+    assert_prints("predict model t.csv --give scores --set data.csv.header=no", "hot,mild\n-1,0\n");
+    assert_usage_error("eval model t.csv --set data.csv.header=no",
+                       "2 are expected besides the label");
+
+    write_text("t.csv", "14,red,mild\n");
+    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.csv.header=no")),
+                    "Accuracy 100.00%");
+}
+
+TEST(eval_scores_each_class)
+{
+    write_model("['hot', 'mild']", "{" COLUMNS "}");
+    write_text("t.csv", "y,x,tint,z\nhot,12,blue,1\nmild,12,blue,1\nmild,12,red,1\nmild,8,red,1\n");
+    const char *output = output_of(fedmeme(0, "eval model t.csv"));
+    assert_contains(output, "Accuracy 75.00%");
+    assert_contains(output, "hot       1          2     50.00%  100.00%");
+    assert_contains(output, "mild      3          2    100.00%   66.67%");
+
+    write_text("t.csv", "y,x,tint\ncold,12,blue\n");
+    assert_usage_error("eval model t.csv",
+                       "line 2, column \"y\": the label \"cold\" is not in the model's");
+}
+
+TEST(regression_answers_in_the_labels_own_units)
+{
+    write_model("[]", "{" COLUMNS ", 'target': {'mean': 100, 'std': 10}}");
+    write_text("t.csv", "x,tint,y\n12,blue,121\n10,red,63\n");
+    assert_prints("predict model t.csv", "label\n120\n70\n");
+    assert_prints("predict model t.csv --give scores", "score\n2\n-3\n");
+    assert_usage_error("predict model t.csv --give probabilities", "has no probabilities");
+
+    /* The misses are 1 and 7. */
+    assert_prints("eval model t.csv", "RMSE 5 on 2 rows.\n");
+}
+
+/* The price is 1000 + 20 x, and 300 more for red. Three sites have 40 rows each. */
+static void write_prices(void)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "site;x;tint;price\n");
+    for (int i = 0; i < 120; i++)
+        fm_buffer_print(&text, "%c;%d,5;%s;%d\n", 'a' + i % 3, i % 23, i % 2 ? "red" : "blue",
+                        1010 + 20 * (i % 23) + i % 2 * 300);
+    write_text("t.csv", text.data);
+
+    fm_buffer_clear(&text);
+    fm_buffer_print(
+        &text,
+        "{\"model\": \"linear\", \"rounds\": 30, \"train\": {\"batch\": 4, \"optimizer\": \"sgd\"},"
+        " \"lr\": {\"base\": 0.05}, \"data\": {\"source\": \"t.csv\", \"task\": \"regress\","
+        " \"partition\": {\"kind\": \"column\", \"name\": \"site\", \"test\": \"c\"}}}");
+    write_text("e.json", text.data);
+}
+
+TEST(a_linear_law_is_learnt_and_the_exported_model_scores_as_the_run_did)
+{
+    write_prices();
+    FM_OWNED(json_t) *run = json_of(fedmeme(0, "sim e.json --json"));
+    assert_true(json_is_null(json_object_get(run, "global_accuracy")));
+    assert_near(fm_json_real(run, "global_rmse"), 0, 0.5);
+    assert_near(fm_json_real(run, "local_rmse"), 0, 0.5);
+    assert_rows("SELECT max(node) FROM metrics", "2");
+
+    fedmeme(0, "export 1 -o model");
+    write_text("new.csv", "tint,x\nred,50\n");
+    assert_near(strtod(output_of(fedmeme(0, "predict model new.csv")) + strlen("label\n"), NULL),
+                2300, 1);
+
+    fedmeme(0, "data split e.json -o shares");
+    FM_OWNED(json_t) *scored = json_of(fedmeme(0, "eval model shares/test.npz --json"));
+    assert_int_equal(fm_json_count(scored, "rows"), 40);
+    assert_near(fm_json_real(scored, "rmse"), fm_json_real(run, "global_rmse"), 1e-9);
+}
+
+TEST(a_split_table_keeps_its_names_and_categories)
+{
+    write_prices();
+    fedmeme(0, "data split e.json -o shares --set nodes=1");
+    fedmeme(0, "sim e.json --set rounds=2 --set nodes=1");
+    fedmeme(0, "sim e.json --set rounds=2 --set nodes=1 --set data.source=shares/node-1.npz --set "
+               "data.test=shares/test.npz --set data.partition=sequential");
+    assert_rows(
+        "SELECT count(*), count(DISTINCT model_sha256), count(DISTINCT global_rmse) FROM runs",
+        "2|1|1");
+    assert_rows("SELECT json_extract(data, '$.columns[1].categories') FROM runs WHERE id = 2",
+                "[\"blue\",\"red\"]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        sandboxed(predict_matches_columns_by_name_and_warns_of_new_categories),
+        sandboxed(a_file_without_a_header_is_taken_in_order_only_on_request),
+        sandboxed(eval_scores_each_class),
+        sandboxed(regression_answers_in_the_labels_own_units),
+        sandboxed(a_linear_law_is_learnt_and_the_exported_model_scores_as_the_run_did),
+        sandboxed(a_split_table_keeps_its_names_and_categories),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
