@@ -91,7 +91,10 @@ static fm_status read_field(size_t *start, size_t *end, fm_csv *csv, fm_error *e
         while (*start < *end && is_space(text[*start], separator))
             ++*start;
     } else {
-        *end = csv->at = (size_t)(strchrnul(text + *start, separator) - text);
+        /* NumPy puts "# " before the first name of a header. */
+        const size_t lead =
+            separator == ' ' && strncmp(text + *start, "# ", 2) == 0 && *start == 0 ? 2 : 0;
+        *end = csv->at = (size_t)(strchrnul(text + *start + lead, separator) - text);
     }
 
     while (*end > *start && is_space(text[*end - 1], separator))

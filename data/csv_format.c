@@ -238,9 +238,9 @@ static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
     return FM_OK;
 }
 
-static bool is_mostly_unique(const fm_classes *names, size_t rows)
+static bool is_too_varied(const fm_classes *names, size_t rows, double share)
 {
-    return names->count > 30 && 5 * names->count > 4 * rows;
+    return names->count > 30 && (double)names->count > share * (double)rows;
 }
 
 /* What is different in nearly every row teaches nothing, and may tell who a row is about. */
@@ -250,7 +250,7 @@ static fm_status check_variety(const reader *r, fm_error *error)
     for (size_t i = 0; i < excerpt->columns->count; i++) {
         const fm_table_column *column = fm_columns_at(excerpt->columns, i);
         if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical &&
-            is_mostly_unique(column->categories, r->kept.rows))
+            is_too_varied(column->categories, r->kept.rows, 0.8))
             return FM_REFUSE(
                 error,
                 "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
@@ -260,7 +260,7 @@ static fm_status check_variety(const reader *r, fm_error *error)
 
     const fm_classes *classes = excerpt->classes;
     if (classes && !classes->fixed_by && !r->roles.of[r->roles.label].is_categorical &&
-        is_mostly_unique(classes, r->rows))
+        is_too_varied(classes, r->rows, 0.4))
         return FM_REFUSE(error,
                          "the label \"%s\" has %zu different values in %zu rows; set data.task to "
                          "\"regress\", or data.label to another column, or list this one in "

@@ -2,9 +2,16 @@
 
 model = load("global.safetensors")
 logits = model.network(model.prepare(pixels))
+
+For a model of a table, and in regression:
+
+values = model.rescale(model.network(model.prepare(model.encode(frame))))
 """
 
 import json
+import math
+import unicodedata
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,15 +72,49 @@ def build(layers: Layers, shape: tuple[int, ...], classes: int) -> nn.Sequential
     return nn.Sequential(*modules).train()
 
 
+def _category(cell: Any) -> str:
+    """The name that fedmeme gives it."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    name = unicodedata.normalize("NFC", str(cell)).replace("\xa0", " ").strip()
+    return name.lower() if name.lower() in ("true", "false") else name
+
+
+def _encode(column: dict[str, Any], cells: Iterable[Any]) -> Tensor:
+    if "categories" in column:
+        names = map(_category, cells)
+        return torch.tensor([[name == known for known in column["categories"]] for name in names])
+
+    values = torch.tensor([[math.nan if cell is None else float(cell)] for cell in cells])
+    return ((values.double() - column["mean"]) / column["std"]).nan_to_num(0)
+
+
 @dataclass
 class Model:
     network: nn.Sequential
     shape: tuple[int, ...]
     classes: list[str]
-    preprocessing: dict[str, float]
+    preprocessing: dict[str, Any]
+
+    def encode(self, table: Mapping[str, Iterable[Any]]) -> Tensor:
+        """From cells by column, as in a dict or a DataFrame, to rows for `prepare`.
+
+        What is missing is None or NaN.
+        """
+        columns = self.preprocessing["columns"]
+        return torch.cat([_encode(column, table[column["name"]]).float() for column in columns], 1)
+
+    def rescale(self, outputs: Tensor) -> Tensor:
+        """In regression: from the network's outputs to values in the label's own units."""
+        target = self.preprocessing["target"]
+        return outputs[:, 0] * target["std"] + target["mean"]
 
     def prepare(self, rows: Tensor) -> Tensor:
-        """From rows as they are stored, such as pixels of 0 to 255, to the network's input."""
+        """From rows as they are stored, such as pixels of 0 to 255, to the network's input.
+
+        A table's rows come from `encode`, also if the table was an array of floats: its columns
+        are then called "1", "2" and so on.
+        """
         how = self.preprocessing
         return (rows.reshape(-1, *self.shape).float() / how["divide"] - how["mean"]) / how["std"]
 
@@ -85,6 +126,6 @@ def load(path: str) -> Model:
 
     shape = tuple(int(size) for size in notes["input"].split("x"))
     classes = json.loads(notes["classes"])
-    network = build(json.loads(notes["layers"]), shape, len(classes))
+    network = build(json.loads(notes["layers"]), shape, max(len(classes), 1))
     network.load_state_dict(load_file(path))
     return Model(network.eval(), shape, classes, json.loads(notes["preprocessing"]))

@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,7 @@ import torch
 from . import peer, records
 from .fleet import fleet_for, memory_of
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
+from .tables import write_table
 from .workloads import DEPLOYED, EDGE, SPEED, Experiment, ready_made
 
 TRIES = 2
@@ -211,8 +213,25 @@ def queries() -> None:
         row(*cells)
 
 
+def csv() -> None:
+    """Until round 1 the file is read, hashed, dealt to the nodes and surveyed, on one thread."""
+    table("CSV of 24 columns", "Rows", "Round 1 starts", "Speed", "Peak memory")
+    experiment = {"nodes": 100, "nodes_per_round": 1, "rounds": 1, "model": "linear"}
+    for size in 10**8, 10**9:
+        with tempfile.TemporaryDirectory(dir=BUILD) as folder:
+            path = Path(folder) / "table.csv"
+            rows = write_table(path, size)
+            reading = experiment | {"data": {"source": str(path)}}
+            outcomes = [simulate(reading, "--threads", "1") for _ in range(TRIES)]
+
+        seconds = min(outcome.start_seconds for outcome in outcomes)
+        rate = f"{megabytes(size / seconds)}/s"
+        peak = megabytes(outcomes[0].peak_bytes)
+        row(megabytes(size), f"{rows:,}", f"{seconds:.2f} s", rate, peak)
+
+
 PARTS: list[Callable[[], None]] = [
-    speed, threads, checkpoints, paging, population, endurance, deployment, footprint, queries,
+    speed, threads, checkpoints, paging, population, endurance, deployment, footprint, csv, queries,
 ]  # fmt: skip
 
 

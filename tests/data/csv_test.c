@@ -217,6 +217,7 @@ TEST(a_mark_that_may_group_thousands_is_not_guessed_at)
     fm_decimals seen = {0};
     double number;
     assert_refused(fm_decimal_read(&number, &seen, "1,500", &check_error), "write 1.5000 or 1500");
+    seen = (fm_decimals){0};
     assert_ok(fm_decimal_read(&number, &seen, "3.600", &check_error));
     assert_refused(fm_decimal_read(&number, &seen, "2,5", &check_error), "point in \"3.600\"");
 }

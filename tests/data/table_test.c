@@ -227,8 +227,8 @@ TEST(identifiers_are_not_taken_for_categories_or_classes)
                    "line 1002, column \"id\": it has more than the limit of 1,000 categories");
     assert_refused(load_long(&table, "id,y", (pattern){"p", ",", ""}, 40, 40, ""),
                    "\"id\" has 40 different texts in 40 rows");
-    assert_refused(load_long(&table, "y,a", (pattern){"", ",", ""}, 40, 40, ""),
-                   "\"y\" has 40 different values in 40 rows; set data.task");
+    assert_refused(load_long(&table, "y,a", (pattern){"", ",", ""}, 90, 40, ""),
+                   "\"y\" has 40 different values in 90 rows; set data.task");
 }
 
 TEST(a_second_file_is_matched_to_the_first_by_name)
