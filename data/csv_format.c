@@ -116,8 +116,8 @@ static fm_status read_category(float *value, reader *r, size_t field, fm_classes
 
     if (categories->count > FM_MOST_ENCODED_CATEGORIES && !r->excerpt->test)
         return FM_REFUSE(error,
-                         "it has more than the limit of %s; if it is an identifier or free text, "
-                         "list it in data.ignore",
+                         "it has more than the limit of %s; list it in data.ignore, or if it "
+                         "holds numbers, its texts in data.missing",
                          fm_text_amount(FM_MOST_ENCODED_CATEGORIES, "category").text);
     return FM_OK;
 }
@@ -141,7 +141,7 @@ static fm_status read_input(float *value, reader *r, size_t index, const char *t
 static fm_status read_key(uint32_t *number, reader *r, size_t field, const char *text,
                           fm_error *error)
 {
-    if (field == r->roles.label && r->excerpt->classes->regression) {
+    if (field == r->roles.label && r->excerpt->settings->task == FM_REGRESS) {
         float value;
         FM_TRY(read_number(&value, r, field, text, error));
         *number = isnan(value) ? FM_NO_NAME : fm_label_of(value);
@@ -243,19 +243,41 @@ static bool is_too_varied(const fm_classes *names, size_t rows, double share)
     return names->count > 30 && (double)names->count > share * (double)rows;
 }
 
+/* Numbers are taken for categories if a word for "missing" is in most of the rows. */
+static fm_status check_categories(const fm_table_column *column, size_t rows, fm_error *error)
+{
+    const fm_classes *categories = column->categories;
+    const char *word = "";
+    size_t numbers = 0;
+    for (size_t i = 0; i < categories->count; i++) {
+        const char *name = fm_classes_names(categories)[i].text;
+        const bool is_number = fm_decimal_resembles(name);
+        numbers += is_number;
+        word = is_number || *word ? word : name;
+    }
+
+    if (numbers >= 10 && 2 * numbers > categories->count)
+        return FM_REFUSE(
+            error,
+            "the column \"%s\" has %zu different numbers, and also \"%s\"; list that in "
+            "data.missing, or the column in data.categorical",
+            column->name.text, numbers, word);
+    if (is_too_varied(categories, rows, 0.8))
+        return FM_REFUSE(error,
+                         "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
+                         "and dates do; list it in data.ignore, or in data.categorical",
+                         column->name.text, categories->count, rows);
+    return FM_OK;
+}
+
 /* What is different in nearly every row teaches nothing, and may tell who a row is about. */
 static fm_status check_variety(const reader *r, fm_error *error)
 {
     const fm_excerpt *excerpt = r->excerpt;
     for (size_t i = 0; i < excerpt->columns->count; i++) {
         const fm_table_column *column = fm_columns_at(excerpt->columns, i);
-        if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical &&
-            is_too_varied(column->categories, r->kept.rows, 0.8))
-            return FM_REFUSE(
-                error,
-                "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
-                "and dates do; list it in data.ignore, or in data.categorical",
-                column->name.text, column->categories->count, r->kept.rows);
+        if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical)
+            FM_TRY(check_categories(column, r->kept.rows, error));
     }
 
     const fm_classes *classes = excerpt->classes;

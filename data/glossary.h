@@ -14,8 +14,7 @@
 /* Whether `text` is empty or, in any case, one of `data.missing`. */
 bool fm_is_missing(const char *text, const fm_data_settings *settings);
 
-/* Replaces `name` with `text` as composed UTF-8. Other text is in `data.csv.encoding`, or refused.
- */
+/* Replaces `name` with `text` as composed UTF-8. What is not UTF-8 needs `data.csv.encoding`. */
 FM_CHECKED fm_status fm_name_decode(fm_buffer *name, const char *text,
                                     const fm_data_settings *settings, fm_error *error);
 

@@ -138,6 +138,7 @@ typedef struct evidence {
     size_t texts;
     size_t names;     /* texts that stand above numbers, or are known as names */
     size_t recurring; /* texts that are found again below */
+    size_t strays;    /* texts that are not, among many */
     size_t numbers;
     size_t fractions;
     size_t steps; /* numbers that are one more than the last, as in 0, 1, 2 or 2023, 2024 */
@@ -162,6 +163,7 @@ static evidence weigh(const fm_heading *heading, const fm_excerpt *excerpt)
             e.texts++;
             e.names += field->numbers > field->texts || is_known_name(field->first, excerpt);
             e.recurring += field->recurs;
+            e.strays += !field->recurs && field->texts >= 20;
         }
     }
     return e;
@@ -173,7 +175,7 @@ static verdict judge(evidence e)
         return e.fractions > 0 || (e.numbers > 0 && e.recurring > 0) ? UNCLEAR : SURELY_HEADER;
     if (e.numbers > 0) {
         const bool counts_up = e.steps + 1 == e.numbers && e.numbers + e.texts >= 3 && e.steps > 0;
-        return counts_up && e.recurring == 0 ? UNCLEAR : DATA;
+        return (counts_up || e.strays > 0) && e.recurring == 0 ? UNCLEAR : DATA;
     }
     if (e.recurring == 0)
         return e.texts > 0 ? HEADER : DATA;

@@ -231,6 +231,15 @@ TEST(identifiers_are_not_taken_for_categories_or_classes)
                    "\"y\" has 40 different values in 90 rows; set data.task");
 }
 
+TEST(a_header_of_numbers_and_a_common_word_for_missing_are_not_misread)
+{
+    FM_OWNED(fm_buffer) table = {0};
+    assert_refused(load_long(&table, "400.5,kind", (pattern){"", ",k", ""}, 30, 9, ""),
+                   "line 1: this row may be a header or data");
+    assert_refused(load_long(&table, "a,y", (pattern){"-,0\n-,1\n", ",", ""}, 30, 10, ""),
+                   "10 different numbers, and also \"-\"; list that in data.missing");
+}
+
 TEST(a_second_file_is_matched_to_the_first_by_name)
 {
     static const char TEST[] = "'test':'u.csv'";
@@ -303,6 +312,7 @@ int main(void)
         sandboxed(what_is_broken_is_refused_with_its_line_and_cause),
         sandboxed(rows_past_the_sample_are_held_to_what_it_showed),
         sandboxed(identifiers_are_not_taken_for_categories_or_classes),
+        sandboxed(a_header_of_numbers_and_a_common_word_for_missing_are_not_misread),
         sandboxed(a_second_file_is_matched_to_the_first_by_name),
         sandboxed(libsvm_is_known_by_its_lines_and_leaves_out_zeros),
         sandboxed(broken_libsvm_is_refused_with_its_line),
