@@ -74,7 +74,7 @@ static void put_origin(fm_buffer *csv, char **origin)
         return;
 
     fm_print_make_plain(*origin);
-    put_name(csv, *origin);
+    fm_escape_csv(csv, *origin);
     fm_buffer_append(csv, ",", 1);
     *origin += strlen(*origin) + 1;
 }
