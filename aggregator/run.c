@@ -71,6 +71,19 @@ static fm_status read_experiment(fm_run *run, fm_error *error)
     return fm_experiment_create(&run->experiment, config, NULL, error);
 }
 
+/* As when a run is extended past the end of its cosine, which stays where it first was. */
+static void warn_of_idle_rounds(fm_run *run)
+{
+    const fm_schedule *schedule = &run->experiment->lr;
+    const size_t last = run->experiment->rounds;
+    if (schedule->base > 0 && last > schedule->warmup.rounds &&
+        fm_schedule_rate(schedule, last - 1) == 0)
+        fm_buffer_print(&run->warnings,
+                        "lr.decay has brought the rate to 0 by round %zu, so the last rounds will "
+                        "learn nothing\n",
+                        last);
+}
+
 fm_status fm_run_load(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
@@ -82,6 +95,7 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
 
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
+    warn_of_idle_rounds(run);
     FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
     return request->experiment ? resume_if_unfinished(run, error) : FM_OK;
 }
@@ -100,19 +114,6 @@ bool fm_run_has_work_left(const fm_run *run)
            strcmp(fm_json_string(run->resumed, "status"), "finished") != 0;
 }
 
-/* As when a run is extended past the end of its cosine, which stays where it first was. */
-static void warn_of_idle_rounds(fm_run *run)
-{
-    const fm_schedule *schedule = &run->experiment->lr;
-    const size_t last = run->experiment->rounds;
-    if (schedule->base > 0 && last > schedule->warmup.rounds &&
-        fm_schedule_rate(schedule, last - 1) == 0)
-        fm_buffer_print(&run->warnings,
-                        "lr.decay has brought the rate to 0 by round %zu, so the last rounds will "
-                        "learn nothing\n",
-                        last);
-}
-
 fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
 {
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
@@ -128,7 +129,6 @@ fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
         .init_sha256 = run->init_digest.hex,
         .mode = run->mode,
     };
-    warn_of_idle_rounds(run);
 
     if (run->resumed) {
         FM_TRY(fm_resume_check_inputs(&run->warnings, run->resumed, &facts, error));

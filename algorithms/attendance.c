@@ -28,7 +28,7 @@ static void describe_quorum(const fm_option *option, fm_buffer *out)
     fm_type_count.describe(option, out);
 }
 
-static const fm_type fm_type_quorum = {read_quorum, write_quorum, describe_quorum};
+const fm_type fm_type_quorum = {read_quorum, write_quorum, describe_quorum};
 
 static const char *const remedies[] = {"stop", "skip", NULL};
 

@@ -19,6 +19,7 @@ typedef struct fm_attendance {
     fm_if_short if_short;
 } fm_attendance;
 
+extern const fm_type fm_type_quorum;
 extern const fm_option fm_attendance_options[];
 
 FM_CHECKED fm_status fm_attendance_check(const fm_attendance *attendance, size_t nodes,

@@ -98,9 +98,13 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     FM_OWNED(fm_experiment) *experiment = NULL;
     FM_TRY(FM_NEW(experiment, 1, error));
 
+    /* That key is for editors, and no part of the experiment. */
+    FM_OWNED(json_t) *keys = json_copy(object);
+    json_object_del(keys, "$schema");
+
     reading.arena = &experiment->arena;
     reading.error = error;
-    FM_TRY(fm_options_read(experiment, fm_experiment_options, object, &reading));
+    FM_TRY(fm_options_read(experiment, fm_experiment_options, keys, &reading));
 
     complete(experiment);
     FM_TRY(check(experiment, error));
@@ -159,12 +163,16 @@ fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assi
     return FM_OK;
 }
 
+fm_status fm_experiment_count_nodes(fm_experiment *experiment, const fm_data *data, fm_error *error)
+{
+    return experiment->nodes == 0 ? settle_nodes(experiment, data->groups.count, error) : FM_OK;
+}
+
 fm_status fm_experiment_load_data(fm_data **out, fm_experiment *experiment, fm_error *error)
 {
     FM_OWNED(fm_data) *data = NULL;
     FM_TRY(fm_data_load(&data, &experiment->data, error));
-    if (experiment->nodes == 0)
-        FM_TRY(settle_nodes(experiment, data->groups.count, error));
+    FM_TRY(fm_experiment_count_nodes(experiment, data, error));
 
     *out = FM_MOVE(data);
     return FM_OK;

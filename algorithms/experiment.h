@@ -83,6 +83,10 @@ FM_CHECKED fm_status fm_experiment_load(fm_experiment **out, const char *path, f
 FM_CHECKED fm_status fm_experiment_load_data(fm_data **out, fm_experiment *experiment,
                                              fm_error *error);
 
+/* The counting alone, for data that is loaded already. */
+FM_CHECKED fm_status fm_experiment_count_nodes(fm_experiment *experiment, const fm_data *data,
+                                               fm_error *error);
+
 void fm_experiment_destroy(fm_experiment *experiment);
 FM_DEFINE_CLEANUP(fm_experiment, fm_experiment_destroy)
 

@@ -1,6 +1,6 @@
 #include "algorithms/ramp.h"
 
-static const fm_option ramp_options[] = {
+const fm_option fm_ramp_options[] = {
     {FM_OPTION(fm_ramp, from, real), .required = true, .min = 0, .max = 1,
      .help = "the value in the first round"},
     {FM_OPTION(fm_ramp, to, real), .required = true, .min = 0, .max = 1,
@@ -14,7 +14,7 @@ static fm_status read_ramp(const fm_option *option, fm_reading *reading, json_t 
                            void *target)
 {
     if (json_is_object(value))
-        return fm_options_apply(target, ramp_options, value, reading);
+        return fm_options_apply(target, fm_ramp_options, value, reading);
 
     const double share = json_number_value(value);
     if (!json_is_number(value) || share < 0 || share > 1)
@@ -27,7 +27,7 @@ static json_t *write_ramp(const fm_option *option, const void *source)
 {
     (void)option;
     const fm_ramp *ramp = source;
-    return ramp->rounds > 0 ? fm_options_write(ramp_options, ramp) : json_real(ramp->to);
+    return ramp->rounds > 0 ? fm_options_write(fm_ramp_options, ramp) : json_real(ramp->to);
 }
 
 static void describe_ramp(const fm_option *option, fm_buffer *out)

@@ -12,6 +12,7 @@ typedef struct fm_ramp {
 
 /* From a share between 0 and 1, or {"from", "to", "rounds"}. */
 extern const fm_type fm_type_ramp;
+extern const fm_option fm_ramp_options[];
 
 /* Its value in the round that follows `finished` rounds. */
 double fm_ramp_at(const fm_ramp *ramp, size_t finished);

@@ -12,6 +12,7 @@ fm_library(base
   SOURCES
     bytes.c clock.c error.c file.c hash.c json.c log.c memory.c options.c options_scalar.c
     random.c score.c shape.c state.c text.c thread.c
+    json_layout.c
     "${stamp}"
   USES PkgConfig::JANSSON Threads::Threads m
   PRIVATE OpenSSL::Crypto)

@@ -119,6 +119,40 @@ fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error)
     return fm_buffer_assign(folder, (fm_bytes){resolved, strlen(resolved)}, error);
 }
 
+/* `absolute` gets a slash at its end. */
+static fm_status resolve(fm_buffer *absolute, const char *path, fm_error *error)
+{
+    char resolved[PATH_MAX];
+    if (!realpath(path, resolved))
+        return FM_REFUSE(error, "cannot find %s: %s", path, strerror(errno));
+    fm_buffer_print(absolute, "%s%s", resolved, resolved[1] ? "/" : "");
+    return fm_buffer_check(absolute, error);
+}
+
+fm_status fm_file_relative(fm_buffer *out, const char *path, const char *folder, fm_error *error)
+{
+    /* A link to a file keeps its own name, which may be what tells its format. */
+    const bool is_folder = fm_file_is_folder(path);
+    FM_OWNED(fm_buffer) parent = {0};
+    FM_OWNED(fm_buffer) ends = {0};
+    FM_OWNED(fm_buffer) starts = {0};
+    FM_TRY(fm_file_folder(&parent, path, error));
+    FM_TRY(resolve(&ends, is_folder ? path : parent.data, error));
+    FM_TRY(resolve(&starts, folder, error));
+
+    const char *to = ends.data;
+    const char *from = starts.data;
+    size_t shared = 0;
+    for (size_t i = 0; to[i] && to[i] == from[i]; i++)
+        shared = to[i] == '/' ? i + 1 : shared;
+
+    fm_buffer_print(out, "%s", from[shared] ? "" : "./");
+    for (const char *at = from + shared; *at; at++)
+        fm_buffer_print(out, "%s", *at == '/' ? "../" : "");
+    fm_buffer_print(out, "%s%s", to + shared, is_folder ? "" : fm_file_name(path));
+    return fm_buffer_check(out, error);
+}
+
 /* Hidden too are the files that desktops leave behind. */
 static int is_visible(const struct dirent *entry)
 {

@@ -23,6 +23,10 @@ bool fm_file_same(const char *path, const char *other);
 /* Replaces `folder` with the absolute path of the folder that holds `path`. */
 FM_CHECKED fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error);
 
+/* Appends the way to `path` from `folder`, such as "../data/a.csv". Both folders must exist. */
+FM_CHECKED fm_status fm_file_relative(fm_buffer *out, const char *path, const char *folder,
+                                      fm_error *error);
+
 /* What a folder holds, less what is hidden, sorted bytewise. Starts as {0}. */
 typedef struct fm_listing {
     size_t count;

@@ -16,6 +16,9 @@ FM_CHECKED fm_status fm_json_load(json_t **out, const char *path, fm_error *erro
 /* Appends `value` with the fewest digits that read back exactly. NULL counts as out of memory. */
 void fm_json_print(fm_buffer *out, const json_t *value);
 
+/* The same as the text of a file, in indented lines. */
+void fm_json_lay_out(fm_buffer *out, json_t *value);
+
 /* Members of an object that this program made. What is missing or null is 0, NaN or "". */
 size_t fm_json_count(const json_t *object, const char *key);
 double fm_json_real(const json_t *object, const char *key);

@@ -14,10 +14,13 @@ add_executable(fedmeme
 
   aggregator_command.c
   certs_command.c
+  check_command.c
   checkgrad_command.c
   data_command.c
   export_command.c
   fetch_command.c fetching.c
+  init_command.c guessing.c
+  inspect_command.c heat_map.c
   keys_command.c
   node_command.c
   predict_command.c

@@ -74,6 +74,13 @@ typedef struct fm_arguments {
     bool by_node;
     bool all;
 
+    const char *label;
+    const char *task;
+    const char *site;
+    fm_list ignore; /* of const char * */
+    bool all;
+    bool force;
+
     bool help;
     bool json;
     bool best;
@@ -154,6 +161,9 @@ typedef struct fm_command {
     fm_status (*run)(const fm_arguments *arguments, fm_error *error);
 } fm_command;
 
+extern const fm_command fm_command_init;
+extern const fm_command fm_command_check;
+extern const fm_command fm_command_data_inspect;
 extern const fm_command fm_command_sim;
 extern const fm_command fm_command_sweep;
 extern const fm_command fm_command_aggregator;

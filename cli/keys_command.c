@@ -1,6 +1,7 @@
 /* The reference of experiment keys, as Markdown, made from the option tables. */
 #include "algorithms/experiment.h"
-#include "cli/command.h"
+#include "algorithms/json_schema.h"
+#include "cli/parse.h"
 
 enum {
     MOST_FAMILIES = 16
@@ -80,9 +81,19 @@ static void print_family(seen *so_far, const fm_family *family)
     }
 }
 
+static fm_status print_schema(fm_error *error)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    FM_TRY(fm_json_schema_print(&text, error));
+    fputs(text.data, stdout);
+    return FM_OK;
+}
+
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
-    (void)arguments;
+    if (arguments->json)
+        return print_schema(error);
+
     FM_OWNED(json_t) *zoo = NULL;
     FM_TRY(fm_model_zoo(&zoo, error));
 
@@ -107,13 +118,17 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     return FM_OK;
 }
 
+static const fm_flag schema_flag = {"--json", STORED_IN(json, switch),
+                                    .help = "print a JSON Schema instead, for editors"};
+
 const fm_command fm_command_keys = {
     .name = "keys",
     .summary = "list every key of an experiment file",
     .details = "Lists every key that an experiment file may hold, with its default, its range and "
                "its meaning, as Markdown.",
     .examples = "  fedmeme keys\n"
-                "  fedmeme keys | grep -A 12 plateau\n",
-    .flags = (const fm_flag *const[]){&fm_flag_help, NULL},
+                "  fedmeme keys | grep -A 12 plateau\n"
+                "  fedmeme keys --json > fedmeme.schema.json\n",
+    .flags = (const fm_flag *const[]){&schema_flag, &fm_flag_help, NULL},
     .run = run,
 };

@@ -114,6 +114,17 @@ static void print_overrides(FILE *stream, const fm_setup *setup)
                       fm_text_amount(count - MOST_LINES, "more override").text);
 }
 
+static void print_rate(FILE *stream, const fm_experiment *experiment)
+{
+    FM_OWNED(fm_buffer) line = {0};
+    fm_buffer_print(&line, "%g, ", experiment->lr.base);
+    if (experiment->lr.warmup.rounds > 0)
+        fm_buffer_print(&line, "warming up for %s, then ",
+                        fm_text_amount(experiment->lr.warmup.rounds, "round").text);
+    describe_part(&line, experiment->lr.decay);
+    put(stream, "learning rate", &line);
+}
+
 static void print_learning(FILE *stream, const fm_setup *setup)
 {
     const fm_experiment *experiment = setup->experiment;
@@ -132,13 +143,7 @@ static void print_learning(FILE *stream, const fm_setup *setup)
     describe_training(&line, &experiment->common.train);
     put(stream, "training", &line);
     print_overrides(stream, setup);
-
-    fm_buffer_print(&line, "%g, ", experiment->lr.base);
-    if (experiment->lr.warmup.rounds > 0)
-        fm_buffer_print(&line, "warming up for %s, then ",
-                        fm_text_amount(experiment->lr.warmup.rounds, "round").text);
-    describe_part(&line, experiment->lr.decay);
-    put(stream, "learning rate", &line);
+    print_rate(stream, experiment);
 }
 
 static void print_columns(FILE *stream, const json_t *data)
@@ -155,17 +160,8 @@ static void print_columns(FILE *stream, const json_t *data)
                       *label ? "; the label is " : "", label);
 }
 
-static void print_settings(FILE *stream, const fm_setup *setup, const json_t *data)
+static void print_rounds(FILE *stream, const fm_experiment *experiment)
 {
-    const fm_experiment *experiment = setup->experiment;
-    fm_print_fact(stream, "data", "%s: %s training and %s test rows of %s, %s",
-                  experiment->data.source, fm_text_count(fm_json_count(data, "train_rows")).text,
-                  fm_text_count(fm_json_count(data, "test_rows")).text,
-                  fm_shape_text(setup->schema.input).text,
-                  setup->schema.classes > 0 ? fm_text_amount(setup->schema.classes, "class").text
-                                            : "regression");
-    print_columns(stream, data);
-
     FM_OWNED(fm_buffer) line = {0};
     fm_buffer_print(&line, "%s", fm_text_count(experiment->nodes).text);
     if (!fm_data_is_on_nodes(&experiment->data)) {
@@ -188,10 +184,23 @@ static void print_settings(FILE *stream, const fm_setup *setup, const json_t *da
         describe_group(&line, fm_attendance_options, &experiment->attendance);
         put(stream, "attendance", &line);
     }
+}
+
+static void print_settings(FILE *stream, const fm_setup *setup, const json_t *data)
+{
+    const fm_experiment *experiment = setup->experiment;
+    fm_print_fact(stream, "data", "%s: %s training and %s test rows of %s, %s",
+                  experiment->data.source, fm_text_count(fm_json_count(data, "train_rows")).text,
+                  fm_text_count(fm_json_count(data, "test_rows")).text,
+                  fm_shape_text(setup->schema.input).text,
+                  setup->schema.classes > 0 ? fm_text_amount(setup->schema.classes, "class").text
+                                            : "regression");
+    print_columns(stream, data);
+    print_rounds(stream, experiment);
     print_learning(stream, setup);
 }
 
-static void print_shares(const fm_sim_plan *plan)
+static void print_shares(FILE *stream, const fm_sim_plan *plan)
 {
     size_t fewest = SIZE_MAX;
     size_t most = 0;
@@ -204,15 +213,35 @@ static void print_shares(const fm_sim_plan *plan)
     }
 
     fm_print_fact(
-        stderr, "shares", "%s%s%s to train on%s", fewest < most ? fm_text_count(fewest).text : "",
+        stream, "shares", "%s%s%s to train on%s", fewest < most ? fm_text_count(fewest).text : "",
         fewest < most ? " to " : "", fm_text_amount(most, "row").text,
         empty > 0 ? fm_phrase_of("; %s with none", fm_text_amount(empty, "node").text).text : "");
 }
 
-void fm_summarize_warnings(const fm_run *run)
+void fm_summarize_simulation(FILE *stream, const fm_sim_plan *plan)
+{
+    FM_OWNED(json_t) *data = fm_schema_write(plan->run->data);
+    print_settings(stream, plan->run->setup, data);
+    print_shares(stream, plan);
+}
+
+void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment)
+{
+    FM_OWNED(fm_buffer) line = {0};
+    print_rounds(stream, experiment);
+    describe_part(&line, experiment->algorithm);
+    put(stream, "algorithm", &line);
+    fm_print_fact(stream, "model", "%s", fm_model_title(&experiment->model));
+    fm_print_fact(stream, "local_model", "%s", fm_model_title(&experiment->common.local_model));
+    describe_training(&line, &experiment->common.train);
+    put(stream, "training", &line);
+    print_rate(stream, experiment);
+}
+
+void fm_summarize_warnings(FILE *stream, const fm_run *run)
 {
     for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
-        fm_print_fact(stderr, "warning", "%.*s", (int)strcspn(line, "\n"), line);
+        fm_print_fact(stream, "warning", "%.*s", (int)strcspn(line, "\n"), line);
 }
 
 void fm_summarize_plan(const fm_sim_plan *plan)
@@ -225,13 +254,11 @@ void fm_summarize_plan(const fm_sim_plan *plan)
     fprintf(stderr, "%s\n",
             run->finished > 0 ? fm_phrase_of(", resumed after round %zu", run->finished).text : "");
 
-    FM_OWNED(json_t) *data = fm_schema_write(run->data);
-    print_settings(stderr, run->setup, data);
-    print_shares(plan);
+    fm_summarize_simulation(stderr, plan);
     fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
                   fm_text_amount(run->threads, "thread").text, run->kernels_title.text,
                   fm_text_bytes(plan->memory).text);
-    fm_summarize_warnings(run);
+    fm_summarize_warnings(stderr, run);
     fprintf(stderr, "\n");
 }
 

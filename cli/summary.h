@@ -9,8 +9,13 @@
 /* To standard error. */
 void fm_summarize_plan(const fm_sim_plan *plan);
 
-/* To standard error, as part of that or alone. */
-void fm_summarize_warnings(const fm_run *run);
+/* Its settings and the nodes' shares. */
+void fm_summarize_simulation(FILE *stream, const fm_sim_plan *plan);
+
+/* Those settings that do not depend on the data. */
+void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment);
+
+void fm_summarize_warnings(FILE *stream, const fm_run *run);
 
 /* The settings of a recorded run, as fm_query_run gave it. */
 FM_CHECKED fm_status fm_summarize_settings(const json_t *run, fm_error *error);

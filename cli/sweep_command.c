@@ -153,7 +153,7 @@ static fm_status take_up(fm_sim **sim, stage *found, const sweep *s, point *p, f
 static fm_status simulate(fm_sim *sim, const atomic_int *stop, fm_error *error)
 {
     const fm_run *run = fm_sim_plan_of(sim)->run;
-    fm_summarize_warnings(run);
+    fm_summarize_warnings(stderr, run);
 
     fm_progress progress;
     const fm_watcher watcher = fm_progress_watch(&progress, run, stop);

@@ -9,6 +9,8 @@ fm_library(data
     picture_png.c picture_resize.c siblings.c
 
     cache.c catalog.c download.c fetch.c late_library.c transfer.c unpack.c
+
+    few_classes.c guess.c inspection.c spread.c traits.c uses.c
   USES fm_base
   PRIVATE PkgConfig::LIBZIP PkgConfig::UTF8PROC ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(fm_data SYSTEM PRIVATE

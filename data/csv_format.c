@@ -331,4 +331,4 @@ static bool claims(const char *path)
     return false;
 }
 
-const fm_data_format fm_data_format_csv = {.claims = claims, .read = read_table};
+const fm_data_format fm_data_format_csv = {.name = "CSV", .claims = claims, .read = read_table};

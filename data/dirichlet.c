@@ -1,5 +1,6 @@
 /*
- * Label skew: each class is shared out over the nodes in proportions drawn from Dirichlet(alpha).
+ * Piles of rows, each shared out over the nodes in proportions drawn from Dirichlet(alpha). A pile
+ * for each class skews the labels; one pile of all rows skews only the sizes.
  *
  * The usual way to give every node `min_rows` is to draw again until it holds, which need never
  * end. Here there is one draw, and nodes that fall short are topped up from the largest.
@@ -8,6 +9,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+
+/* One for each pile and node. So many take about 20 s. */
+static const size_t MOST_DRAWS = 200000000;
 
 typedef struct dirichlet_settings {
     double alpha;
@@ -120,7 +124,8 @@ static void gather(fm_partition *partition, dealer *deal, const fm_piles *piles)
     }
 }
 
-static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *error)
+static fm_status deal_piles(fm_partition *partition, const fm_piles *piles, size_t count,
+                            fm_random *random, fm_error *error)
 {
     const dirichlet_settings *settings = partition->settings;
     dealer deal = {.nodes = partition->nodes, .rows = partition->data->train.rows};
@@ -129,22 +134,44 @@ static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *e
                          fm_text_amount(deal.rows, "row").text,
                          fm_text_amount(deal.nodes, "node").text,
                          fm_text_count(settings->min_rows).text);
+    if (deal.nodes * count > MOST_DRAWS)
+        return FM_REFUSE(
+            error, "%s would take %s, and the limit is %s; lower nodes, or choose sample",
+            fm_text_amount(deal.nodes, "node").text,
+            fm_text_amount(deal.nodes * count, "draw").text, fm_text_count(MOST_DRAWS).text);
 
     FM_OWNED(fm_arena) arena = {0};
-    FM_OWNED(fm_piles) piles = {0};
     FM_TRY(FM_ARENA_NEW(deal.owner, deal.rows, &arena, error));
     FM_TRY(FM_ARENA_NEW(deal.held, deal.nodes, &arena, error));
     FM_TRY(FM_ARENA_NEW(deal.weights, deal.nodes, &arena, error));
-    FM_TRY(fm_piles_sort(&piles, partition->data, random, error));
     FM_TRY(fm_deal_start(partition, error));
 
-    for (size_t label = 0, start = 0; label < partition->data->classes; start = piles.ends[label++])
-        deal_pile(&deal, start, piles.ends[label], settings->alpha, random);
+    for (size_t pile = 0, start = 0; pile < count; start = piles->ends[pile++])
+        deal_pile(&deal, start, piles->ends[pile], settings->alpha, random);
     top_up(&deal, settings->min_rows);
 
-    gather(partition, &deal, &piles);
+    gather(partition, &deal, piles);
     fm_deal_mix(partition, random);
     return FM_OK;
+}
+
+static fm_status prepare_dirichlet(fm_partition *partition, fm_random *random, fm_error *error)
+{
+    FM_OWNED(fm_piles) piles = {0};
+    FM_TRY(fm_piles_sort(&piles, partition->data, random, error));
+    return deal_piles(partition, &piles, partition->data->classes, random, error);
+}
+
+static fm_status prepare_quantity(fm_partition *partition, fm_random *random, fm_error *error)
+{
+    size_t count = partition->data->train.rows;
+    FM_OWNED_MEMORY uint32_t *rows = NULL;
+    FM_TRY(FM_NEW(rows, count, error));
+    for (uint32_t row = 0; row < count; row++)
+        rows[row] = row;
+
+    fm_random_shuffle(random, rows, count);
+    return deal_piles(partition, &(fm_piles){rows, &count}, 1, random, error);
 }
 
 const fm_partitioner fm_partitioner_dirichlet = {
@@ -153,7 +180,18 @@ const fm_partitioner fm_partitioner_dirichlet = {
                  "Shares out each class over the nodes in proportions drawn from Dirichlet(alpha).",
              .options = options,
              .settings_size = sizeof(dirichlet_settings)},
-    .prepare = prepare,
+    .prepare = prepare_dirichlet,
+    .count = fm_deal_count,
+    .list = fm_deal_list,
+};
+
+const fm_partitioner fm_partitioner_quantity = {
+    .kind = {.name = "quantity",
+             .help =
+                 "Blocks after a shuffle, with sizes in proportions drawn from Dirichlet(alpha).",
+             .options = options,
+             .settings_size = sizeof(dirichlet_settings)},
+    .prepare = prepare_quantity,
     .count = fm_deal_count,
     .list = fm_deal_list,
 };

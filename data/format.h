@@ -28,6 +28,7 @@ typedef struct fm_excerpt {
 } fm_excerpt;
 
 typedef struct fm_data_format {
+    const char *name; /* for people */
     const char *suffix;
     const char *magic; /* how its files start, whatever their names */
     bool labels_apart; /* in a second file */

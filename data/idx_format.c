@@ -87,4 +87,4 @@ static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_er
     return FM_OK;
 }
 
-const fm_data_format fm_data_format_idx = {.labels_apart = true, .read = read_pair};
+const fm_data_format fm_data_format_idx = {.name = "IDX", .labels_apart = true, .read = read_pair};

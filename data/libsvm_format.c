@@ -264,4 +264,5 @@ static bool claims(const char *path)
     return false;
 }
 
-const fm_data_format fm_data_format_libsvm = {.claims = claims, .read = read_table};
+const fm_data_format fm_data_format_libsvm = {
+    .name = "LibSVM", .claims = claims, .read = read_table};

@@ -207,7 +207,8 @@ static fm_status read_columns(fm_columns *columns, const char *path, fm_error *e
     return FM_OK;
 }
 
-const fm_data_format fm_data_format_npz = {.suffix = ".npz",
+const fm_data_format fm_data_format_npz = {.name = "NumPy archive",
+                                           .suffix = ".npz",
                                            .magic = "PK\3\4",
                                            .read = read_file,
                                            .holds_test = holds_test,

@@ -28,7 +28,9 @@ typedef struct fm_partitioner {
 extern const fm_partitioner fm_partitioner_sequential;
 extern const fm_partitioner fm_partitioner_iid;
 extern const fm_partitioner fm_partitioner_dirichlet;
+extern const fm_partitioner fm_partitioner_classes;
 extern const fm_partitioner fm_partitioner_shards;
+extern const fm_partitioner fm_partitioner_quantity;
 extern const fm_partitioner fm_partitioner_sample;
 extern const fm_partitioner fm_partitioner_column;
 extern const fm_partitioner fm_partitioner_files;

@@ -41,7 +41,7 @@ static void describe_source(const fm_option *option, fm_buffer *out)
     fm_buffer_print(out, "a name, a path or a URL");
 }
 
-static const fm_type fm_type_source = {read_source, write_text, describe_source};
+const fm_type fm_type_source = {read_source, write_text, describe_source};
 
 /* A whole number stands for its digits, as it does among the labels of a file. */
 static fm_status add_class(fm_classes *classes, const json_t *item, fm_error *error)
@@ -91,7 +91,7 @@ static void describe_classes(const fm_option *option, fm_buffer *out)
     fm_buffer_print(out, "a list of two or more whole numbers or texts");
 }
 
-static const fm_type fm_type_classes = {read_classes, write_classes, describe_classes};
+const fm_type fm_type_classes = {read_classes, write_classes, describe_classes};
 
 static fm_status read_column(const fm_option *option, fm_reading *reading, json_t *value,
                              void *target)

@@ -44,6 +44,9 @@ extern const fm_option fm_data_options[];
 /* const char *: a name, or a whole number as its digits. */
 extern const fm_type fm_type_column;
 
+extern const fm_type fm_type_source;  /* const char *: a name, or a path made absolute */
+extern const fm_type fm_type_classes; /* fm_list of fm_phrase, sorted */
+
 /* The settings of the partitions that the data itself gives. */
 typedef struct fm_grouping {
     const char *column; /* NULL for one group a file */

@@ -1,5 +1,7 @@
 #include "data/survey.h"
 
+#include "data/schema.h"
+
 #include <float.h>
 
 typedef struct moments {
@@ -229,4 +231,18 @@ fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize
               json_object_set_new(schema, "target",
                                   fm_scale_write(scale_of(survey->all[columns->count]))) != 0;
     return failed ? FM_FAIL(error, "out of memory") : FM_OK;
+}
+
+fm_status fm_survey_settle(fm_data *data, const fm_partition *partition, size_t nodes,
+                           bool standardize, fm_error *error)
+{
+    FM_OWNED(json_t) *schema = fm_schema_write(data);
+    if (!fm_survey_is_needed(schema))
+        return schema ? FM_OK : FM_FAIL(error, "out of memory");
+
+    FM_OWNED(fm_survey) *survey = NULL;
+    FM_TRY(fm_survey_create(&survey, schema, error));
+    FM_TRY(fm_survey_add_nodes(survey, partition, nodes, error));
+    FM_TRY(fm_survey_conclude(schema, survey, standardize, error));
+    return fm_data_relabel(data, schema, error);
 }

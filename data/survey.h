@@ -45,4 +45,8 @@ FM_CHECKED fm_status fm_survey_check(const fm_survey *survey, fm_error *error);
 FM_CHECKED fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize,
                                         fm_error *error);
 
+/* All of it in one process, with the same bits as when deployed nodes each tell of their rows. */
+FM_CHECKED fm_status fm_survey_settle(fm_data *data, const fm_partition *partition, size_t nodes,
+                                      bool standardize, fm_error *error);
+
 #endif

@@ -27,7 +27,7 @@ static const fm_family layer_family = {"layer", layer_kinds};
 
 const fm_option fm_layer_option = {.type = &fm_type_part, .family = &layer_family};
 
-static const fm_option model_options[] = {
+const fm_option fm_model_options[] = {
     {FM_OPTION(fm_model, layers, list), .required = true, .item = &fm_layer_option,
      .item_size = sizeof(fm_part), .help = "the layers, in order"},
     {0},
@@ -35,7 +35,7 @@ static const fm_option model_options[] = {
 
 static fm_status read_layers(fm_model *model, fm_reading *reading, json_t *object)
 {
-    FM_TRY(fm_options_apply(model, model_options, object, reading));
+    FM_TRY(fm_options_apply(model, fm_model_options, object, reading));
     return model->layers.count > 0 ? FM_OK : FM_REFUSE(reading->error, "a model needs layers");
 }
 
@@ -79,7 +79,7 @@ static fm_status read_model(const fm_option *option, fm_reading *reading, json_t
 
 json_t *fm_model_write_layers(const fm_model *model)
 {
-    return fm_options_write(model_options, model);
+    return fm_options_write(fm_model_options, model);
 }
 
 static json_t *write_model(const fm_option *option, const void *source)

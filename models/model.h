@@ -10,6 +10,7 @@ typedef struct fm_model {
 } fm_model;
 
 extern const fm_type fm_type_model;
+extern const fm_option fm_model_options[];
 
 /* One item of a list of layers. */
 extern const fm_option fm_layer_option;

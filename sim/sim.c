@@ -20,21 +20,6 @@ struct fm_sim {
     double checkpoint_interval;
 };
 
-/* As deployed nodes do it: each tells of its own rows, and the aggregator adds them up in order. */
-static fm_status survey_data(fm_sim *sim, fm_error *error)
-{
-    const fm_experiment *experiment = sim->run.experiment;
-    FM_OWNED(json_t) *schema = fm_schema_write(sim->run.data);
-    if (!fm_survey_is_needed(schema))
-        return schema ? FM_OK : FM_FAIL(error, "out of memory");
-
-    FM_OWNED(fm_survey) *survey = NULL;
-    FM_TRY(fm_survey_create(&survey, schema, error));
-    FM_TRY(fm_survey_add_nodes(survey, sim->partition, experiment->nodes, error));
-    FM_TRY(fm_survey_conclude(schema, survey, experiment->data.standardize, error));
-    return fm_data_relabel(sim->run.data, schema, error);
-}
-
 /* A trace is an input like the first weights, and a resume must find it unchanged as well. */
 static fm_status open_world(fm_sim *sim, fm_error *error)
 {
@@ -72,7 +57,8 @@ fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *
     FM_TRY(fm_run_load(run, error));
     FM_TRY(fm_partition_create(&sim->partition, run->data, &run->experiment->data,
                                run->experiment->nodes, run->experiment->seed, error));
-    FM_TRY(survey_data(sim, error));
+    FM_TRY(fm_survey_settle(run->data, sim->partition, run->experiment->nodes,
+                            run->experiment->data.standardize, error));
     FM_TRY(fm_run_set_up(run, error));
     FM_TRY(open_world(sim, error));
     FM_TRY(make_plan(sim, options->memory, error));

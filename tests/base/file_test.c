@@ -137,9 +137,27 @@ TEST(paths_are_compared_by_where_they_lead)
     assert_refused(fm_file_folder(&folder, "gone/a", &check_error), "the folder of gone/a");
 }
 
+TEST(a_relative_path_leads_from_the_folder_to_the_file)
+{
+    static const char *const cases[][3] = {
+        {"ab/x.csv", "a", "../ab/x.csv"},
+        {"a/b/x.csv", "a", "./b/x.csv"},
+        {"x.csv", "a/b", "../../x.csv"},
+        {"a", "a/b", "../"},
+        {"a/", "a", "./"},
+    };
+    require(mkdir("a", 0777) == 0 && mkdir("a/b", 0777) == 0 && mkdir("ab", 0777) == 0);
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        FM_OWNED(fm_buffer) path = {0};
+        assert_ok(fm_file_relative(&path, cases[i][0], cases[i][1], &check_error));
+        assert_string_equal(fm_buffer_text(&path), cases[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        sandboxed(a_relative_path_leads_from_the_folder_to_the_file),
         sandboxed(a_file_is_read_whole_up_to_the_limit),
         sandboxed(a_path_that_cannot_be_used_is_bad_input),
         sandboxed(a_write_replaces_the_file_and_leaves_nothing_beside_it),

@@ -8,12 +8,14 @@ enum {
     CLASSES = 10
 };
 
-/* Row n is of class n % CLASSES. Starts with only the first four members set. */
+/* Row n is of class n % CLASSES. Starts with only the first six members set. */
 typedef struct deal {
     size_t rows;
     size_t nodes;
     double holdout;
     uint64_t seed;
+    size_t first_class; /* if set, all rows from this one on are of class 0 */
+    bool regression;
 
     fm_data data;
     fm_data_settings settings;
@@ -31,10 +33,11 @@ static void deal_cleanup(deal *d)
 
 static fm_status deal_out(deal *d, const char *partition)
 {
-    d->data = (fm_data){.train.rows = d->rows, .classes = CLASSES};
+    d->data = (fm_data){
+        .train.rows = d->rows, .classes = d->regression ? 0 : CLASSES, .regression = d->regression};
     assert_ok(FM_ARENA_NEW(d->data.train.labels, d->rows, &d->arena, &check_error));
     for (uint32_t row = 0; row < d->rows; row++)
-        d->data.train.labels[row] = row % CLASSES;
+        d->data.train.labels[row] = d->first_class && row >= d->first_class ? 0 : row % CLASSES;
 
     const fm_phrase text = fm_phrase_of("{'source': 'none', 'partition': %s}", partition);
     assert_ok(specimen_options(&d->settings, fm_data_options, &d->arena, text.text));
@@ -99,7 +102,10 @@ static size_t classes_in(fm_rows rows)
 
 TEST(every_row_is_dealt_once_even_with_more_nodes_than_rows)
 {
-    static const char *const kinds[] = {"'sequential'", "'iid'", "'dirichlet'",
+    static const char *const kinds[] = {"'sequential'",
+                                        "'iid'",
+                                        "'dirichlet'",
+                                        "'quantity'",
                                         "{'kind': 'dirichlet', 'alpha': 1e-6}",
                                         "{'kind': 'dirichlet', 'alpha': 1e6}"};
     static const size_t sizes[][2] = {{1, 1}, {103, 1}, {103, 7}, {103, 103}, {7, 50}};
@@ -194,7 +200,7 @@ TEST(dirichlet_skew_follows_alpha)
 
 TEST(min_rows_holds_for_a_thousand_nodes_and_keeps_them_skewed)
 {
-    static const size_t minimums[] = {10, 60};
+    static const size_t minimums[] = {10, 40, 60};
     for (size_t i = 0; i < FM_COUNT(minimums); i++) {
         FM_OWNED(deal) d = {.rows = 60000, .nodes = 1000};
         assert_ok(deal_out(
@@ -208,6 +214,109 @@ TEST(min_rows_holds_for_a_thousand_nodes_and_keeps_them_skewed)
             classes += classes_in(share_of(&d, node).train);
         }
         assert_in_range(classes, d.nodes, 5 * d.nodes);
+    }
+}
+
+/* Drawing again until it holds would never end: nearly every draw leaves half the nodes short. */
+TEST(min_rows_is_met_where_no_draw_would_meet_it)
+{
+    static const char *const kinds[] = {"dirichlet", "quantity"};
+    for (size_t i = 0; i < FM_COUNT(kinds); i++) {
+        FM_OWNED(deal) d = {.rows = 40000, .nodes = 1000};
+        assert_ok(deal_out(
+            &d, fm_phrase_of("{'kind': '%s', 'alpha': 1e-6, 'min_rows': 40}", kinds[i]).text));
+        for (size_t node = 1; node <= d.nodes; node++)
+            assert_int_equal(size_of(&d, node), 40);
+    }
+}
+
+TEST(quantity_skews_the_sizes_by_alpha_and_needs_no_classes)
+{
+    enum {
+        SEEDS = 400,
+        NODES = 8,
+        ROWS = 1000
+    };
+    double squares = 0;
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        FM_OWNED(deal) d = {ROWS, NODES, .seed = seed, .regression = true};
+        assert_ok(deal_out(&d, "{'kind': 'quantity', 'alpha': 0.5}"));
+        for (size_t node = 1; node <= NODES; node++) {
+            squares += pow((double)size_of(&d, node) / ROWS, 2);
+            if (size_of(&d, node) > 200)
+                assert_int_equal(classes_in(share_of(&d, node).train), CLASSES);
+        }
+    }
+    assert_near(squares / SEEDS, (0.5 + 1) / (NODES * 0.5 + 1), 0.02);
+}
+
+static void assert_holds_classes(size_t nodes, size_t per_node, uint64_t seed)
+{
+    FM_OWNED(deal) d = {1003, nodes, .seed = seed};
+    assert_ok(deal_out(&d, fm_phrase_of("{'kind': 'classes', 'per_node': %zu}", per_node).text));
+    assert_every_row_once(&d);
+
+    size_t first_part[CLASSES] = {0};
+    for (size_t node = 1; node <= nodes; node++) {
+        size_t counts[CLASSES];
+        count_classes(counts, share_of(&d, node).train);
+        assert_int_equal(classes_in(share_of(&d, node).train), per_node);
+        assert_int_not_equal(counts[(node - 1) % CLASSES], 0);
+
+        for (size_t label = 0; label < CLASSES; label++) {
+            first_part[label] = first_part[label] ? first_part[label] : counts[label];
+            if (counts[label] > 0)
+                assert_in_range(first_part[label] - counts[label], 0, 1);
+        }
+    }
+}
+
+TEST(classes_gives_each_node_just_so_many_and_shares_each_evenly)
+{
+    static const size_t requests[][2] = {{10, 1}, {10, 3}, {5, 2}, {4, 3}, {1, 10}, {37, 9}};
+    for (size_t i = 0; i < FM_COUNT(requests); i++)
+        for (uint64_t seed = 0; seed < 5; seed++)
+            assert_holds_classes(requests[i][0], requests[i][1], seed);
+}
+
+TEST(a_small_class_goes_to_no_more_nodes_than_it_has_rows)
+{
+    FM_OWNED(deal) d = {.rows = 500, .nodes = 100, .first_class = 20};
+    assert_ok(deal_out(&d, "{'kind': 'classes', 'per_node': 1}"));
+    assert_every_row_once(&d);
+    for (size_t node = 1; node <= d.nodes; node++)
+        assert_int_not_equal(size_of(&d, node), 0);
+
+    FM_OWNED(deal) pairs = {.rows = 500, .nodes = 100, .first_class = 20};
+    assert_refused(deal_out(&pairs, "'classes'"), "the small classes have too few rows");
+}
+
+TEST(classes_meets_a_request_that_leaves_no_row_to_spare)
+{
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        FM_OWNED(deal) d = {300, 50, .seed = seed};
+        assert_ok(deal_out(&d, "{'kind': 'classes', 'per_node': 6}"));
+        assert_every_row_once(&d);
+        for (size_t node = 1; node <= d.nodes; node++)
+            assert_int_equal(classes_in(share_of(&d, node).train), 6);
+    }
+}
+
+TEST(classes_and_dirichlet_say_why_they_cannot_deal)
+{
+    static const struct {
+        size_t nodes;
+        const char *partition;
+        const char *words;
+    } cases[] = {
+        {3, "'classes'", "cannot cover all 10; raise nodes to 5 or per_node to 4"},
+        {3, "{'kind': 'classes', 'per_node': 11}", "the rows have only 10"},
+        {51, "'classes'", "100 rows cannot give 51 nodes 2 classes each"},
+        {1000000000, "'dirichlet'", "10,000,000,000 draws"},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        FM_OWNED(deal) d = {100, .nodes = cases[i].nodes};
+        assert_refused(deal_out(&d, cases[i].partition), cases[i].words);
     }
 }
 
@@ -272,8 +381,8 @@ TEST(impossible_requests_are_refused_and_the_tightest_are_met)
 
 static bool same_first_node(const char *partition, uint64_t seed, uint64_t other_seed)
 {
-    FM_OWNED(deal) a = {500, 2, .seed = seed};
-    FM_OWNED(deal) b = {500, 2, .seed = other_seed};
+    FM_OWNED(deal) a = {500, 5, .seed = seed};
+    FM_OWNED(deal) b = {500, 5, .seed = other_seed};
     assert_ok(deal_out(&a, partition));
     assert_ok(deal_out(&b, partition));
 
@@ -304,6 +413,12 @@ int main(void)
         cmocka_unit_test(iid_deals_equal_blocks_from_all_over_the_file),
         cmocka_unit_test(dirichlet_skew_follows_alpha),
         cmocka_unit_test(min_rows_holds_for_a_thousand_nodes_and_keeps_them_skewed),
+        cmocka_unit_test(min_rows_is_met_where_no_draw_would_meet_it),
+        cmocka_unit_test(quantity_skews_the_sizes_by_alpha_and_needs_no_classes),
+        cmocka_unit_test(classes_gives_each_node_just_so_many_and_shares_each_evenly),
+        cmocka_unit_test(a_small_class_goes_to_no_more_nodes_than_it_has_rows),
+        cmocka_unit_test(classes_meets_a_request_that_leaves_no_row_to_spare),
+        cmocka_unit_test(classes_and_dirichlet_say_why_they_cannot_deal),
         cmocka_unit_test(shards_give_a_node_few_classes_and_its_holdout_the_same_ones),
         cmocka_unit_test(uneven_shards_lose_no_row),
         cmocka_unit_test(sample_draws_distinct_rows_for_any_of_a_billion_nodes_in_any_order),

@@ -45,6 +45,13 @@ TEST(the_page_of_keys_is_what_the_program_prints)
     assert_string_equal(fm_buffer_text(&page), output_of(fedmeme(0, "keys")));
 }
 
+TEST(the_schema_for_editors_is_what_the_program_prints)
+{
+    FM_OWNED(fm_buffer) page = {0};
+    read_page(&page, FM_TEST_SOURCE "/docs/experiment.schema.json");
+    assert_string_equal(fm_buffer_text(&page), output_of(fedmeme(0, "keys --json")));
+}
+
 TEST(the_ready_experiments_are_valid)
 {
     glob_t found;
@@ -76,6 +83,32 @@ TEST(the_experiments_in_the_guides_are_valid)
     assert_experiments_fit(FM_TEST_SOURCE "/docs/deploying.md");
 }
 
+/* In each block of a session, the first line is a command and the others are what it prints. */
+TEST(the_first_steps_print_what_the_guide_shows)
+{
+    FM_OWNED(fm_buffer) page = {0};
+    read_page(&page, FM_TEST_SOURCE "/docs/visits.csv");
+    write_text("visits.csv", page.data);
+    read_page(&page, FM_TEST_SOURCE "/docs/starting.md");
+
+    char *rest = page.data;
+    size_t count = 0;
+    for (const char *block; (block = next_block(&rest, "console")) != NULL; count++) {
+        require(strncmp(block, "$ fedmeme ", strlen("$ fedmeme ")) == 0);
+        const char *line = block + strlen("$ fedmeme ");
+        const program *p = fedmeme(0, "%.*s", (int)strcspn(line, "\n"), line);
+
+        /* Times and results differ from machine to machine, as does what stands for "...". */
+        const bool varies = strncmp(line, "sim", 3) == 0 || strncmp(line, "sweep", 5) == 0 ||
+                            strncmp(line, "runs", 4) == 0 || strncmp(line, "predict", 7) == 0;
+        while (!varies && *(line = strchr(line, '\n') + 1))
+            if (strncmp(line, "...", 3) != 0)
+                assert_contains(output_of(p),
+                                fm_phrase_of("%.*s", (int)strcspn(line, "\n"), line).text);
+    }
+    assert_true(count >= 4);
+}
+
 TEST(the_queries_in_the_guide_find_rows)
 {
     write_quarters("quarters", 80, 20);
@@ -96,8 +129,10 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         sandboxed(the_page_of_keys_is_what_the_program_prints),
+        sandboxed(the_schema_for_editors_is_what_the_program_prints),
         cmocka_unit_test(the_ready_experiments_are_valid),
         sandboxed(the_experiments_in_the_guides_are_valid),
+        sandboxed(the_first_steps_print_what_the_guide_shows),
         sandboxed(the_queries_in_the_guide_find_rows),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,131 @@
+#include "algorithms/starter.h"
+
+#include "data/inspection.h"
+
+#include <stdlib.h>
+
+extern const char fm_embedded_recipes[];
+
+enum {
+    MOST_NODES = 10,
+    NODE_ROWS = 100, /* fewer nodes are made if each would have less */
+    SMALLEST_IMAGE = 16,
+    LARGEST_SMALL_IMAGE = 40,
+    SMALL_TABLE = 5000, /* rows */
+    ROUND_STEPS = 150,  /* that a node should take */
+    MOST_EPOCHS = 5,
+};
+
+/* Its key in recipes.json. */
+static const char *recipe_for(const fm_data *data)
+{
+    const fm_shape shape = data->train.shape;
+    if (shape.flat || fm_min(shape.height, shape.width) < SMALLEST_IMAGE)
+        return data->train.rows < SMALL_TABLE ? "few rows" : "many rows";
+    return fm_max(shape.height, shape.width) <= LARGEST_SMALL_IMAGE ? "small images"
+                                                                    : "large images";
+}
+
+static double rounded(double number)
+{
+    return strtod(fm_phrase_of("%.4g", number).text, NULL);
+}
+
+/* A table is standardised column by column, when it is run. */
+static fm_status normalize(json_t *section, json_t *notes, const fm_data *data, fm_error *error)
+{
+    if (data->columns.count > 0 || json_object_get(section, "normalize"))
+        return FM_OK;
+
+    const fm_extent values = fm_inspect_values(&data->train);
+    const double mean = values.sum / (double)values.count;
+    const double std = sqrt(values.squares / (double)values.count - mean * mean);
+    if (!(std > 1e-9 && std < 1e9 && fabs(mean) < 1e9))
+        return FM_OK;
+
+    if (json_object_set_new(section, "normalize",
+                            fm_scale_write((fm_scale){rounded(mean), rounded(std)})) != 0)
+        return FM_FAIL(error, "out of memory");
+    return fm_guess_note(notes, error, "normalize", "by the training rows' mean %.4g and std %.4g",
+                         mean, std);
+}
+
+/* Small nodes pass over their rows several times in a round. */
+static fm_status follow_recipe(fm_starter *starter, json_t *given, size_t nodes, fm_error *error)
+{
+    FM_OWNED(json_t) *recipes = NULL;
+    FM_TRY(fm_json_parse_text(&recipes, fm_embedded_recipes, error));
+    json_t *recipe = json_object_get(recipes, recipe_for(starter->data));
+    if (!json_object_get(given, "model"))
+        FM_TRY(
+            fm_guess_note(starter->notes, error, "model", "%s", fm_json_string(recipe, "about")));
+    json_object_del(recipe, "about");
+
+    json_t *train = json_object_get(recipe, "train");
+    const size_t steps =
+        fm_divide_up(fm_divide_up(starter->data->train.rows, nodes), fm_json_count(train, "batch"));
+    const size_t epochs = fm_min(fm_divide_up(ROUND_STEPS, steps), MOST_EPOCHS);
+    if (json_object_set_new(train, "epochs", json_integer((json_int_t)epochs)) != 0 ||
+        json_object_update(starter->file, recipe) != 0)
+        return FM_FAIL(error, "out of memory");
+    return FM_OK;
+}
+
+static fm_status compose(fm_starter *starter, json_t *given, fm_error *error)
+{
+    const fm_data *data = starter->data;
+    json_t *section = json_object_get(given, "data");
+    FM_TRY(normalize(section, starter->notes, data, error));
+
+    const bool grouped = data->groups.count > 0;
+    size_t nodes = fm_json_count(given, "nodes");
+    if (nodes == 0)
+        nodes = grouped ? data->groups.count
+                        : fm_min(fm_max(data->train.rows / NODE_ROWS, 2), MOST_NODES);
+
+    if (!json_object_get(section, "partition")) {
+        if (json_object_set_new(section, "partition", json_string("iid")) != 0)
+            return FM_FAIL(error, "out of memory");
+        FM_TRY(fm_guess_note(starter->notes, error, "partition", "%s, with rows dealt at random",
+                             fm_text_amount(nodes, "node").text));
+    }
+
+    starter->file = json_pack("{sO so* ss}", "data", section, "nodes",
+                              grouped ? NULL : json_integer((json_int_t)nodes), "algorithm", "fml");
+    return follow_recipe(starter, given, nodes, error);
+}
+
+/* Those for `data` are in it already, and the guesses have built on them. */
+static fm_status edit(json_t *file, fm_list assignments, fm_error *error)
+{
+    FM_OWNED(json_t) *section = json_deep_copy(json_object_get(file, "data"));
+    FM_TRY(fm_experiment_edit(file, assignments, error));
+    return json_object_set(file, "data", section) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+fm_status fm_starter_make(fm_starter *starter, const fm_starter_request *request, fm_error *error)
+{
+    starter->notes = json_array();
+    FM_OWNED(json_t) *given =
+        json_pack("{s{ss ss*}}", "data", "source", request->source, "task", request->task);
+    if (!given)
+        return FM_REFUSE(error, "an experiment is in UTF-8, and %s is not; rename it",
+                         request->source);
+
+    FM_TRY(fm_experiment_edit(given, request->assignments, error));
+    FM_TRY(fm_guess_data(&starter->data, json_object_get(given, "data"), starter->notes,
+                         request->folder, request->hints, error));
+    FM_TRY(compose(starter, given, error));
+    FM_TRY(edit(starter->file, request->assignments, error));
+
+    FM_TRY(fm_experiment_create(&starter->experiment, starter->file, request->folder, error));
+    return fm_experiment_count_nodes(starter->experiment, starter->data, error);
+}
+
+void fm_starter_cleanup(fm_starter *starter)
+{
+    json_decref(starter->file);
+    json_decref(starter->notes);
+    fm_experiment_destroy(starter->experiment);
+    fm_data_destroy(starter->data);
+}

@@ -1,0 +1,231 @@
+#include "data/guess.h"
+
+#include "base/file.h"
+#include "data/inspection.h"
+#include "data/uses.h"
+
+#include <stdarg.h>
+
+/* An array's whole labels are quantities if there are many, with few rows each. */
+enum {
+    FEWEST_DOUBTED_CLASSES = 20,
+    FEWEST_CLASS_ROWS = 5,
+};
+
+typedef struct guesser {
+    json_t *section;
+    json_t *notes;
+    const char *folder;
+    fm_error *error;
+
+    fm_data_settings settings; /* the section, as it was last read */
+    fm_arena arena;
+    fm_traits traits;
+    fm_use *uses; /* for each of those */
+} guesser;
+
+static void guesser_cleanup(guesser *g)
+{
+    fm_traits_cleanup(&g->traits);
+    fm_arena_cleanup(&g->arena);
+}
+
+fm_status fm_guess_note(json_t *notes, fm_error *error, const char *subject, const char *format,
+                        ...)
+{
+    char text[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    return json_array_append_new(notes, json_pack("[so]", subject, fm_json_text(text))) == 0
+               ? FM_OK
+               : FM_FAIL(error, "out of memory");
+}
+
+static fm_status read_section(guesser *g)
+{
+    g->settings = (fm_data_settings){0};
+    fm_reading reading = {&g->arena, g->folder, .error = g->error, .path = "data"};
+    return fm_options_read(&g->settings, fm_data_options, g->section, &reading);
+}
+
+static bool is_given(const guesser *g, const char *key)
+{
+    const json_t *value = json_object_get(g->section, key);
+    return value && !json_is_null(value);
+}
+
+/* Takes over `value`. */
+static fm_status set(guesser *g, const char *key, json_t *value)
+{
+    return json_object_set_new(g->section, key, value) == 0 ? FM_OK
+                                                            : FM_FAIL(g->error, "out of memory");
+}
+
+static fm_status set_task(guesser *g, bool regresses, const char *reason)
+{
+    const char *task = regresses ? "regress" : "classify";
+    FM_TRY(set(g, "task", json_string(task)));
+    return fm_guess_note(g->notes, g->error, "task", "%s: %s", task, reason);
+}
+
+/* A folder that is no data set by itself, and holds only files, has one for each node. */
+static fm_status guess_files(guesser *g)
+{
+    const char *source = g->settings.source;
+    FM_OWNED(fm_location) location = {0};
+    FM_OWNED(fm_listing) listing = {0};
+    if (is_given(g, "partition") || !fm_file_is_folder(source) ||
+        fm_locate_source(&location, source, g->error) == FM_OK)
+        return FM_OK;
+
+    bool has_test = false;
+    FM_TRY(fm_file_list(&listing, source, g->error));
+    for (size_t i = 0; i < listing.count; i++) {
+        if (fm_file_is_folder(listing.paths[i]))
+            return FM_OK;
+        has_test |= strncmp(fm_file_name(listing.paths[i]), "test.", strlen("test.")) == 0;
+    }
+    if (listing.count < 2)
+        return FM_OK;
+
+    has_test &= !g->settings.test;
+    FM_TRY(set(g, "partition",
+               json_pack("{ss ss*}", "kind", "files", "test", has_test ? "test" : NULL)));
+    FM_TRY(fm_guess_note(g->notes, g->error, "partition", "one node for each file%s",
+                         has_test ? ", but for the one called test" : ""));
+    return read_section(g);
+}
+
+/* Leaves the traits empty unless it is a CSV file. With one for each node, those of the first. */
+static fm_status read_traits(guesser *g)
+{
+    FM_OWNED(fm_location) location = {0};
+    FM_TRY(fm_inspect_locate(&location, &g->settings, g->error));
+    if (fm_data_format_of(location.train.images) != &fm_data_format_csv)
+        return FM_OK;
+
+    FM_TRY(fm_traits_read(&g->traits, location.train.images, &g->settings, g->error));
+    return FM_ARENA_NEW(g->uses, g->traits.count, &g->arena, g->error);
+}
+
+/* Takes over `name`. */
+static fm_status extend(guesser *g, const char *key, json_t *name)
+{
+    FM_OWNED(json_t) *item = name;
+    if (!is_given(g, key))
+        FM_TRY(set(g, key, json_array()));
+    return json_array_append(json_object_get(g->section, key), item) == 0
+               ? FM_OK
+               : FM_FAIL(g->error, "out of memory");
+}
+
+static fm_status set_site(guesser *g, const char *column)
+{
+    return set(g, "partition",
+               json_pack("{ss so}", "kind", "column", "name", fm_json_text(column)));
+}
+
+static fm_status take_hints(guesser *g, fm_hints hints)
+{
+    if (hints.site && is_given(g, "partition"))
+        return FM_REFUSE(g->error, "give either --site or data.partition, and not both");
+
+    if (hints.site)
+        FM_TRY(set_site(g, hints.site));
+    if (hints.label)
+        FM_TRY(set(g, "label", fm_json_text(hints.label)));
+    for (size_t i = 0; i < hints.ignore.count; i++)
+        FM_TRY(extend(g, "ignore", fm_json_text(((const char *const *)hints.ignore.items)[i])));
+    return read_section(g);
+}
+
+static fm_status write_label(guesser *g)
+{
+    for (size_t i = 0; i < g->traits.count; i++) {
+        const fm_trait *trait = &g->traits.of[i];
+        const char *name = trait->role.name.text;
+        if (g->uses[i].kind == FM_USE_AS_LABEL) {
+            FM_TRY(set(g, "label", json_string(name)));
+            FM_TRY(fm_guess_note(g->notes, g->error, "label", "%s: %s", name, g->uses[i].reason));
+        } else if (trait->role.kind == FM_LABEL) {
+            FM_TRY(fm_guess_note(g->notes, g->error, "label", "%s: as asked", name));
+        } else {
+            continue;
+        }
+
+        const char *reason;
+        const bool regresses = fm_uses_regresses(&reason, trait);
+        return is_given(g, "task") ? FM_OK : set_task(g, regresses, reason);
+    }
+    return FM_REFUSE(g->error, "no column of %s looks like a label; name one with --label",
+                     g->settings.source);
+}
+
+static fm_status write_uses(guesser *g, fm_use_kind kind, const char *key)
+{
+    for (size_t i = 0; i < g->traits.count; i++) {
+        const char *name = g->traits.of[i].role.name.text;
+        const bool site = kind == FM_USE_AS_SITE;
+        if (g->uses[i].kind != kind)
+            continue;
+
+        FM_TRY(site ? set_site(g, name) : extend(g, key, json_string(name)));
+        FM_TRY(fm_guess_note(g->notes, g->error, key, "%s%s: %s", site ? "one node for each " : "",
+                             name, g->uses[i].reason));
+    }
+    return FM_OK;
+}
+
+static fm_status guess_columns(guesser *g, bool ignores, bool categorizes)
+{
+    FM_TRY(read_traits(g));
+    if (g->traits.count == 0)
+        return FM_OK;
+
+    fm_uses_guess(g->uses, &g->traits,
+                  (fm_open_uses){.label = !g->settings.label, .site = !is_given(g, "partition")});
+    FM_TRY(write_label(g));
+    if (ignores)
+        FM_TRY(write_uses(g, FM_USE_NOT, "ignore"));
+    if (categorizes)
+        FM_TRY(write_uses(g, FM_USE_AS_CATEGORIES, "categorical"));
+    return write_uses(g, FM_USE_AS_SITE, "partition");
+}
+
+/* Labels that lie apart from the values are classes if they load as such, and enough rows agree. */
+static fm_status load(fm_data **out, guesser *g)
+{
+    FM_TRY(read_section(g));
+    FM_OWNED(fm_data) *data = NULL;
+    const fm_status status = fm_data_load(&data, &g->settings, g->error);
+    const bool doubtful =
+        status == FM_INVALID || (data && data->classes > FEWEST_DOUBTED_CLASSES &&
+                                 data->classes * FEWEST_CLASS_ROWS > data->train.rows);
+
+    fm_error unused;
+    g->settings.task = FM_REGRESS;
+    if (doubtful && !is_given(g, "task") && fm_data_load(out, &g->settings, &unused) == FM_OK)
+        return set_task(g, true, "the labels are numbers that make no classes");
+
+    *out = FM_MOVE(data);
+    FM_TRY(status);
+    return is_given(g, "task") ? FM_OK : set_task(g, false, "the labels are classes");
+}
+
+fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const char *folder,
+                        fm_hints hints, fm_error *error)
+{
+    FM_OWNED(guesser) g = {section, notes, folder, .error = error};
+    FM_TRY(read_section(&g));
+    if (fm_data_is_on_nodes(&g.settings))
+        return FM_REFUSE(error, "\"nodes\" has no rows to look at; name one node's file instead");
+
+    const bool ignores = !is_given(&g, "ignore");
+    FM_TRY(take_hints(&g, hints));
+    FM_TRY(guess_files(&g));
+    FM_TRY(guess_columns(&g, ignores, !is_given(&g, "categorical")));
+    return load(out, &g);
+}

@@ -1,0 +1,248 @@
+/* `data inspect`, `init` and `check`. */
+#include "base/file.h"
+#include "base/text.h"
+#include "tests/support/program.h"
+#include "tests/support/sandbox.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+/* In the `cells` of row n, $1 to $5 stand for n, n % 2, n % 3, a scrambled n, and 1 + n % 28. */
+static void write_rows(const char *path, const char *header, const char *cells, size_t rows)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "%s\n", header);
+    for (size_t n = 0; n < rows; n++) {
+        const size_t values[] = {n, n % 2, n % 3, n * 37 % 1009, 1 + n % 28};
+        for (const char *at = cells; *at; at++)
+            if (*at == '$')
+                fm_buffer_print(&text, "%zu", values[*++at - '1']);
+            else
+                fm_buffer_append(&text, at, 1);
+        fm_buffer_print(&text, "\n");
+    }
+    write_text(path, fm_buffer_text(&text));
+}
+
+/* At a dotted path, with single quotes for double ones. "" if there is nothing. */
+static fm_phrase member(const json_t *value, const char *path)
+{
+    while (*path) {
+        const size_t length = strcspn(path, ".");
+        value = json_is_array(value) ? json_array_get(value, (size_t)(*path - '0'))
+                                     : json_object_getn(value, path, length);
+        path += length + (path[length] == '.');
+    }
+
+    FM_OWNED(fm_buffer) text = {0};
+    if (value)
+        fm_json_print(&text, value);
+    fm_phrase phrase = fm_phrase_of("%s", fm_buffer_text(&text));
+    for (char *quote; (quote = strchr(phrase.text, '"')) != NULL;)
+        *quote = '\'';
+    return phrase;
+}
+
+#define assert_member(value, path, wanted) assert_string_equal(member(value, path).text, wanted)
+
+static json_t *load(const char *path)
+{
+    json_t *value;
+    assert_ok(fm_json_load(&value, path, &check_error));
+    return value;
+}
+
+TEST(init_guesses_what_the_columns_are_for)
+{
+    static const char *const cases[][4] = {
+        {"a,Outcome,b", "$4,$2,$3", "label", "'Outcome'"},
+        {"x,y,kind", "$4,$3,k$2", "label", "'kind'"},
+        {"a,kind,site,UserID", "$4,k$2,s$3,u$4", "label", "'kind'"},
+        {"a,b", "$4,$3", "task", "'classify'"},
+        {"a,b", "$3,$4", "task", "'regress'"},
+        {"a;b", "$4;$2,5", "task", "'regress'"},
+        {"a,class", "$4,$5", "task", "'classify'"},
+        {"n,lipid,PatientID,b", "$1,$4,$4,$2", "ignore", "['n', 'PatientID']"},
+        {"who,day,a,b", "p$4,2024-02-$5,$4,$2", "ignore", "['who', 'day']"},
+        {"note,none,a,b", "\"one\ntwo\",,$4,$2", "ignore", "['note', 'none']"},
+        {"drug_id,a,b", "$3,$4,$2", "categorical", "['drug_id']"},
+        {"user,Hospital Name,a,b", "$5,h$3,$4,$2", "partition.name", "'Hospital Name'"},
+        {"tumour_site,user_age,b", "s$3,$5,$2", "partition", "'iid'"},
+        {"site,a,b", "one,$4,$2", "partition", "'iid'"},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        write_rows("t.csv", cases[i][0], cases[i][1], 150);
+        fedmeme(0, "init t.csv --force");
+        FM_OWNED(json_t) *file = load("t.json");
+        assert_member(json_object_get(file, "data"), cases[i][2], cases[i][3]);
+    }
+}
+
+TEST(flags_overrule_the_guesses_and_paths_start_at_the_file)
+{
+    write_rows("t.csv", "id,site,ward,a,b,label", "$1,s$3,w$2,$4,$5,$2", 100);
+    require(mkdir("sub", 0777) == 0);
+    fedmeme(0, "init t.csv -o sub/e.json --label b --task classify --site ward --ignore a "
+               "--set rounds=3");
+
+    FM_OWNED(json_t) *file = load("sub/e.json");
+    assert_member(file, "data.source", "'../t.csv'");
+    assert_member(file, "data.label", "'b'");
+    assert_member(file, "data.task", "'classify'");
+    assert_member(file, "data.ignore", "['a', 'id']");
+    assert_member(file, "data.partition.name", "'ward'");
+    assert_member(file, "rounds", "3");
+    assert_true(fm_file_exists("sub/fedmeme.schema.json"));
+    fedmeme(0, "check sub/e.json");
+
+    fedmeme(0, "init t.csv --set data.ignore=[] --set data.partition=iid");
+    FM_OWNED(json_t) *plain = load("t.json");
+    assert_member(plain, "data.ignore", "[]");
+    assert_member(plain, "data.partition", "'iid'");
+}
+
+TEST(init_replaces_no_file_unasked_and_writes_none_that_cannot_run)
+{
+    write_rows("t.csv", "a,b", "$4,$2", 50);
+    write_text("t.json", "1");
+    write_text("fedmeme.schema.json", "2");
+    assert_usage_error("init t.csv", "t.json exists");
+    assert_usage_error("init t.csv -o t.csv --force", "the data itself");
+    assert_usage_error("init t.csv -o e.json --label c", "no column \"c\"");
+    assert_usage_error("init t.csv -o e.json --set model=cnn", "conv needs an image");
+    assert_usage_error("init nodes -o e.json", "no rows to look at");
+    assert_false(fm_file_exists("e.json"));
+
+    assert_contains(output_of(fedmeme(0, "init t.csv -o e.json")), "is kept");
+    FM_OWNED(json_t) *experiment = load("t.json");
+    FM_OWNED(json_t) *schema = load("fedmeme.schema.json");
+    assert_member(experiment, "", "1");
+    assert_member(schema, "", "2");
+}
+
+static double result_of(const char *data, const char *key)
+{
+    fedmeme(0, "init %s -o e.json --force", data);
+    FM_OWNED(json_t) *result = json_of(fedmeme(0, "sim e.json --json"));
+    return fm_json_real(result, key);
+}
+
+TEST(what_init_writes_learns)
+{
+    write_rows("kinds.csv", "a;colour;kind", "$4,5;c$3;k$3", 120);
+    write_quarters("quarters", 120, 40);
+    assert_true(result_of("kinds.csv", "global_accuracy") > 0.95);
+    assert_true(result_of("quarters", "global_accuracy") > 0.7);
+
+    /* The label is 10000 * b + a + 0.5, whose standard deviation is over 8000. */
+    write_rows("sum.csv", "a,b,c", "$2,$3,$3000$2.5", 120);
+    assert_true(result_of("sum.csv", "global_rmse") < 800);
+}
+
+TEST(a_folder_of_files_gives_a_node_for_each)
+{
+    require(mkdir("sites", 0777) == 0);
+    write_rows("sites/north.csv", "id,a,b", "$1,$4,$2", 30);
+    write_rows("sites/south.csv", "id,a,b", "$1,$4,$2", 40);
+    write_rows("sites/test.csv", "id,a,b", "$1,$4,$2", 10);
+
+    FM_OWNED(json_t) *report = json_of(fedmeme(0, "data inspect sites --json"));
+    assert_member(report, "test_rows", "10");
+    assert_member(report, "nodes.listed.1",
+                  "{'node': 2, 'group': 'south', 'rows': 40, 'counts': [20, 20]}");
+}
+
+TEST(inspect_counts_what_was_read)
+{
+    write_text("t.csv", "site;size;colour;kind\n"
+                        "a;1,5;red;x\na;;red;x\na;4;blue;x\nb;-1;NA;y\nb;2;red;y\nb;3,5;red;x\n");
+    FM_OWNED(json_t) *report =
+        json_of(fedmeme(0, "data inspect t.csv --site site --set data.test_share=0 --json"));
+
+    assert_member(report, "format", "'CSV'");
+    assert_member(report, "columns.0",
+                  "{'name': 'size', 'kind': 'number', 'missing': 1, 'min': -1.0, 'mean': 2.0, "
+                  "'max': 4.0}");
+    assert_member(report, "columns.1",
+                  "{'name': 'colour', 'kind': 'category', 'missing': 1, 'categories': 2, "
+                  "'commonest': 'red'}");
+    assert_member(report, "classes.0.train", "4");
+    assert_member(report, "nodes.listed.0.counts", "[3, 0]");
+    assert_member(report, "nodes.listed.1.counts", "[1, 2]");
+
+    /* An even mix is 2 to 1, so one row in each node's three is out of place. */
+    assert_near(fm_json_real(json_object_get(report, "nodes"), "skew"), 1.0 / 3, 1e-9);
+}
+
+TEST(the_map_of_a_regression_shows_ranges_of_the_label)
+{
+    write_rows("t.csv", "a,target", "$2,$1", 60);
+    const char *map = output_of(fedmeme(0, "data inspect t.csv --set data.test_share=0 "
+                                           "--set data.partition=sequential"));
+    assert_contains(map, "node  rows  to 9   to 19  to 29  to 39  to 49  to 59\n"
+                         "   1    30  ██ 10  ██ 10  ██ 10      0      0      0\n"
+                         "   2    30      0      0      0  ██ 10  ██ 10  ██ 10\n");
+}
+
+TEST(the_map_stays_small_with_many_nodes_and_classes)
+{
+    write_rows("t.csv", "a,label", "$2,$4", 3027);
+    const char *map = output_of(fedmeme(0, "data inspect t.csv --set nodes=1009 "
+                                           "--set data.test_share=0 --set data.partition=classes "
+                                           "--set data.partition.per_node=1"));
+    assert_contains(map, fm_phrase_of("\n   1     3 |█%77s|\n", "").text);
+    assert_contains(map, fm_phrase_of("\n1009     3 |%77s█|\n", "").text);
+    assert_contains(map, "a cell holds 13 classes");
+    assert_contains(map, "These are 30 of the nodes");
+
+    assert_contains(output_of(fedmeme(0, "data inspect t.csv --set nodes=1e9 --set "
+                                         "data.partition=sample --set data.partition.rows=1")),
+                    "of 100,000 of them");
+}
+
+TEST(a_name_cannot_drive_the_terminal)
+{
+    write_rows("\033[2J.csv", "a,b", "$4,$2", 30);
+    assert_null(strchr(output_of(fedmeme(0, "data inspect \033[2J.csv")), '\033'));
+    assert_null(strchr(output_of(fedmeme(0, "init \033[2J.csv")), '\033'));
+    assert_null(strchr(output_of(fedmeme(0, "check \033[2J.json")), '\033'));
+}
+
+TEST(check_gives_sizes_and_refuses_what_sim_would)
+{
+    write_quarters("quarters", 40, 8);
+    write_text("e.json", "{\"data\": {\"source\": \"quarters\"}, \"model\": \"linear\"}");
+    FM_OWNED(json_t) *result = json_of(fedmeme(0, "check e.json --json"));
+    assert_member(result, "models.0.parameters", "260"); /* (64 + 1) * 4 */
+    assert_member(result, "experiment.train.batch", "32");
+
+    /* Ten nodes, each with weights and their momentum at the least. */
+    assert_true(fm_json_count(result, "state_bytes") >= sizeof(float) * 10 * 2 * 260);
+    assert_true(fm_json_count(result, "memory_bytes") > fm_json_count(result, "state_bytes"));
+
+    assert_contains(output_of(fedmeme(0, "check e.json --set lr.decay=cosine "
+                                         "--set lr.decay.rounds=2")),
+                    "will learn nothing");
+    assert_contains(output_of(fedmeme(0, "check e.json --set data.source=nodes")), "is valid, as");
+    assert_usage_error("check e.json --set model=lenet5", "model (lenet5");
+    assert_usage_error("check e.json --set data.partition=classes --set nodes=1", "cannot cover");
+    assert_usage_error("check e.json --set roundz=1", "did you mean \"rounds\"");
+    assert_false(fm_file_exists("runs.db"));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        sandboxed(init_guesses_what_the_columns_are_for),
+        sandboxed(flags_overrule_the_guesses_and_paths_start_at_the_file),
+        sandboxed(init_replaces_no_file_unasked_and_writes_none_that_cannot_run),
+        sandboxed(what_init_writes_learns),
+        sandboxed(a_folder_of_files_gives_a_node_for_each),
+        sandboxed(inspect_counts_what_was_read),
+        sandboxed(the_map_of_a_regression_shows_ranges_of_the_label),
+        sandboxed(the_map_stays_small_with_many_nodes_and_classes),
+        sandboxed(a_name_cannot_drive_the_terminal),
+        sandboxed(check_gives_sizes_and_refuses_what_sim_would),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
