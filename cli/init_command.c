@@ -8,6 +8,7 @@
 #include "data/survey.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 static const char SCHEMA_FILE[] = "fedmeme.schema.json";
 
@@ -102,6 +103,9 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     const char *path = arguments->output ? arguments->output : name.data;
     if (fm_file_same(path, arguments->operand))
         return FM_REFUSE(error, "%s is the data itself; name another file with -o", path);
+    struct stat found;
+    if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
+        return FM_REFUSE(error, "%s is no plain file; name one with -o, such as first.json", path);
     if (fm_file_exists(path) && !arguments->force)
         return FM_REFUSE(error, "%s exists; name another file with -o, or replace it with --force",
                          path);

@@ -195,6 +195,14 @@ static fm_status guess_columns(guesser *g, bool ignores, bool categorizes)
     return write_uses(g, FM_USE_AS_SITE, "partition");
 }
 
+static bool labels_vary(const fm_dataset *dataset)
+{
+    for (size_t row = 1; row < dataset->rows; row++)
+        if (dataset->labels[row] != dataset->labels[0])
+            return true;
+    return false;
+}
+
 /* Labels that lie apart from the values are classes if they load as such, and enough rows agree. */
 static fm_status load(fm_data **out, guesser *g)
 {
@@ -206,13 +214,20 @@ static fm_status load(fm_data **out, guesser *g)
                                  data->classes * FEWEST_CLASS_ROWS > data->train.rows);
 
     fm_error unused;
+    FM_OWNED(fm_data) *numbers = NULL;
     g->settings.task = FM_REGRESS;
-    if (doubtful && !is_given(g, "task") && fm_data_load(out, &g->settings, &unused) == FM_OK)
-        return set_task(g, true, "the labels are numbers that make no classes");
+    if (doubtful && !is_given(g, "task") &&
+        fm_data_load(&numbers, &g->settings, &unused) == FM_OK && labels_vary(&numbers->train)) {
+        FM_TRY(set_task(g, true, "the labels are numbers that make no classes"));
+        *out = FM_MOVE(numbers);
+        return FM_OK;
+    }
 
-    *out = FM_MOVE(data);
     FM_TRY(status);
-    return is_given(g, "task") ? FM_OK : set_task(g, false, "the labels are classes");
+    if (!is_given(g, "task"))
+        FM_TRY(set_task(g, false, "the labels are classes"));
+    *out = FM_MOVE(data);
+    return FM_OK;
 }
 
 fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const char *folder,
@@ -227,5 +242,8 @@ fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const cha
     FM_TRY(take_hints(&g, hints));
     FM_TRY(guess_files(&g));
     FM_TRY(guess_columns(&g, ignores, !is_given(&g, "categorical")));
+    if (hints.label && g.traits.count == 0)
+        return FM_REFUSE(error, "%s has its labels apart from its columns; leave out --label",
+                         g.settings.source);
     return load(out, &g);
 }

@@ -111,6 +111,13 @@ TEST(init_replaces_no_file_unasked_and_writes_none_that_cannot_run)
     assert_usage_error("init t.csv -o e.json --label c", "no column \"c\"");
     assert_usage_error("init t.csv -o e.json --set model=cnn", "conv needs an image");
     assert_usage_error("init nodes -o e.json", "no rows to look at");
+    assert_usage_error("init t.csv -o . --force", "no plain file");
+
+    write_text("same.svm", "1 1:2\n1 1:3\n1 1:4\n");
+    write_text("real.svm", "1.5 1:2\n2 1:3\n1 1:4\n");
+    assert_usage_error("init same.svm -o e.json", "nothing to learn");
+    assert_usage_error("init real.svm -o e.json --label a", "leave out --label");
+    assert_contains(output_of(fedmeme(0, "data inspect real.svm")), "regress: ");
     assert_false(fm_file_exists("e.json"));
 
     assert_contains(output_of(fedmeme(0, "init t.csv -o e.json")), "is kept");
