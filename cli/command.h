@@ -78,7 +78,6 @@ typedef struct fm_arguments {
     const char *task;
     const char *site;
     fm_list ignore; /* of const char * */
-    bool all;
     bool force;
 
     bool help;

@@ -237,4 +237,4 @@ static bool holds_test(const char *path)
 }
 
 const fm_data_format fm_data_format_cifar = {
-    .claims = claims, .read = read_cifar, .holds_test = holds_test};
+    .name = "CIFAR binary", .claims = claims, .read = read_cifar, .holds_test = holds_test};

@@ -1,7 +1,9 @@
 #include "data/guess.h"
 
 #include "base/file.h"
+#include "data/album.h"
 #include "data/inspection.h"
+#include "data/picture.h"
 #include "data/uses.h"
 
 #include <stdarg.h>
@@ -10,6 +12,12 @@
 enum {
     FEWEST_DOUBTED_CLASSES = 20,
     FEWEST_CLASS_ROWS = 5,
+};
+
+/* In pixels. Larger pictures are resized, as they would train slowly. */
+enum {
+    LONGEST_SIDE = 128,
+    NEW_SIDE = 64,
 };
 
 typedef struct guesser {
@@ -99,15 +107,43 @@ static fm_status guess_files(guesser *g)
     return read_section(g);
 }
 
-/* Leaves the traits empty unless it is a CSV file. With one for each node, those of the first. */
-static fm_status read_traits(guesser *g)
+/* It stops at the first that is large or differs, so it decodes few large pictures. */
+static fm_status guess_size(guesser *g, const char *folder)
 {
-    FM_OWNED(fm_location) location = {0};
+    FM_OWNED(fm_album) album = {0};
+    FM_OWNED(fm_picture) picture = {0};
+    FM_TRY(fm_album_open(&album, folder, NULL, g->error));
+
+    fm_shape first = {0};
+    for (size_t i = 0; i < album.count; i++) {
+        FM_TRY(fm_picture_read(&picture, fm_album_at(&album, i)->path, g->error));
+        const fm_shape own = picture.shape;
+        first = i == 0 ? own : first;
+        const bool large = fm_max(own.height, own.width) > LONGEST_SIDE;
+        if (!large && own.height == first.height && own.width == first.width)
+            continue;
+
+        FM_TRY(set(g, "images", json_pack("{si si}", "height", NEW_SIDE, "width", NEW_SIDE)));
+        return fm_guess_note(g->notes, g->error, "images", "resized to %d by %d: they %s", NEW_SIDE,
+                             NEW_SIDE, large ? "are large" : "differ in size");
+    }
+    return FM_OK;
+}
+
+/* With one file or folder for each node, it goes by the first. Only a CSV file has traits. */
+static fm_status take_first_look(guesser *g)
+{
+    FM_OWNED(fm_location) location = {.may_fetch = true};
     FM_TRY(fm_inspect_locate(&location, &g->settings, g->error));
-    if (fm_data_format_of(location.train.images) != &fm_data_format_csv)
+
+    const char *path = location.train.images;
+    const fm_data_format *format = fm_data_format_of(path);
+    if (format == &fm_data_format_pictures && !is_given(g, "images"))
+        return guess_size(g, path);
+    if (format != &fm_data_format_csv)
         return FM_OK;
 
-    FM_TRY(fm_traits_read(&g->traits, location.train.images, &g->settings, g->error));
+    FM_TRY(fm_traits_read(&g->traits, path, &g->settings, g->error));
     return FM_ARENA_NEW(g->uses, g->traits.count, &g->arena, g->error);
 }
 
@@ -181,7 +217,6 @@ static fm_status write_uses(guesser *g, fm_use_kind kind, const char *key)
 
 static fm_status guess_columns(guesser *g, bool ignores, bool categorizes)
 {
-    FM_TRY(read_traits(g));
     if (g->traits.count == 0)
         return FM_OK;
 
@@ -241,6 +276,7 @@ fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const cha
     const bool ignores = !is_given(&g, "ignore");
     FM_TRY(take_hints(&g, hints));
     FM_TRY(guess_files(&g));
+    FM_TRY(take_first_look(&g));
     FM_TRY(guess_columns(&g, ignores, !is_given(&g, "categorical")));
     if (hints.label && g.traits.count == 0)
         return FM_REFUSE(error, "%s has its labels apart from its columns; leave out --label",

@@ -12,9 +12,9 @@ typedef struct fm_hints {
 } fm_hints;
 
 /*
- * Adds to `section` what it lacks of "label", "task", "ignore", "categorical" and "partition", and
- * loads the data by the result. Its relative paths start at `folder`. Each choice adds a
- * [subject, sentence] to the list `notes`.
+ * Adds to `section` what it lacks of "label", "task", "ignore", "categorical", "images" and
+ * "partition", and loads the data by the result. Its relative paths start at `folder`. Each choice
+ * adds a [subject, sentence] to the list `notes`.
  */
 FM_CHECKED fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes,
                                    const char *folder, fm_hints hints, fm_error *error);

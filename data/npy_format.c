@@ -170,4 +170,4 @@ static fm_status read_npy(fm_dataset *dataset, const fm_excerpt *excerpt, fm_err
 }
 
 const fm_data_format fm_data_format_npy = {
-    .suffix = ".npy", .magic = "\x93NUMPY", .read = read_npy};
+    .name = "NumPy array", .suffix = ".npy", .magic = "\x93NUMPY", .read = read_npy};

@@ -89,4 +89,5 @@ static bool claims(const char *path)
     return fm_file_is_folder(path) || fm_picture_is_at(path);
 }
 
-const fm_data_format fm_data_format_pictures = {.claims = claims, .read = read_pictures};
+const fm_data_format fm_data_format_pictures = {
+    .name = "pictures", .claims = claims, .read = read_pictures};
