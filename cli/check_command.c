@@ -58,9 +58,11 @@ static void print_verdict(const char *path, const char *rest)
 
 static fm_status check_simulated(const fm_arguments *arguments, fm_error *error)
 {
-    const fm_sim_options options = {
-        {arguments->operand, 0, arguments->set, arguments->db, arguments->threads},
-        .memory = arguments->memory};
+    const fm_sim_options options = {{.experiment = arguments->operand,
+                                     .assignments = arguments->set,
+                                     .db = arguments->db,
+                                     .threads = arguments->threads},
+                                    .memory = arguments->memory};
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(fm_sim_prepare(&sim, &options, error));
 

@@ -159,6 +159,28 @@ TEST(a_folder_of_files_gives_a_node_for_each)
                   "{'node': 2, 'group': 'south', 'rows': 40, 'counts': [20, 20]}");
 }
 
+static void copy_picture(const char *name, const char *path)
+{
+    FM_OWNED(fm_buffer) source = {0};
+    FM_OWNED(fm_buffer) picture = {0};
+    fm_buffer_print(&source, "%s/tests/fixtures/pictures/%s", FM_TEST_SOURCE, name);
+    assert_ok(fm_file_read(&picture, fm_buffer_text(&source), 1 << 20, &check_error));
+    write_bytes(path, fm_buffer_bytes(&picture));
+}
+
+TEST(pictures_are_resized_only_if_their_sizes_differ)
+{
+    require(mkdir("p", 0777) == 0 && mkdir("p/a", 0777) == 0 && mkdir("p/b", 0777) == 0);
+    copy_picture("noise.png", "p/a/1.png");
+    copy_picture("noise.png", "p/b/1.png");
+    assert_null(strstr(output_of(fedmeme(0, "data inspect p")), "resized"));
+
+    copy_picture("noise-smaller.png", "p/b/2.png");
+    FM_OWNED(json_t) *report = json_of(fedmeme(0, "data inspect p --json"));
+    assert_member(report, "format", "'pictures'");
+    assert_member(report, "shape", "'3x64x64'");
+}
+
 TEST(inspect_counts_what_was_read)
 {
     write_text("t.csv", "site;size;colour;kind\n"
@@ -245,6 +267,7 @@ int main(void)
         sandboxed(init_replaces_no_file_unasked_and_writes_none_that_cannot_run),
         sandboxed(what_init_writes_learns),
         sandboxed(a_folder_of_files_gives_a_node_for_each),
+        sandboxed(pictures_are_resized_only_if_their_sizes_differ),
         sandboxed(inspect_counts_what_was_read),
         sandboxed(the_map_of_a_regression_shows_ranges_of_the_label),
         sandboxed(the_map_stays_small_with_many_nodes_and_classes),
