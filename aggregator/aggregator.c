@@ -3,6 +3,28 @@
 
 static const char PROGRESS[] = "progress";
 
+/* What a round that is sealing needs, to go on to its evaluation. */
+static void put_sealed_round(fm_buffer *buffer, const fm_aggregator *a)
+{
+    const fm_member *missed = a->missed.data;
+    fm_put_u32(buffer, a->round.exchanges);
+    fm_put_u32(buffer, a->missed.size / sizeof *missed);
+    for (size_t i = 0; i < a->missed.size / sizeof *missed; i++)
+        fm_put_u32(buffer, missed[i].node);
+    fm_put_ledger(buffer, &a->ledger);
+}
+
+static fm_status get_sealed_round(fm_reader *reader, fm_aggregator *a, fm_error *error)
+{
+    fm_aggregator_open_round(a);
+    a->phase = FM_SEALING;
+    a->round.exchanges = fm_get_u32(reader);
+    for (size_t left = fm_get_u32(reader); left > 0 && !reader->failed; left--)
+        fm_buffer_append(&a->missed, &(fm_member){.node = fm_get_u32(reader)}, sizeof(fm_member));
+    fm_get_ledger(reader, &a->ledger);
+    return fm_buffer_check(&a->missed, error);
+}
+
 static fm_status restore(fm_aggregator *a, fm_error *error)
 {
     fm_reader reader = {.rest = fm_state_read(a->context.state, PROGRESS)};
@@ -14,16 +36,18 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
     a->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
+    if (fm_get_u8(&reader))
+        FM_TRY(get_sealed_round(&reader, a, error));
 
     if (reader.failed ||
-        (a->algorithm->has_global && fm_state_read(a->context.state, FM_STATE_MODEL).size == 0))
+        (a->experiment->plan.has_meme && fm_state_read(a->context.state, FM_STATE_MODEL).size == 0))
         return FM_REFUSE(error, "the run's checkpoint is damaged");
     return FM_OK;
 }
 
 fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
 {
-    FM_ASSERT(a->phase == FM_BETWEEN_ROUNDS);
+    FM_ASSERT(a->phase == FM_BETWEEN_ROUNDS || a->phase == FM_SEALING);
 
     fm_buffer *buffer = fm_state_edit(a->context.state, PROGRESS);
     fm_buffer_clear(buffer);
@@ -32,6 +56,9 @@ fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
     fm_put_f64(buffer, a->best_merit);
     fm_put_plateau(buffer, &a->plateau);
     fm_put_backlog(buffer, &a->backlog);
+    fm_put_u8(buffer, a->phase == FM_SEALING);
+    if (a->phase == FM_SEALING)
+        put_sealed_round(buffer, a);
     return fm_buffer_check(buffer, error);
 }
 
@@ -41,10 +68,13 @@ fm_status fm_aggregator_create(fm_aggregator **out, uint64_t run, fm_roster rost
     FM_OWNED(fm_aggregator) *a = NULL;
     FM_TRY(FM_NEW(a, 1, error));
     *a = (fm_aggregator){run, roster, context, context.setup->experiment, .best_merit = -INFINITY};
-    a->algorithm = fm_algorithm_of(a->experiment);
+    a->algorithm = fm_halves_of(a->experiment)->aggregator;
+    if (fm_privacy_is_on(&a->experiment->privacy))
+        a->accountant =
+            fm_accountant_of(&a->experiment->privacy, fm_experiment_chance(a->experiment));
 
     FM_TRY(restore(a, error));
-    FM_TRY(a->algorithm->aggregator->create(&a->half, context, error));
+    FM_TRY(a->algorithm->create(&a->half, context, error));
 
     *out = FM_MOVE(a);
     return FM_OK;
@@ -55,7 +85,7 @@ void fm_aggregator_destroy(fm_aggregator *a)
     if (!a)
         return;
 
-    a->algorithm->aggregator->destroy(a->half);
+    a->algorithm->destroy(a->half);
     fm_backlog_cleanup(&a->backlog);
     fm_buffer_cleanup(&a->members);
     fm_buffer_cleanup(&a->missed);
@@ -69,6 +99,11 @@ size_t fm_aggregator_finished_rounds(const fm_aggregator *a)
     return a->finished;
 }
 
+double fm_aggregator_sealing(const fm_aggregator *a)
+{
+    return a->phase == FM_SEALING ? a->ledger.report.epsilon : 0;
+}
+
 double fm_aggregator_progress(const fm_aggregator *a)
 {
     return (double)a->finished +
@@ -78,6 +113,5 @@ double fm_aggregator_progress(const fm_aggregator *a)
 fm_status fm_aggregator_hash(fm_digest *digest, fm_aggregator *a, fm_error *error)
 {
     *digest = (fm_digest){0};
-    return a->algorithm->has_global ? a->algorithm->aggregator->hash(a->half, digest, error)
-                                    : FM_OK;
+    return a->experiment->plan.has_meme ? a->algorithm->hash(a->half, digest, error) : FM_OK;
 }

@@ -3,8 +3,9 @@
  *
  * For each round it draws the nodes and sets the learning rate; runs the exchanges that the
  * algorithm asks for; in an evaluated round adds one in which nodes score their own models, and
- * tests the global model; and reports. An exchange ends when it has the updates that it wants, or
- * at its deadline, and a node that misses one is not asked again in that round.
+ * tests the global model; after the last adds one for fine-tuning; and reports. An exchange ends
+ * when it has the updates that it wants, or at its deadline, and a node that misses one is not
+ * asked again in that round.
  *
  * A report depends on which updates counted, and not on the order in which tasks were taken or
  * updates came. Its seconds are left for the caller to fill in.
@@ -33,6 +34,13 @@ FM_CHECKED fm_status fm_aggregator_advance(const fm_round_report **report,
                                            fm_aggregator *aggregator, double elapsed,
                                            fm_error *error);
 
+/*
+ * With secret noise, an advance stops once it has drawn that. This is then the epsilon spent, and
+ * otherwise 0. The caller must commit both it and a checkpoint before the next advance, which lets
+ * the new model out: a crash could otherwise show the same sum under two draws of noise.
+ */
+double fm_aggregator_sealing(const fm_aggregator *aggregator);
+
 /* Of the exchange under way, or the last one. */
 fm_task_key fm_aggregator_key(const fm_aggregator *aggregator);
 
@@ -57,10 +65,10 @@ size_t fm_aggregator_finished_rounds(const fm_aggregator *aggregator);
 /* The finished rounds, and the share of this round's nodes that have trained. */
 double fm_aggregator_progress(const fm_aggregator *aggregator);
 
-/* Between rounds: brings the state up to date, for a checkpoint. */
+/* Between rounds, or while sealing: brings the state up to date, for a checkpoint. */
 FM_CHECKED fm_status fm_aggregator_save(fm_aggregator *aggregator, fm_error *error);
 
-/* Of the global model. Empty if there is none. */
+/* Of the global model, or the part of it that is shared. Empty if there is none. */
 FM_CHECKED fm_status fm_aggregator_hash(fm_digest *digest, fm_aggregator *aggregator,
                                         fm_error *error);
 

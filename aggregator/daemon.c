@@ -30,6 +30,11 @@ static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
     size_t *min_nodes = &d->options.min_nodes;
     *min_nodes = *min_nodes ? *min_nodes : experiment->nodes;
 
+    if (experiment->plan.pools_rows)
+        return FM_REFUSE(error,
+                         "algorithm: %s pools the nodes' rows, and deployed rows never leave "
+                         "their node; use `fedmeme sim`",
+                         experiment->algorithm.kind->name);
     if (experiment->eval.node_test)
         return FM_REFUSE(error,
                          "eval.node_test: deployed nodes do not get the test set; turn it off");

@@ -61,3 +61,48 @@ void fm_ledger_cleanup(fm_ledger *ledger)
     fm_buffer_cleanup(&ledger->metrics);
     fm_buffer_cleanup(&ledger->rejections);
 }
+
+void fm_put_ledger(fm_buffer *buffer, const fm_ledger *ledger)
+{
+    fm_put_u32(buffer, ledger->report.participants);
+    fm_put_u64(buffer, ledger->report.bytes_up);
+    fm_put_u64(buffer, ledger->report.bytes_down);
+
+    const fm_metric *metrics = ledger->metrics.data;
+    fm_put_u32(buffer, ledger->metrics.size / sizeof *metrics);
+    for (size_t i = 0; i < ledger->metrics.size / sizeof *metrics; i++) {
+        fm_put_u32(buffer, metrics[i].node);
+        fm_put_f64(buffer, metrics[i].rate);
+        fm_put_scores(buffer, &(fm_scores){1, {metrics[i].score}});
+    }
+
+    const fm_rejection *rejections = ledger->rejections.data;
+    fm_put_u32(buffer, ledger->rejections.size / sizeof *rejections);
+    for (size_t i = 0; i < ledger->rejections.size / sizeof *rejections; i++) {
+        fm_put_u32(buffer, rejections[i].node);
+        fm_put_text(buffer, rejections[i].tensor);
+        fm_put_text(buffer, rejections[i].reason);
+    }
+}
+
+void fm_get_ledger(fm_reader *reader, fm_ledger *ledger)
+{
+    ledger->report.participants = fm_get_u32(reader);
+    ledger->report.bytes_up = fm_get_u64(reader);
+    ledger->report.bytes_down = fm_get_u64(reader);
+
+    for (size_t left = fm_get_u32(reader); left > 0 && !reader->failed; left--) {
+        fm_scores scores = {0};
+        const size_t node = fm_get_u32(reader);
+        const double rate = fm_get_f64(reader);
+        fm_get_scores(reader, &scores);
+        fm_ledger_add_metric(ledger, (fm_metric){node, rate, scores.items[0]});
+    }
+
+    for (size_t left = fm_get_u32(reader); left > 0 && !reader->failed; left--) {
+        fm_rejection rejection = {.node = fm_get_u32(reader)};
+        fm_get_text(reader, rejection.tensor, sizeof rejection.tensor);
+        fm_get_text(reader, rejection.reason, sizeof rejection.reason);
+        fm_ledger_add_rejection(ledger, &rejection);
+    }
+}

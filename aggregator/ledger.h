@@ -17,4 +17,8 @@ void fm_ledger_add_rejection(fm_ledger *ledger, const fm_rejection *rejection);
 FM_CHECKED fm_status fm_ledger_close(fm_ledger *ledger, fm_error *error);
 void fm_ledger_cleanup(fm_ledger *ledger);
 
+/* The entries and counts of one that is open. */
+void fm_put_ledger(fm_buffer *buffer, const fm_ledger *ledger);
+void fm_get_ledger(fm_reader *reader, fm_ledger *ledger);
+
 #endif

@@ -11,9 +11,11 @@
 
 typedef enum fm_phase {
     FM_BETWEEN_ROUNDS,
+    FM_SEALING,    /* a noised model waits for its checkpoint, before anyone sees it */
     FM_GATHERING,  /* until a quorum is there to draw */
     FM_EXCHANGING, /* as the algorithm asks */
     FM_EVALUATING,
+    FM_TUNING,
 } fm_phase;
 
 struct fm_aggregator {
@@ -21,8 +23,9 @@ struct fm_aggregator {
     fm_roster roster;
     fm_aggregator_context context;
     const fm_experiment *experiment;
-    const fm_algorithm *algorithm;
+    const fm_aggregator_half *algorithm;
     void *half;
+    fm_accountant accountant; /* under privacy */
 
     /* What a checkpoint holds, besides what the half keeps in the state: */
     size_t finished;
@@ -31,7 +34,7 @@ struct fm_aggregator {
     fm_plateau plateau;
     fm_backlog backlog;
 
-    /* The round under way: */
+    /* The round under way; while it is sealing, a checkpoint holds what is left of it: */
     fm_phase phase;
     double began;
     fm_round round;
@@ -43,6 +46,9 @@ struct fm_aggregator {
     fm_ledger ledger;
     size_t trained;
 };
+
+/* Starts the round after the finished ones. */
+void fm_aggregator_open_round(fm_aggregator *a);
 
 static inline bool fm_nodes_have_scores(const fm_experiment *experiment)
 {

@@ -33,7 +33,7 @@ static int earliest_then_most_urgent(const void *a, const void *b)
 static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
 {
     const fm_member member = queue->members[index];
-    const fm_needs needs = fm_algorithm_of(setup->experiment)->node->needs(setup, member);
+    const fm_needs needs = fm_halves_of(setup->experiment)->node->needs(setup, member);
     const fm_queue_terms *terms = &queue->terms;
 
     /* Where the order decides who is left out, it must favour no node. */
@@ -46,7 +46,7 @@ static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
     fm_errand errand = terms->errand;
     errand.node = member.node;
     errand.flops = needs.flops;
-    errand.bytes_up = needs.payload;
+    errand.bytes_up = needs.update;
     return (turn){terms->timetable->arrival(terms->timetable->context, errand, terms->opened),
                   urgency, index};
 }

@@ -42,3 +42,22 @@ fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
         qsort(members->data, count_of(members), sizeof(fm_member), fm_member_compare);
     return FM_OK;
 }
+
+fm_status fm_roster_toss(fm_buffer *members, const fm_roster *roster,
+                         const fm_experiment *experiment, fm_random *random, double chance,
+                         double now, fm_error *error)
+{
+    fm_buffer_clear(members);
+
+    /* The gaps between those that are in are geometric, so the cost follows the round here too. */
+    for (size_t node = 1;; node++) {
+        const double gap = chance < 1 ? floor(log(fm_random_uniform(random)) / log1p(-chance)) : 0;
+        if ((double)node + gap > (double)experiment->nodes)
+            return fm_buffer_check(members, error);
+
+        node += (size_t)gap;
+        if (fm_roster_expects(roster, experiment, node, now))
+            fm_buffer_append(members, &(fm_member){node, roster->rows(roster->context, node)},
+                             sizeof(fm_member));
+    }
+}

@@ -43,4 +43,9 @@ FM_CHECKED fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
                                     const fm_experiment *experiment, size_t round, double now,
                                     fm_error *error);
 
+/* The same, but each node that is expected is in by its own `chance`: Poisson sampling. */
+FM_CHECKED fm_status fm_roster_toss(fm_buffer *members, const fm_roster *roster,
+                                    const fm_experiment *experiment, fm_random *random,
+                                    double chance, double now, fm_error *error);
+
 #endif

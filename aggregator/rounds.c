@@ -11,9 +11,19 @@ static size_t quorum_of(const fm_aggregator *a)
     return fm_min(a->experiment->attendance.quorum, a->experiment->nodes_per_round);
 }
 
-static fm_status open_round(fm_aggregator *a, fm_error *error)
+static bool is_private(const fm_aggregator *a)
 {
-    FM_ASSERT(a->finished < a->experiment->rounds);
+    return fm_privacy_is_on(&a->experiment->privacy);
+}
+
+/* Where the quorum does not decide whether a round counts. */
+static size_t all_or_none(const fm_aggregator *a)
+{
+    return a->experiment->attendance.quorum == FM_QUORUM_ALL ? SIZE_MAX : 0;
+}
+
+void fm_aggregator_open_round(fm_aggregator *a)
+{
     const fm_schedule *schedule = &a->experiment->lr;
 
     a->phase = FM_GATHERING;
@@ -22,7 +32,14 @@ static fm_status open_round(fm_aggregator *a, fm_error *error)
     fm_buffer_clear(&a->missed);
     fm_ledger_open(&a->ledger, a->round.number,
                    fm_schedule_cut(schedule, &a->plateau, fm_schedule_rate(schedule, a->finished)));
+    if (is_private(a))
+        a->ledger.report.epsilon = fm_accountant_epsilon(&a->accountant, a->round.number);
+}
 
+static fm_status begin_round(fm_aggregator *a, fm_error *error)
+{
+    FM_ASSERT(a->finished < a->experiment->rounds);
+    fm_aggregator_open_round(a);
     return a->best_merit > -INFINITY ? fm_state_set_best_aside(a->context.state, error) : FM_OK;
 }
 
@@ -39,11 +56,11 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
 {
     a->phase = FM_EXCHANGING;
     a->exchange = (fm_exchange){0};
-    FM_TRY(a->algorithm->aggregator->open(a->half, &a->exchange, &a->round, error));
+    FM_TRY(a->algorithm->open(a->half, &a->exchange, &a->round, error));
 
     const fm_queue_terms terms = {
-        .wanted = a->experiment->nodes_per_round,
-        .quorum = quorum_of(a),
+        .wanted = is_private(a) ? SIZE_MAX : a->experiment->nodes_per_round,
+        .quorum = is_private(a) ? all_or_none(a) : quorum_of(a),
         .foreseen = a->roster.arrival || !a->roster.is_present,
         .timetable = a->roster.arrival ? &a->roster : NULL,
         .errand = {.round = a->round.number,
@@ -61,23 +78,43 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
     return FM_OK;
 }
 
+static size_t members_drawn(const fm_aggregator *a)
+{
+    return a->members.size / sizeof(fm_member);
+}
+
+/* Under privacy the first draw has only shown that there are nodes to draw from. */
+static fm_status open_first_exchange(fm_aggregator *a, fm_error *error)
+{
+    if (is_private(a)) {
+        fm_entropy entropy = {0};
+        fm_random random =
+            fm_random_stream(a->experiment->seed, FM_FOR_SAMPLING, 0, a->round.number);
+        random.entropy = a->context.has_secrets ? &entropy : NULL;
+        FM_TRY(fm_roster_toss(&a->members, &a->roster, a->experiment, &random,
+                              fm_experiment_chance(a->experiment), a->now, error));
+    }
+
+    a->round.members = a->members.data;
+    a->round.member_count = members_drawn(a);
+    return open_exchange(a, error);
+}
+
 static fm_status gather(fm_aggregator *a, fm_error *error)
 {
     const double deadline = a->experiment->attendance.deadline;
     for (;;) {
         FM_TRY(
             fm_roster_draw(&a->members, &a->roster, a->experiment, a->round.number, a->now, error));
-        a->round.members = a->members.data;
-        a->round.member_count = a->members.size / sizeof(fm_member);
-        if (a->round.member_count >= quorum_of(a))
-            return open_exchange(a, error);
+        if (members_drawn(a) >= quorum_of(a))
+            return open_first_exchange(a, error);
 
         if (a->now >= a->began + deadline)
             return FM_FAIL(error,
                            "round %zu needs %s, and after %s it has %zu; bring nodes back, or "
                            "change attendance.quorum or attendance.deadline",
                            a->round.number, fm_text_amount(quorum_of(a), "node").text,
-                           fm_text_seconds(deadline).text, a->round.member_count);
+                           fm_text_seconds(deadline).text, members_drawn(a));
         if (!a->roster.arrival)
             return FM_OK;
         a->now = fmax(a->now + deadline / GATHERING_STEPS, nextafter(a->now, INFINITY));
@@ -107,27 +144,42 @@ static bool has_missed(const fm_aggregator *a, fm_member member)
                                          sizeof member, fm_member_compare);
 }
 
+/* Leaves the round with the rest of the first `count` members. */
+static void drop_who_missed(fm_aggregator *a, size_t count)
+{
+    fm_member *members = a->members.data;
+    a->round.member_count = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!has_missed(a, members[i]))
+            members[a->round.member_count++] = members[i];
+}
+
 static fm_status next_exchange(fm_aggregator *a, fm_error *error)
 {
-    FM_TRY(a->algorithm->aggregator->close(a->half, error));
-
-    fm_member *members = a->members.data;
-    size_t kept = 0;
-    for (size_t i = 0; i < a->round.member_count; i++)
-        if (!has_missed(a, members[i]))
-            members[kept++] = members[i];
-
-    a->round.member_count = kept;
+    FM_TRY(a->algorithm->close(a->half, error));
+    drop_who_missed(a, a->round.member_count);
     a->round.exchanges++;
     return open_exchange(a, error);
 }
 
 static void skip_round(fm_aggregator *a)
 {
-    a->algorithm->aggregator->abandon(a->half);
     a->ledger.report.participants = 0;
     a->round.exchanges++;
     a->exchange = (fm_exchange){0};
+}
+
+/* Of the engine's own tasks: the global model, unless nodes are judged by local ones. */
+static fm_bytes payload_to_judge(const fm_aggregator *a)
+{
+    return a->experiment->plan.local == FM_NO_LOCAL
+               ? fm_state_read(a->context.state, FM_STATE_MODEL)
+               : (fm_bytes){0};
+}
+
+static fm_status open_own_queue(fm_aggregator *a, fm_error *error)
+{
+    return open_queue(a, (fm_queue_terms){.wanted = SIZE_MAX, .quorum = all_or_none(a)}, error);
 }
 
 /*
@@ -143,9 +195,7 @@ static fm_status open_evaluation(fm_aggregator *a, fm_error *error)
 
     fm_member *members = a->members.data;
     a->phase = FM_EVALUATING;
-    a->exchange = (fm_exchange){FM_TASK_EVALUATE, .members = members};
-    if (!a->algorithm->has_local)
-        a->exchange.payload = fm_state_read(a->context.state, FM_STATE_MODEL);
+    a->exchange = (fm_exchange){FM_TASK_EVALUATE, members, .payload = payload_to_judge(a)};
 
     for (size_t i = 0; i < count; i++) {
         const fm_member member = entries[i].member;
@@ -159,17 +209,29 @@ static fm_status open_evaluation(fm_aggregator *a, fm_error *error)
     /* In a run that is extended, the next evaluation must find what an unbroken run's would. */
     if (fm_experiment_evaluates_regularly(a->experiment, a->round.number))
         fm_backlog_clear(&a->backlog);
+    return open_own_queue(a, error);
+}
 
-    const bool needs_all = a->experiment->attendance.quorum == FM_QUORUM_ALL;
-    return open_queue(a, (fm_queue_terms){.wanted = count, .quorum = needs_all ? count : 0}, error);
+/* For every node that is there, drawn or not. */
+static fm_status open_tuning(fm_aggregator *a, fm_error *error)
+{
+    fm_random unused = {0};
+    FM_TRY(fm_roster_toss(&a->members, &a->roster, a->experiment, &unused, 1, a->now, error));
+    drop_who_missed(a, members_drawn(a));
+
+    a->phase = FM_TUNING;
+    a->round.exchanges++;
+    a->exchange =
+        (fm_exchange){FM_TASK_TUNE, a->members.data, a->round.member_count, payload_to_judge(a)};
+    return open_own_queue(a, error);
 }
 
 static void test_global_model(fm_aggregator *a)
 {
-    if (!a->algorithm->has_global || a->context.test->rows == 0)
+    if (!fm_plan_has_global(&a->experiment->plan) || a->context.test->rows == 0)
         return;
 
-    const fm_score score = a->algorithm->aggregator->test(a->half);
+    const fm_score score = a->algorithm->test(a->half);
     fm_ledger_add_metric(&a->ledger, (fm_metric){0, NAN, score});
     if (fm_score_merit(score) > a->best_merit) {
         a->best_merit = fm_score_merit(score);
@@ -190,7 +252,7 @@ static void follow_scores(fm_aggregator *a)
         schedule, &a->plateau, a->round.number,
         watch == FM_WATCH_TEST
             ? fm_round_pool(report, FM_GLOBAL, FM_TEST)
-            : fm_round_pool(report, fm_algorithm_own_role(a->algorithm), FM_HOLDOUT));
+            : fm_round_pool(report, fm_plan_own_role(&a->experiment->plan), FM_HOLDOUT));
 }
 
 static fm_status close_ledger(const fm_round_report **report, fm_aggregator *a, fm_error *error)
@@ -212,7 +274,7 @@ static fm_status close_round(const fm_round_report **report, fm_aggregator *a, f
 
 static fm_status finish_round(const fm_round_report **report, fm_aggregator *a, fm_error *error)
 {
-    if (a->phase == FM_EVALUATING)
+    if (a->phase >= FM_EVALUATING)
         test_global_model(a);
     FM_TRY(close_round(report, a, error));
     follow_scores(a);
@@ -255,6 +317,19 @@ static fm_status fail_short(const fm_round_report **report, fm_aggregator *a, fm
     return FM_FAILED;
 }
 
+/* Once the algorithm has no more to ask. */
+static fm_status conclude(const fm_round_report **report, fm_aggregator *a, fm_error *error)
+{
+    return fm_experiment_evaluates(a->experiment, a->round.number) ? open_evaluation(a, error)
+                                                                   : finish_round(report, a, error);
+}
+
+static bool tunes_next(const fm_aggregator *a)
+{
+    return a->phase == FM_EVALUATING && a->round.number == a->experiment->rounds &&
+           a->experiment->finetune.epochs > 0;
+}
+
 /* Moves on from an exchange that is over, to the next one or to the round's end. */
 static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_error *error)
 {
@@ -267,14 +342,17 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
     if (is_short && a->experiment->attendance.if_short == FM_STOP_RUN)
         return fail_short(report, a, error);
 
-    if (a->phase == FM_EVALUATING)
-        return finish_round(report, a, error);
+    if (a->phase >= FM_EVALUATING)
+        return tunes_next(a) ? open_tuning(a, error) : finish_round(report, a, error);
     if (is_short)
         skip_round(a);
     if (a->exchange.task != FM_TASK_NONE)
         return next_exchange(a, error);
-    return fm_experiment_evaluates(a->experiment, a->round.number) ? open_evaluation(a, error)
-                                                                   : finish_round(report, a, error);
+    if (!is_private(a) || !a->context.has_secrets)
+        return conclude(report, a, error);
+
+    a->phase = FM_SEALING;
+    return FM_OK;
 }
 
 fm_status fm_aggregator_advance(const fm_round_report **report, fm_aggregator *a, double elapsed,
@@ -283,7 +361,9 @@ fm_status fm_aggregator_advance(const fm_round_report **report, fm_aggregator *a
     *report = NULL;
     a->now += elapsed;
     if (a->phase == FM_BETWEEN_ROUNDS)
-        FM_TRY(open_round(a, error));
+        FM_TRY(begin_round(a, error));
+    if (a->phase == FM_SEALING)
+        FM_TRY(conclude(report, a, error));
     if (a->phase == FM_GATHERING)
         FM_TRY(gather(a, error));
 

@@ -96,6 +96,9 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
     warn_of_idle_rounds(run);
+    if (run->experiment->rounds < run->experiment->rounds_asked)
+        fm_buffer_print(&run->warnings, "privacy.budget ends the run after round %zu of %zu\n",
+                        run->experiment->rounds, run->experiment->rounds_asked);
     FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
     return request->experiment ? resume_if_unfinished(run, error) : FM_OK;
 }
@@ -145,7 +148,8 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
     FM_TRY(fm_pool_create(&run->pool, run->threads, error));
     FM_TRY(fm_recorder_load(run->recorder, &run->state, 0, error));
 
-    const fm_aggregator_context context = {run->setup, &run->state, &run->data->test, run->pool};
+    const fm_aggregator_context context = {run->setup, &run->state, &run->data->test, run->pool,
+                                           .has_secrets = strcmp(run->mode, FM_DEPLOYED) == 0};
     FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context, error), error,
               "run %zu", number);
     if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)

@@ -62,25 +62,6 @@ fm_status fm_server_turn(fm_server *server, fm_error *error)
                : FM_OK;
 }
 
-/* `report` is set once the round has ended, well or badly. */
-static fm_status play_round(const fm_round_report **report, fm_server *server, fm_error *error)
-{
-    fm_aggregator *aggregator = server->board.aggregator;
-    FM_TRY(check_stop(server, error));
-
-    for (double before = server->now;;) {
-        const double elapsed = server->board.reception ? server->now - before : 0;
-        before = server->now;
-        FM_TRY(fm_aggregator_advance(report, aggregator, elapsed, error));
-        if (*report)
-            return FM_OK;
-
-        if (server->watcher.progress)
-            server->watcher.progress(server->watcher.context, fm_aggregator_progress(aggregator));
-        FM_TRY(fm_server_turn(server, error));
-    }
-}
-
 static fm_status save_states(const fm_server *server, fm_error *error)
 {
     FM_TRY(server->keeper.save(server->keeper.context, error));
@@ -112,6 +93,38 @@ static bool checkpoint_is_due(const fm_server *server)
     return !all_is_saved(server) &&
            (stop_request(server) == FM_STOP_SOON ||
             fm_pace_is_due(&server->pace, unsaved_bytes(server), fm_clock_now()));
+}
+
+/* The epsilon first, so that no checkpoint is ever ahead of it. */
+static fm_status seal(fm_server *server, fm_error *error)
+{
+    FM_TRY(fm_recorder_spend(server->recorder, fm_aggregator_sealing(server->board.aggregator),
+                             error));
+    return fm_server_checkpoint(server, error);
+}
+
+/* `report` is set once the round has ended, well or badly. */
+static fm_status play_round(const fm_round_report **report, fm_server *server, fm_error *error)
+{
+    fm_aggregator *aggregator = server->board.aggregator;
+    FM_TRY(check_stop(server, error));
+
+    for (double before = server->now;;) {
+        const double elapsed = server->board.reception ? server->now - before : 0;
+        before = server->now;
+        FM_TRY(fm_aggregator_advance(report, aggregator, elapsed, error));
+        if (*report)
+            return FM_OK;
+
+        if (fm_aggregator_sealing(aggregator) > 0) {
+            FM_TRY(seal(server, error));
+            continue;
+        }
+
+        if (server->watcher.progress)
+            server->watcher.progress(server->watcher.context, fm_aggregator_progress(aggregator));
+        FM_TRY(fm_server_turn(server, error));
+    }
 }
 
 static fm_status run_round(fm_server *server, fm_error *error)

@@ -65,7 +65,7 @@ void fm_aggregator_excuse(fm_aggregator *a, size_t node)
 size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
 {
     const fm_member member = {node, a->roster.rows(a->roster.context, node)};
-    return a->algorithm->node->needs(a->context.setup, member).payload;
+    return fm_halves_of(a->experiment)->node->needs(a->context.setup, member).update;
 }
 
 /* Scores are the node's word, but one that cannot be true would spoil every mean that it is in. */
@@ -84,9 +84,10 @@ static const char *flaw_in(const fm_scores *scores, const fm_experiment *experim
 
 static void take_evaluation(fm_aggregator *a, const fm_message *update)
 {
+    const fm_role asked = a->phase == FM_TUNING ? FM_TUNED : fm_plan_own_role(&a->experiment->plan);
     for (size_t i = 0; i < update->scores.count; i++) {
         const fm_score score = update->scores.items[i];
-        if (score.model == fm_algorithm_own_role(a->algorithm) && score.split != FM_TRAIN)
+        if (score.model == asked && score.split != FM_TRAIN)
             fm_ledger_add_metric(&a->ledger, (fm_metric){update->from, NAN, score});
     }
 }
@@ -123,7 +124,7 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
     if (flaw)
         fm_reject(&rejection, "", "%s", flaw);
     if (!*rejection.reason && a->phase == FM_EXCHANGING)
-        a->algorithm->aggregator->accept(a->half, &rejection, *member, update->payload);
+        a->algorithm->accept(a->half, &rejection, *member, update->payload);
 
     const bool counts = !*rejection.reason;
     if (counts)
@@ -134,7 +135,7 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
 
     if (!flaw && a->exchange.task == FM_TASK_TRAIN)
         return take_training(a, *member, update, counts, error);
-    if (counts && a->phase == FM_EVALUATING)
+    if (counts && a->phase >= FM_EVALUATING)
         take_evaluation(a, update);
     return FM_OK;
 }

@@ -1,8 +1,13 @@
 fm_library(algorithms
   SOURCES
-    json_schema.c starter.c
-    algorithm.c archive.c attendance.c averaging_aggregator.c averaging_node.c batch.c desk.c
-    devices.c distribution.c experiment.c experiment_options.c fedavg.c fml.c local.c mean.c
-    predictor.c ramp.c schedule.c setup.c terms.c
+    algorithm.c archive.c attendance.c averaging_aggregator.c averaging_node.c batch.c codec.c
+    combination.c course.c desk.c devices.c distribution.c experiment.c experiment_options.c
+    extras.c faulty.c json_schema.c mean.c meme.c merge.c merge_rule.c panel.c plugin.c predictor.c
+    privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
+    update.c
+
+    rules/centralized.c rules/ditto.c rules/fedavg.c rules/fedbn.c rules/fednova.c rules/fedper.c
+    rules/fedprox.c rules/fedrep.c rules/fml.c rules/local.c rules/scaffold.c
   EMBED recipes.json
-  USES fm_base fm_data fm_models)
+  USES fm_base fm_data fm_models
+  PRIVATE ${CMAKE_DL_LIBS})

@@ -1,15 +1,75 @@
-/* The algorithms by name. A new one is a file of its own, and a line here. */
+/* The algorithms by name. A new one is a file in rules/, and two lines here. */
 #include "algorithms/algorithm.h"
+
+#include "algorithms/averaging.h"
+
+#include <string.h>
+
+enum {
+    MOST_ALGORITHMS = 64
+};
 
 extern const fm_algorithm fm_algorithm_fml;
 extern const fm_algorithm fm_algorithm_fedavg;
 extern const fm_algorithm fm_algorithm_local;
+extern const fm_algorithm fm_algorithm_centralized;
+extern const fm_algorithm fm_algorithm_fedprox;
+extern const fm_algorithm fm_algorithm_scaffold;
+extern const fm_algorithm fm_algorithm_fednova;
+extern const fm_algorithm fm_algorithm_ditto;
+extern const fm_algorithm fm_algorithm_fedper;
+extern const fm_algorithm fm_algorithm_fedrep;
+extern const fm_algorithm fm_algorithm_fedbn;
 
-static const fm_kind *const kinds[] = {
-    &fm_algorithm_fml.kind,
-    &fm_algorithm_fedavg.kind,
-    &fm_algorithm_local.kind,
-    NULL,
+/* Those that are added take the free places. */
+static const fm_kind *kinds[MOST_ALGORITHMS + 1] = {
+    &fm_algorithm_fml.kind,         &fm_algorithm_fedavg.kind,  &fm_algorithm_local.kind,
+    &fm_algorithm_centralized.kind, &fm_algorithm_fedprox.kind, &fm_algorithm_scaffold.kind,
+    &fm_algorithm_fednova.kind,     &fm_algorithm_ditto.kind,   &fm_algorithm_fedper.kind,
+    &fm_algorithm_fedrep.kind,      &fm_algorithm_fedbn.kind,
 };
 
 const fm_family fm_algorithm_family = {"algorithm", kinds};
+
+const fm_halves *fm_halves_of(const fm_experiment *experiment)
+{
+    static const fm_halves averaging = {&fm_averaging_aggregator, &fm_averaging_node};
+    const fm_halves *own = fm_algorithm_of(experiment)->halves;
+    return own ? own : &averaging;
+}
+
+static fm_status check_entry(const fm_algorithm *algorithm, fm_error *error)
+{
+    const fm_kind *kind = &algorithm->kind;
+    if (!kind->name || !*kind->name ||
+        kind->name[strspn(kind->name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
+        return FM_REFUSE(error, "an algorithm needs a name of lower-case letters, digits and _");
+    if (!kind->help || !algorithm->plan)
+        return FM_REFUSE(error, "the algorithm %s needs a help text and a plan", kind->name);
+
+    for (const fm_option *option = kind->options; option && option->name; option++)
+        if (!option->type || !option->help || option->offset >= kind->settings_size)
+            return FM_REFUSE(error,
+                             "the option %s of %s needs a type, a help text, and a place within "
+                             "settings_size",
+                             option->name, kind->name);
+    return FM_OK;
+}
+
+fm_status fm_algorithm_add(const fm_algorithm *algorithm, fm_error *error)
+{
+    FM_TRY(check_entry(algorithm, error));
+
+    size_t count = 0;
+    for (; kinds[count]; count++) {
+        if (kinds[count] == &algorithm->kind)
+            return FM_OK;
+        if (strcmp(kinds[count]->name, algorithm->kind.name) == 0)
+            return FM_REFUSE(error, "there is an algorithm called %s already", kinds[count]->name);
+    }
+    if (count == MOST_ALGORITHMS)
+        return FM_REFUSE(error, "there is no room for more than %d algorithms", MOST_ALGORITHMS);
+
+    kinds[count] = &algorithm->kind;
+    return FM_OK;
+}

@@ -6,6 +6,8 @@
  * in the updates, in whatever order they come. The engine addresses, counts, scores and records,
  * and knows nothing of what a payload holds.
  *
+ * The algorithms for networks (fedmeme/algorithm.h) all share one pair of halves.
+ *
  * Neither half does I/O. What must outlast a task, it keeps in the fm_state that it is given.
  */
 #ifndef FM_ALGORITHMS_ALGORITHM_H
@@ -20,9 +22,9 @@
 /* The numbers travel on the wire. An algorithm numbers its further kinds from FM_TASK_OWN. */
 enum {
     FM_TASK_NONE = 0,
-    FM_TASK_TRAIN = 1, /* changes the node's own model, and so calls for its evaluation */
-    FM_TASK_EVALUATE =
-        2, /* the engine's; the payload is the global model if that is the node's own */
+    FM_TASK_TRAIN = 1,    /* changes the node's own model, and so calls for its evaluation */
+    FM_TASK_EVALUATE = 2, /* the engine's; with the global model, if the node's own needs that */
+    FM_TASK_TUNE = 3,     /* the engine's, after the last round; with the same payload */
     FM_TASK_OWN = 16,
 };
 
@@ -58,6 +60,7 @@ typedef struct fm_aggregator_context {
     fm_state *state; /* empty, or from a checkpoint; FM_STATE_MODEL is the global model */
     const fm_dataset *test;
     fm_pool *pool;
+    bool has_secrets; /* privacy draws from the system's generator, and not from the seed */
 } fm_aggregator_context;
 
 typedef struct fm_aggregator_half {
@@ -69,16 +72,14 @@ typedef struct fm_aggregator_half {
     /* At most once for each member. Takes in all of the update, or none of it and says why. */
     void (*accept)(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload);
 
+    /* Left out if too few updates came. The round then ends, and the next must not count them. */
     fm_status (*close)(void *self, fm_error *error);
 
-    /* These two only for an algorithm with a global model. */
+    /* Only for a plan with a global model, and for one with a meme. */
     fm_score (*test)(void *self);
     fm_status (*hash)(void *self, fm_digest *digest, fm_error *error);
 
     size_t (*memory)(const fm_setup *setup, size_t threads);
-
-    /* In place of `close`: forgets the updates, as too few came. The round ends there. */
-    void (*abandon)(void *self);
 } fm_aggregator_half;
 
 /* One task on one node. */
@@ -102,12 +103,18 @@ typedef struct fm_work {
     fm_rejection fault; /* the node's own finding that its training failed */
 } fm_work;
 
+static inline fm_random fm_work_stream(const fm_work *work, fm_purpose purpose)
+{
+    return fm_random_stream(work->setup->experiment->seed, purpose, work->node, work->round);
+}
+
 /* What one node takes, at most. */
 typedef struct fm_needs {
-    size_t desk;    /* bytes while it works */
-    size_t state;   /* bytes from then on */
-    size_t payload; /* bytes of a task or an update */
-    double flops;   /* to train for a round */
+    size_t desk;  /* bytes while it works */
+    size_t state; /* bytes from then on */
+    size_t task;  /* bytes of its payload */
+    size_t update;
+    double flops; /* to train for a round */
 } fm_needs;
 
 /* A desk is one thread's scratch. It serves any node, and carries nothing from task to task. */
@@ -118,14 +125,10 @@ typedef struct fm_node_half {
     fm_needs (*needs)(const fm_setup *setup, fm_member member);
 } fm_node_half;
 
-typedef struct fm_algorithm {
-    fm_kind kind;
-    bool has_global;
-    bool has_local; /* without one, a node's own model is the global one */
+typedef struct fm_halves {
     const fm_aggregator_half *aggregator;
     const fm_node_half *node;
-    const void *rules; /* for the halves */
-} fm_algorithm;
+} fm_halves;
 
 extern const fm_family fm_algorithm_family;
 
@@ -134,10 +137,7 @@ static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experimen
     return (const fm_algorithm *)experiment->algorithm.kind;
 }
 
-/* What a node's own model is recorded as. */
-static inline fm_role fm_algorithm_own_role(const fm_algorithm *algorithm)
-{
-    return algorithm->has_local ? FM_LOCAL : FM_GLOBAL;
-}
+/* An algorithm that brings none has those for networks. */
+const fm_halves *fm_halves_of(const fm_experiment *experiment);
 
 #endif

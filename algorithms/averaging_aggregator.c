@@ -1,16 +1,37 @@
-/* The aggregator's half of the algorithms for networks. */
+/*
+ * The aggregator's half of the algorithms for networks. An update goes through the codec, the
+ * checks and the merge; the merged step through the algorithm's hook and the server optimiser.
+ */
 #include "algorithms/averaging.h"
-#include "algorithms/desk.h"
-#include "algorithms/mean.h"
+#include "algorithms/codec.h"
+#include "algorithms/extras.h"
+#include "algorithms/merge.h"
+#include "algorithms/referee.h"
+#include "algorithms/server_optimizer.h"
+
+#include <stdlib.h>
+
+static const char GUIDE[] = "guide";
+static const char SERVER[] = "server";
 
 typedef struct averager {
     fm_aggregator_context context;
-    const fm_network *network; /* NULL without a global model, and then so is the rest */
+    const fm_experiment *experiment;
+    const fm_sharing *sharing;
+    fm_merge *merge; /* NULL without a meme, and then the rest is empty too */
+    fm_extras extras;
+    fm_packer packer;
+    fm_referee referee;
+
+    /* In the state: */
     float *global;
-    fm_mean *mean;
-    fm_desk *desks;    /* for testing: one for each thread */
-    fm_tally *tallies; /* one for each batch of the test set */
-    size_t batches;
+    float *guide;
+    float *server;
+
+    fm_round round;
+    fm_buffer task;
+    fm_outcome outcome;
+    double *scratch; /* [threads][2][FM_SPAN_FLOATS] */
 } averager;
 
 static void destroy(void *self)
@@ -19,128 +40,199 @@ static void destroy(void *self)
     if (!a)
         return;
 
-    for (size_t i = 0; a->desks && i < fm_pool_size(a->context.pool); i++)
-        fm_desk_cleanup(&a->desks[i]);
-    fm_mean_destroy(a->mean);
-    fm_free(a->desks);
-    fm_free(a->tallies);
+    fm_merge_destroy(a->merge);
+    fm_extras_cleanup(&a->extras);
+    fm_packer_cleanup(&a->packer);
+    fm_referee_cleanup(&a->referee);
+    fm_buffer_cleanup(&a->task);
+    fm_free(a->scratch);
     fm_free(a);
 }
 
 FM_DEFINE_CLEANUP(averager, destroy)
 
-static fm_status open_global(averager *a, fm_error *error)
+static fm_status open_array(float **array, averager *a, const char *name, size_t slots, bool is_new,
+                            fm_error *error)
 {
-    const fm_aggregator_context *context = &a->context;
-    FM_TRY(fm_setup_open_model(&a->global, context->state, context->setup, 0, error));
-    FM_TRY(fm_mean_create(&a->mean, a->network, &context->setup->kernels, context->pool, error));
+    const size_t count = slots * a->sharing->size;
+    if (!is_new)
+        FM_TRY(fm_state_expect(a->context.state, name, count * sizeof **array, error));
+    return count > 0 ? fm_state_floats(array, a->context.state, name, count, error) : FM_OK;
+}
 
-    a->batches = fm_divide_up(context->test->rows, fm_desk_judging_rows(a->network));
-    FM_TRY(FM_NEW(a->tallies, a->batches, error));
-    FM_TRY(FM_NEW(a->desks, fm_pool_size(context->pool), error));
+/* Also marks them as changed. */
+static fm_status open_arrays(averager *a, fm_error *error)
+{
+    const fm_part optimizer = a->experiment->server_optimizer;
+    const bool is_new = fm_state_read(a->context.state, FM_STATE_MODEL).size == 0;
 
-    for (size_t i = 0; a->batches > 0 && i < fm_pool_size(context->pool); i++)
-        FM_TRY(fm_desk_open_to_judge(&a->desks[i], context->setup, a->network, a->global, error));
+    FM_TRY(fm_setup_open_global(&a->global, a->context.state, a->context.setup, error));
+    FM_TRY(open_array(&a->guide, a, GUIDE, a->experiment->plan.has_guide, is_new, error));
+    FM_TRY(open_array(&a->server, a, SERVER, fm_server_optimizer_slots(optimizer), is_new, error));
+    if (is_new)
+        fm_server_optimizer_start(optimizer, a->server, a->sharing->size);
     return FM_OK;
+}
+
+static fm_status open_parts(averager *a, fm_error *error)
+{
+    FM_TRY(open_arrays(a, error));
+    FM_TRY(fm_merge_create(&a->merge, a->context, error));
+    FM_TRY(fm_extras_open(&a->extras, a->context, error));
+    FM_TRY(fm_packer_open(&a->packer, a->context.setup, error));
+    FM_TRY(FM_NEW(a->scratch, fm_pool_size(a->context.pool) * 2 * FM_SPAN_FLOATS, error));
+    return fm_plan_has_global(&a->experiment->plan)
+               ? fm_referee_open(&a->referee, a->context, a->global, error)
+               : FM_OK;
 }
 
 static fm_status create(void **self, fm_aggregator_context context, fm_error *error)
 {
     FM_OWNED(averager) *a = NULL;
     FM_TRY(FM_NEW(a, 1, error));
-    a->context = context;
-    a->network = context.setup->global.network;
-    if (a->network)
-        FM_TRY(open_global(a, error));
+    *a = (averager){context, context.setup->experiment, .sharing = &context.setup->sharing};
+    if (a->experiment->plan.has_meme)
+        FM_TRY(open_parts(a, error));
 
     *self = FM_MOVE(a);
     return FM_OK;
 }
 
-static size_t weight_of(const averager *a, fm_member member)
+static fm_status write_task(fm_bytes *payload, averager *a, fm_error *error)
 {
-    return fm_rules_of(a->context.setup)->weighs_by_rows ? member.rows : member.rows > 0;
+    const size_t bytes = fm_sharing_bytes(a->sharing);
+    *payload = (fm_bytes){a->global, bytes};
+    if (!a->experiment->plan.sends_guide)
+        return FM_OK;
+
+    FM_TRY(fm_buffer_assign(&a->task, *payload, error));
+    fm_buffer_append(&a->task, a->guide, bytes);
+    *payload = fm_buffer_bytes(&a->task);
+    return fm_buffer_check(&a->task, error);
 }
 
 static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round *round,
                                fm_error *error)
 {
-    (void)error;
     averager *a = self;
     if (round->exchanges > 0)
         return FM_OK;
 
-    *exchange = (fm_exchange){FM_TASK_TRAIN, round->members, round->member_count,
-                              fm_state_read(a->context.state, FM_STATE_MODEL)};
-    if (!a->network)
+    *exchange = (fm_exchange){FM_TASK_TRAIN, round->members, .member_count = round->member_count};
+    if (!a->merge)
         return FM_OK;
 
-    size_t largest = 0;
-    size_t total = 0;
-    for (size_t i = 0; i < round->member_count; i++) {
-        largest = fm_max(largest, weight_of(a, round->members[i]));
-        total += weight_of(a, round->members[i]);
-    }
-    fm_mean_start(a->mean, fm_state_edit(a->context.state, FM_STATE_MODEL)->data, largest, total);
-    return FM_OK;
+    a->round = *round;
+    FM_TRY(fm_merge_start(a->merge, a->global, round, error));
+    FM_TRY(fm_extras_start(&a->extras, round, error));
+    return write_task(&exchange->payload, a, error);
+}
+
+static size_t place_of(const averager *a, fm_member member)
+{
+    const fm_member *found =
+        bsearch(&member, a->round.members, a->round.member_count, sizeof member, fm_member_compare);
+    FM_ASSERT(found);
+    return (size_t)(found - a->round.members);
 }
 
 static void accept_update(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
 {
     averager *a = self;
-    if (a->network && from.rows > 0)
-        fm_mean_add(a->mean, rejection, payload, weight_of(a, from));
+    const fm_setup *setup = a->context.setup;
+    if (!a->merge || from.rows == 0)
+        return;
+
+    fm_update update;
+    if (payload.size != fm_update_bytes(setup)) {
+        fm_reject(rejection, "", "misshapen: %zu bytes, not %zu", payload.size,
+                  fm_update_bytes(setup));
+    } else if (!fm_update_unpack(&update, &a->packer, setup, a->global, payload)) {
+        fm_reject(rejection, "", "misshapen: not what %s writes", a->experiment->codec.kind->name);
+    } else if (fm_merge_admits(a->merge, rejection, update.meme) &&
+               fm_extras_admit(&a->extras, rejection, &update)) {
+        fm_merge_add(a->merge, place_of(a, from), update.meme,
+                     fm_extras_factor(&a->extras, &update));
+        fm_extras_add(&a->extras, place_of(a, from), &update);
+    }
+}
+
+static void conclude(const averager *a, size_t index, double *step)
+{
+    const fm_span span = a->sharing->spans[index];
+    double *report = a->extras.reports ? step + FM_SPAN_FLOATS : NULL;
+    if (report)
+        fm_mean_read(report, a->extras.reports, index, (double)a->extras.weight);
+
+    fm_algorithm_of(a->experiment)
+        ->conclude(&a->outcome, (fm_merged){span.count, step, a->global + span.offset,
+                                            a->guide ? a->guide + span.offset : NULL, report});
+}
+
+static void move_span(void *self, size_t index, size_t thread)
+{
+    const averager *a = self;
+    const fm_span span = a->sharing->spans[index];
+    double *step = a->scratch + thread * 2 * FM_SPAN_FLOATS;
+    fm_merge_read(step, a->merge, index, thread);
+
+    if (!span.tensor->statistic) {
+        if (fm_algorithm_of(a->experiment)->conclude)
+            conclude(a, index, step);
+        fm_server_optimizer_apply(a->experiment->server_optimizer, step, span.count,
+                                  a->server ? a->server + span.offset : NULL, a->sharing->size);
+    }
+
+    float *global = a->global + span.offset;
+    for (size_t i = 0; i < span.count; i++)
+        global[i] = (float)(global[i] + step[i]);
 }
 
 static fm_status close_exchange(void *self, fm_error *error)
 {
-    (void)error;
     averager *a = self;
-    if (a->network)
-        fm_mean_finish(a->mean);
+    if (!a->merge || !fm_merge_finish(a->merge))
+        return FM_OK;
+
+    a->outcome = fm_extras_finish(&a->extras);
+    FM_TRY(open_arrays(a, error));
+    fm_sharing_run(a->sharing, a->context.pool, move_span, a);
+
+    if (!isfinite(a->context.setup->kernels.elements->magnitude(a->global, a->sharing->size)))
+        return FM_FAIL(error,
+                       "round %zu: the merged step leaves the global model not finite; lower "
+                       "server_optimizer.lr",
+                       a->outcome.round);
     return FM_OK;
-}
-
-static void abandon(void *self)
-{
-    averager *a = self;
-    if (a->network)
-        fm_mean_abandon(a->mean);
-}
-
-static void test_batch(void *self, size_t index, size_t thread)
-{
-    averager *a = self;
-    const fm_rows rows = {a->context.test, NULL, a->context.test->rows};
-    a->tallies[index] =
-        fm_desk_judge(&a->desks[thread], rows, index * fm_desk_judging_rows(a->network));
 }
 
 static fm_score test(void *self)
 {
-    averager *a = self;
-    fm_pool_run(a->context.pool, a->batches, test_batch, a);
-
-    fm_tally tally = {0};
-    for (size_t i = 0; i < a->batches; i++)
-        fm_tally_add(&tally, a->tallies[i]);
-    return fm_tally_score(tally, FM_GLOBAL, FM_TEST);
+    return fm_referee_score(&((averager *)self)->referee);
 }
 
 static fm_status hash(void *self, fm_digest *digest, fm_error *error)
 {
     const averager *a = self;
-    return fm_network_hash(digest, a->network, a->global, error);
+    return fm_tensors_hash(digest, a->sharing->tensors, a->sharing->tensor_count, a->global, error);
 }
 
-/* The model, the best one, the 64-bit sums, and the desks. */
 static size_t memory(const fm_setup *setup, size_t threads)
 {
-    const fm_network *network = setup->global.network;
-    return network ? 4 * fm_network_bytes(network) + threads * fm_desk_judging_bytes(setup, network)
-                   : 0;
+    const fm_experiment *experiment = setup->experiment;
+    const fm_plan *plan = &experiment->plan;
+    if (!plan->has_meme)
+        return 0;
+
+    /* The model and the best one; for reports, 64-bit sums and zeros; a change and its meme. */
+    size_t arrays = 2 + fm_server_optimizer_slots(experiment->server_optimizer);
+    arrays +=
+        (plan->has_guide ? 1U : 0) + (plan->sends_guide ? 2U : 0) + (plan->has_report ? 3U : 0);
+    arrays += fm_codec_of(experiment->codec)->decode ? 2 : 0;
+    return arrays * fm_sharing_bytes(&setup->sharing) + fm_merge_bytes(setup) +
+           threads * fm_desk_judging_bytes(setup, setup->global.network);
 }
 
 const fm_aggregator_half fm_averaging_aggregator = {
-    create, destroy, open_exchange, accept_update, close_exchange, test, hash, memory, abandon,
+    create, destroy, open_exchange, accept_update, close_exchange, test, hash, memory,
 };

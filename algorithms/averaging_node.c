@@ -1,8 +1,7 @@
 /* A node's half of the algorithms for networks. */
 #include "algorithms/averaging.h"
-#include "algorithms/desk.h"
+#include "algorithms/meme.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* The local model's optimiser: its slots, and then the u64 count of its steps. */
@@ -22,7 +21,7 @@ static fm_status open_learner(fm_learner *learner, const fm_work *work, const fm
     optimizer.size = network->size;
     optimizer.rate = work->rate;
     return fm_learner_open_to_train(learner, network, optimizer, training->clip,
-                                    fm_desk_batch_rows(work), error);
+                                    fm_course_batch_rows(work), error);
 }
 
 static fm_status open_local(fm_desk *desk, const fm_work *work, fm_error *error)
@@ -31,8 +30,8 @@ static fm_status open_local(fm_desk *desk, const fm_work *work, fm_error *error)
     const size_t slots = slot_bytes(fm_setup_training(work->setup, work->node), network);
 
     const bool is_new = fm_state_read(work->state, FM_STATE_MODEL).size == 0;
-    fm_optimizer optimizer = {0};
-    FM_TRY(fm_setup_open_model(&optimizer.weights, work->state, work->setup, work->node, error));
+ fm_optimizer optimizer = {0};
+ FM_TRY(fm_setup_open_model(&optimizer.weights, work->state, work->setup, work->node, error));
 
     fm_buffer *memory = fm_state_edit(work->state, OPTIMIZER);
     if (is_new)
@@ -51,25 +50,15 @@ static void close_local(const fm_desk *desk, const fm_work *work)
     memcpy((char *)memory->data + memory->size - sizeof *steps, steps, sizeof *steps);
 }
 
-/* Copies the global model out of the task, to where it is aligned and may change. */
-static fm_status receive_global(fm_desk *desk, const fm_work *work, fm_error *error)
+/* With a new optimiser. */
+static fm_status open_afresh(fm_desk *desk, const fm_work *work, const fm_network *network,
+                             float *weights, fm_error *error)
 {
-    const size_t expected = fm_network_bytes(work->setup->global.network);
-    if (work->payload.size != expected)
-        return FM_FAIL(error, "the task's model has %zu bytes, not %zu", work->payload.size,
-                       expected);
-    return fm_buffer_assign(&desk->meme_weights, work->payload, error);
-}
-
-static fm_status open_meme(fm_desk *desk, const fm_work *work, fm_error *error)
-{
-    const fm_network *network = work->setup->global.network;
     const size_t slots = slot_bytes(fm_setup_training(work->setup, work->node), network);
-    FM_TRY(receive_global(desk, work, error));
     FM_TRY(fm_buffer_zero(&desk->meme_state, slots, error));
 
-    const fm_optimizer optimizer = {.weights = desk->meme_weights.data,
-                                    .state = desk->meme_state.data};
+    fm_optimizer optimizer = {.state = desk->meme_state.data};
+    optimizer.weights = weights;
     return open_learner(&desk->meme, work, network, optimizer, error);
 }
 
@@ -91,8 +80,8 @@ static fm_status score(fm_desk *desk, fm_work *work, fm_role model, const float 
                        fm_error *error)
 {
     const fm_experiment *experiment = work->setup->experiment;
-    const fm_network *network =
-        fm_setup_blueprint(work->setup, model == FM_LOCAL ? work->node : 0)->network;
+    const fm_network *network = model == FM_MEME ? work->setup->global.network
+                                                 : fm_setup_judged_network(work->setup, work->node);
     FM_TRY(fm_desk_open_to_judge(desk, work->setup, network, weights, error));
 
     if (experiment->data.holdout > 0)
@@ -113,49 +102,105 @@ static void score_training(fm_work *work, fm_role model, fm_tally tally)
     fm_scores_add(&work->scores, running);
 }
 
-/* The aggregator checks the meme, but never sees the local model. */
-static void check_local(const fm_desk *desk, fm_work *work)
+static void check_finite(fm_work *work, const fm_learner *learner, const char *reason)
 {
-    const fm_pass *pass = &desk->local.pass;
+    const fm_pass *pass = &learner->pass;
     const fm_tensor *tensor = fm_network_diverged(pass->network, pass->kernels, pass->weights);
     if (tensor)
-        fm_reject(&work->fault, tensor->name, "not finite in the local model");
+        fm_reject(&work->fault, tensor->name, "%s", reason);
+}
+
+static fm_status open_course(fm_course *course, fm_desk *desk, fm_error *error)
+{
+    const fm_work *work = course->work;
+    const fm_plan *plan = &work->setup->experiment->plan;
+    if (plan->local != FM_NO_LOCAL) {
+        FM_TRY(open_local(desk, work, error));
+        course->local = &desk->local;
+    }
+    if (!plan->has_meme)
+        return FM_OK;
+
+    float *weights;
+    course->meme = &desk->meme;
+    FM_TRY(fm_meme_receive(&weights, desk, work, error));
+    FM_TRY(fm_meme_slice(&course->task, desk, work, weights, error));
+    return open_afresh(desk, work, work->setup->global.network, weights, error);
+}
+
+/* A meme that has diverged goes no further, or it would spoil what the node remembers. */
+static fm_status close_meme(fm_course *course, fm_desk *desk, fm_work *work, fm_error *error)
+{
+    float *weights = desk->meme.optimizer.weights;
+    score_training(work, FM_MEME, desk->meme.tally);
+    check_finite(work, &desk->meme, "not finite");
+
+    const bool sends = work->share.train.count > 0 && !*work->fault.reason;
+    if (sends && course->algorithm->finish)
+        course->algorithm->finish(&course->task);
+    if (work->scores_meme)
+        FM_TRY(score(desk, work, FM_MEME, weights, error));
+    return sends ? fm_meme_send(work, desk, &course->task, weights, error) : FM_OK;
 }
 
 static fm_status train(fm_desk *desk, fm_work *work, fm_error *error)
 {
-    const fm_algorithm *algorithm = fm_algorithm_of(work->setup->experiment);
-    if (algorithm->has_local)
-        FM_TRY(open_local(desk, work, error));
-    if (algorithm->has_global)
-        FM_TRY(open_meme(desk, work, error));
+    fm_course course = fm_course_of_round(work);
+    FM_TRY(open_course(&course, desk, error));
+    FM_TRY(fm_course_run(&course, desk, 0, course.task.steps, error));
 
-    FM_TRY(fm_desk_train(desk, work, 0, fm_desk_steps(work), error));
+    /* From before the run was extended. */
+    if (fm_state_read(work->state, FM_STATE_TUNED).size > 0)
+        fm_buffer_clear(fm_state_edit(work->state, FM_STATE_TUNED));
 
-    if (algorithm->has_local) {
+    if (course.local) {
         close_local(desk, work);
-        check_local(desk, work);
+        check_finite(work, course.local, "not finite in the local model");
         score_training(work, FM_LOCAL, desk->local.tally);
     }
-    if (!algorithm->has_global)
-        return FM_OK;
+    return course.meme ? close_meme(&course, desk, work, error) : FM_OK;
+}
 
-    score_training(work, FM_MEME, desk->meme.tally);
-    if (work->share.train.count > 0)
-        work->update = fm_buffer_bytes(&desk->meme_weights);
-    return work->scores_meme ? score(desk, work, FM_MEME, desk->meme_weights.data, error) : FM_OK;
+/* The model that the node is judged by. */
+static fm_status find_own(const float **weights, fm_desk *desk, const fm_work *work,
+                          fm_error *error)
+{
+    float *made = NULL;
+    const fm_network *network = fm_setup_judged_network(work->setup, work->node);
+    if (work->setup->experiment->plan.local == FM_NO_LOCAL)
+        FM_TRY(fm_meme_receive(&made, desk, work, error));
+    else if (fm_state_read(work->state, FM_STATE_MODEL).size == 0)
+        FM_TRY(open_local(desk, work, error));
+    else
+        FM_TRY(fm_state_expect(work->state, FM_STATE_MODEL, fm_network_bytes(network), error));
+
+    *weights = made ? made : fm_state_read(work->state, FM_STATE_MODEL).data;
+    return FM_OK;
 }
 
 static fm_status evaluate(fm_desk *desk, fm_work *work, fm_error *error)
 {
-    if (!fm_algorithm_of(work->setup->experiment)->has_local) {
-        FM_TRY(receive_global(desk, work, error));
-        return score(desk, work, FM_GLOBAL, desk->meme_weights.data, error);
-    }
+    const float *weights;
+    FM_TRY(find_own(&weights, desk, work, error));
+    return score(desk, work, fm_plan_own_role(&work->setup->experiment->plan), weights, error);
+}
 
-    const fm_network *network = fm_setup_blueprint(work->setup, work->node)->network;
-    FM_TRY(fm_state_expect(work->state, FM_STATE_MODEL, fm_network_bytes(network), error));
-    return score(desk, work, FM_LOCAL, fm_state_read(work->state, FM_STATE_MODEL).data, error);
+/* On a copy, so that a run that is extended goes on as if this had not happened. */
+static fm_status tune(fm_desk *desk, fm_work *work, fm_error *error)
+{
+    const float *own;
+    const fm_network *network = fm_setup_judged_network(work->setup, work->node);
+    fm_buffer *tuned = fm_state_edit(work->state, FM_STATE_TUNED);
+    FM_TRY(find_own(&own, desk, work, error));
+    FM_TRY(fm_buffer_assign(tuned, (fm_bytes){own, fm_network_bytes(network)}, error));
+
+    fm_course course = fm_course_of_tuning(work);
+    course.meme = &desk->meme;
+    FM_TRY(open_afresh(desk, work, network, tuned->data, error));
+    FM_TRY(fm_course_run(&course, desk, 0, course.task.steps, error));
+
+    check_finite(work, course.meme, "not finite in the tuned model");
+    return score(desk, work, FM_TUNED, tuned->data, error);
 }
 
 static fm_status perform(void *desk, fm_work *work, fm_error *error)
@@ -165,6 +210,8 @@ static fm_status perform(void *desk, fm_work *work, fm_error *error)
         return train(desk, work, error);
     case FM_TASK_EVALUATE:
         return evaluate(desk, work, error);
+    case FM_TASK_TUNE:
+        return tune(desk, work, error);
     default:
         return FM_FAIL(error, "this algorithm has no task of kind %zu", work->task);
     }
@@ -183,35 +230,43 @@ static void destroy_desk(void *desk)
     fm_free(desk);
 }
 
-/* Adds what training `network` takes, and returns the bytes of its weights and optimiser. */
+/* Adds what training `network` takes, and returns the bytes of its optimiser. */
 static size_t add_needs(fm_needs *needs, const fm_setup *setup, fm_member member,
                         const fm_network *network)
 {
-    if (!network)
-        return 0;
-
     const fm_training *training = fm_setup_training(setup, member.node);
+    const size_t epochs = training->epochs + setup->experiment->plan.head_epochs;
     const size_t rows = fm_min(training->batch, fm_max(member.rows, 1));
     const size_t to_train =
         fm_batch_bytes(setup, rows) + fm_workspace_bytes(network, &setup->kernels, rows);
 
     needs->desk += fm_max(to_train, fm_desk_judging_bytes(setup, network));
     needs->desk += training->clip > 0 ? fm_network_bytes(network) : 0;
-    needs->flops += network->flops * (double)member.rows * (double)training->epochs;
-    return fm_network_bytes(network) + slot_bytes(training, network);
+    needs->flops += network->flops * (double)member.rows * (double)epochs;
+    return slot_bytes(training, network);
 }
 
 static fm_needs needs(const fm_setup *setup, fm_member member)
 {
-    fm_needs total = {0};
-    const size_t meme = add_needs(&total, setup, member, setup->global.network);
-    const size_t local =
-        add_needs(&total, setup, member, fm_setup_blueprint(setup, member.node)->network);
+    const fm_experiment *experiment = setup->experiment;
+    const fm_network *own = fm_setup_judged_network(setup, member.node);
 
-    /* The task and the update are in memory too. */
-    total.payload = setup->global.network ? fm_network_bytes(setup->global.network) : 0;
-    total.desk += meme + 2 * total.payload;
-    total.state = local;
+    fm_needs total = {0};
+    if (experiment->plan.has_meme) {
+        total = fm_meme_needs(setup);
+        const size_t optimizer = add_needs(&total, setup, member, setup->global.network);
+        total.desk += optimizer;
+    }
+    if (experiment->plan.local != FM_NO_LOCAL) {
+        const size_t optimizer = add_needs(&total, setup, member, own);
+        total.state += fm_network_bytes(own) + optimizer;
+    }
+    if (experiment->finetune.epochs > 0) {
+        fm_needs tuning = {0};
+        total.desk += add_needs(&tuning, setup, member, own);
+        total.desk += tuning.desk;
+        total.state += fm_network_bytes(own);
+    }
     return total;
 }
 

@@ -92,14 +92,6 @@ static void crop_and_flip(float *to, const float *from, const fm_intake *intake,
     }
 }
 
-/* Rows are drawn from all over the data set, which is far larger than any cache. */
-static void prefetch(const fm_dataset *dataset, size_t row)
-{
-    const char *values = values_of(dataset, row);
-    for (size_t at = 0; at < fm_min(fm_dataset_row_bytes(dataset), 1024); at += FM_ALIGNMENT)
-        __builtin_prefetch(values + at);
-}
-
 void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augmentation *augment,
                    fm_random random)
 {
@@ -111,7 +103,7 @@ void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augment
     batch->rows = fm_min(rows.count - first, batch->capacity);
     for (size_t i = 0; i < batch->rows; i++) {
         if (first + i + 1 < rows.count)
-            prefetch(rows.dataset, fm_rows_at(rows, first + i + 1));
+            fm_rows_prefetch(rows, first + i + 1);
 
         const size_t row = fm_rows_at(rows, first + i);
         float *to = batch->by_row + i * pitch;
@@ -123,4 +115,17 @@ void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augment
 
     intake->kernels->elements->transpose(batch->input, batch->rows, batch->by_row, pitch,
                                          batch->rows, fm_shape_size(intake->shape));
+}
+
+void fm_batch_mix(fm_batch *batch, float share)
+{
+    const size_t rows = batch->rows;
+    for (size_t feature = 0; feature < fm_shape_size(batch->intake.shape); feature++) {
+        float *line = batch->input + feature * rows;
+        for (size_t row = 0; row < rows / 2; row++) {
+            const float moved = share * (line[rows - 1 - row] - line[row]);
+            line[row] += moved;
+            line[rows - 1 - row] -= moved;
+        }
+    }
 }

@@ -36,4 +36,7 @@ void fm_batch_cleanup(fm_batch *batch);
 void fm_batch_fill(fm_batch *batch, fm_rows rows, size_t first, const fm_augmentation *augment,
                    fm_random random);
 
+/* Mixup: gives each row `share` of the row that is as far from the other end. */
+void fm_batch_mix(fm_batch *batch, float share);
+
 #endif

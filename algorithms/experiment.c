@@ -1,6 +1,7 @@
 #include "algorithms/experiment.h"
 
 #include "algorithms/algorithm.h"
+#include "algorithms/combination.h"
 #include "base/file.h"
 
 #include <stdlib.h>
@@ -60,6 +61,25 @@ static void complete(fm_experiment *experiment)
             overrides[i].local_model = experiment->model;
 
     fm_schedule_complete(&experiment->lr, experiment->rounds, experiment->data.holdout > 0);
+    fm_algorithm_of(experiment)->plan(&experiment->plan, experiment->algorithm.settings);
+    experiment->rounds_asked = experiment->rounds;
+}
+
+/* What a round costs is known beforehand, so a run with a budget is simply a shorter run. */
+static fm_status fit_budget(fm_experiment *experiment, fm_error *error)
+{
+    const fm_privacy *privacy = &experiment->privacy;
+    if (privacy->budget == 0)
+        return FM_OK;
+
+    const fm_accountant accountant = fm_accountant_of(privacy, fm_experiment_chance(experiment));
+    experiment->rounds = fm_accountant_rounds(&accountant, privacy->budget, experiment->rounds);
+    if (experiment->rounds == 0)
+        return FM_REFUSE(error,
+                         "privacy.budget: the first round alone spends an epsilon of %.3g; raise "
+                         "privacy.noise, or lower nodes_per_round",
+                         fm_accountant_epsilon(&accountant, 1));
+    return FM_OK;
 }
 
 static fm_status settle_nodes(fm_experiment *experiment, size_t fallback, fm_error *error)
@@ -76,21 +96,9 @@ static fm_status settle_nodes(fm_experiment *experiment, size_t fallback, fm_err
 
     FM_TRY(fm_attendance_check(&experiment->attendance, experiment->nodes,
                                experiment->nodes_per_round, error));
+    FM_TRY(fm_combination_check_nodes(experiment, error));
+    FM_TRY(fit_budget(experiment, error));
     return index_overrides(experiment, error);
-}
-
-static fm_status check(const fm_experiment *experiment, fm_error *error)
-{
-    const fm_watch watch = fm_schedule_watch(&experiment->lr);
-    if (watch == FM_WATCH_TEST && !fm_algorithm_of(experiment)->has_global)
-        return FM_REFUSE(error,
-                         "lr.decay.on: %s has no global model to test; watch \"holdout\" or "
-                         "\"node\", with data.holdout above 0",
-                         experiment->algorithm.kind->name);
-    if ((watch == FM_WATCH_HOLDOUT || watch == FM_WATCH_NODE) && experiment->data.holdout == 0)
-        return FM_REFUSE(error,
-                         "lr.decay.on: there is no holdout to watch; set data.holdout above 0");
-    return FM_OK;
 }
 
 static fm_status create(fm_experiment **out, json_t *object, fm_reading reading, fm_error *error)
@@ -107,7 +115,8 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     FM_TRY(fm_options_read(experiment, fm_experiment_options, keys, &reading));
 
     complete(experiment);
-    FM_TRY(check(experiment, error));
+    FM_TRY(fm_privacy_check(&experiment->privacy, error));
+    FM_TRY(fm_combination_check(experiment, error));
     FM_TRY(fm_devices_check(&experiment->devices, error));
     const fm_data_settings *data = &experiment->data;
     if (experiment->nodes > 0 || !fm_partition_grouping(data) || fm_data_is_on_nodes(data))

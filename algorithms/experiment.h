@@ -4,13 +4,18 @@
 
 #include "algorithms/attendance.h"
 #include "algorithms/devices.h"
+#include "algorithms/privacy.h"
 #include "algorithms/schedule.h"
+#include "base/score.h"
 #include "data/data.h"
 #include "models/model.h"
+
+#include <fedmeme/algorithm.h>
 
 typedef struct fm_augmentation {
     size_t crop;
     bool flip;
+    double mixup;
 } fm_augmentation;
 
 typedef struct fm_training {
@@ -20,6 +25,7 @@ typedef struct fm_training {
     fm_part optimizer;
     double clip;
     double lr_scale;
+    double stragglers;
     fm_augmentation augment;
 } fm_training;
 
@@ -37,6 +43,11 @@ typedef struct fm_evaluation {
     bool node_best;
 } fm_evaluation;
 
+typedef struct fm_tuning {
+    size_t epochs;
+    double lr;
+} fm_tuning;
+
 typedef struct fm_experiment {
     const char *name;
     size_t seed;
@@ -46,15 +57,23 @@ typedef struct fm_experiment {
     fm_attendance attendance;
     fm_data_settings data;
     fm_part algorithm;
+    fm_part merge;
+    fm_part server_optimizer;
+    fm_part codec;
+    fm_privacy privacy;
     fm_model model;
     const char *init;
     fm_profile common;
     fm_list overrides; /* of fm_profile */
     fm_schedule lr;
+    fm_tuning finetune;
     fm_evaluation eval;
     fm_devices devices;
+    fm_part faulty;
 
-    fm_list overridden; /* each node in an override with its profile's number, sorted */
+    fm_plan plan;        /* the algorithm's */
+    size_t rounds_asked; /* before privacy.budget had its say */
+    fm_list overridden;  /* each node in an override with its profile's number, sorted */
     fm_arena arena;
 } fm_experiment;
 
@@ -97,6 +116,36 @@ json_t *fm_experiment_write(const fm_experiment *experiment);
 size_t fm_experiment_profiles(const fm_experiment *experiment);
 size_t fm_experiment_profile_of(const fm_experiment *experiment, size_t node);
 const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t number);
+
+/* Whether a part of the meme stays on its node. */
+static inline bool fm_plan_keeps_private(const fm_plan *plan)
+{
+    return plan->head > 0 || plan->private_layer;
+}
+
+/* Whether what the aggregator holds is a whole model, which can be tested and exported. */
+static inline bool fm_plan_has_global(const fm_plan *plan)
+{
+    return plan->has_meme && !fm_plan_keeps_private(plan);
+}
+
+/* Whether a node keeps a model of its own: a local one, or else a meme with a private part. */
+static inline bool fm_plan_has_own(const fm_plan *plan)
+{
+    return plan->local != FM_NO_LOCAL || fm_plan_keeps_private(plan);
+}
+
+/* What a node's own model is recorded as. Without one, it is the global model. */
+static inline fm_role fm_plan_own_role(const fm_plan *plan)
+{
+    return fm_plan_has_own(plan) ? FM_LOCAL : FM_GLOBAL;
+}
+
+/* The chance of each node to be drawn for a round. */
+static inline double fm_experiment_chance(const fm_experiment *experiment)
+{
+    return (double)experiment->nodes_per_round / (double)experiment->nodes;
+}
 
 /*
  * The last round is evaluated as well as the regular ones. Schedules follow only the regular ones,

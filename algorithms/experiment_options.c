@@ -1,6 +1,10 @@
 /* The keys of an experiment file. */
 #include "algorithms/algorithm.h"
+#include "algorithms/codec.h"
 #include "algorithms/experiment.h"
+#include "algorithms/faulty.h"
+#include "algorithms/merge_rule.h"
+#include "algorithms/server_optimizer.h"
 #include "models/optimizer.h"
 
 static const fm_option augment_options[] = {
@@ -9,6 +13,9 @@ static const fm_option augment_options[] = {
          "pad a training image with this many black pixels, and crop it back at a random place"},
     {FM_OPTION(fm_augmentation, flip, flag), .fallback = "false",
      .help = "mirror half of the training images, at random, from left to right"},
+    {FM_OPTION(fm_augmentation, mixup, real), .fallback = "0", .min = 0, .max = 1000,
+     .help =
+         "above 0, blend pairs of rows and their labels by a share drawn from Beta(mixup, mixup)"},
     {0},
 };
 
@@ -26,7 +33,18 @@ static const fm_option train_options[] = {
      .help = "scale a model's gradient down to this norm where it is larger"},
     {FM_OPTION(fm_training, lr_scale, real), .fallback = "1", .min = 0, .max = 1e6,
      .help = "what a node multiplies the round's learning rate by; for use in `overrides`"},
+    {FM_OPTION(fm_training, stragglers, real), .fallback = "0", .min = 0, .max = 1,
+     .help = "the chance that in a round a node stops after a random one of its steps, and sends "
+             "what it has"},
     {FM_OPTION(fm_training, augment, group), .members = augment_options},
+    {0},
+};
+
+static const fm_option finetune_options[] = {
+    {FM_OPTION(fm_tuning, epochs, count), .fallback = "0", .min = 0, .max = 1e6,
+     .help = "after the last round, every node trains a copy of its own model for this many"},
+    {FM_OPTION(fm_tuning, lr, real), .min = 0, .max = 1000, .above_min = true,
+     .help = "the learning rate for that; unset, the last round's"},
     {0},
 };
 
@@ -97,7 +115,14 @@ const fm_option fm_experiment_options[] = {
     {FM_OPTION(fm_experiment, attendance, group), .members = fm_attendance_options},
     {FM_OPTION(fm_experiment, data, group), .required = true, .members = fm_data_options},
     {FM_OPTION(fm_experiment, algorithm, part), .fallback = "\"fml\"",
-     .family = &fm_algorithm_family, .help = "what nodes train, and how it is merged"},
+     .family = &fm_algorithm_family, .help = "what nodes train and send"},
+    {FM_OPTION(fm_experiment, merge, part), .fallback = "\"mean\"", .family = &fm_merge_family,
+     .help = "how a round's memes become one step"},
+    {FM_OPTION(fm_experiment, server_optimizer, part), .fallback = "\"sgd\"",
+     .family = &fm_server_optimizer_family, .help = "how that step moves the global model"},
+    {FM_OPTION(fm_experiment, codec, part), .fallback = "\"none\"", .family = &fm_codec_family,
+     .help = "how memes travel to the aggregator"},
+    {FM_OPTION(fm_experiment, privacy, group), .members = fm_privacy_options},
     {FM_OPTION(fm_experiment, model, model), .fallback = "\"mlp\"",
      .help = "the global model, and so every node's meme"},
     {FM_OPTION(fm_experiment, init, path),
@@ -110,7 +135,10 @@ const fm_option fm_experiment_options[] = {
     {FM_OPTION(fm_experiment, overrides, list), .fallback = "[]", .item = &override_option,
      .item_size = sizeof(fm_profile), .help = "other settings for some nodes"},
     {FM_OPTION(fm_experiment, lr, group), .members = fm_schedule_options},
+    {FM_OPTION(fm_experiment, finetune, group), .members = finetune_options},
     {FM_OPTION(fm_experiment, eval, group), .members = eval_options},
     {FM_OPTION(fm_experiment, devices, group), .members = fm_devices_options},
+    {FM_OPTION(fm_experiment, faulty, part), .fallback = "\"none\"", .family = &fm_fault_family,
+     .help = "makes some nodes misbehave, to try `merge` on"},
     {0},
 };

@@ -8,56 +8,40 @@ enum {
     STATISTIC_RANGE_BITS = 22,
     TERM_BITS = 50, /* the kernel that accumulates takes terms below 2^51 */
     SUM_BITS = 62,
-
-    SLICE_FLOATS = 1 << 16, /* less is not worth waking a thread for */
 };
 
-/* A part of one tensor. */
-typedef struct piece {
-    const fm_tensor *tensor;
-    size_t offset;
-    size_t count;
+/* Of one span. */
+typedef struct gauge {
     double range;
     double scale; /* a power of two: what a difference of 1 becomes */
     float found;  /* by the last look at it: a magnitude or a distance */
-} piece;
-
-typedef void piece_job(const fm_mean *mean, piece *part);
+} gauge;
 
 struct fm_mean {
-    const fm_network *network;
+    const fm_sharing *sharing;
     const fm_element_kernels *elements;
     fm_pool *pool;
-    piece *pieces;
-    size_t piece_count;
-    int64_t *sums; /* all zero between merges */
+    gauge *gauges;
+    int64_t *sums;
 
-    float *model;
+    const float *model;
     size_t largest;
-    size_t allowed; /* the total weight that the scales leave room for */
-    size_t added;
+    size_t allowed; /* the weight that the scales still leave room for */
 
     /* Of the pass that is under way: */
-    piece_job *job;
     const float *update;
     size_t weight;
+    double factor;
 };
 
-fm_status fm_mean_create(fm_mean **out, const fm_network *network, const fm_kernels *kernels,
+fm_status fm_mean_create(fm_mean **out, const fm_sharing *sharing, const fm_kernels *kernels,
                          fm_pool *pool, fm_error *error)
 {
     FM_OWNED(fm_mean) *mean = NULL;
     FM_TRY(FM_NEW(mean, 1, error));
-    *mean = (fm_mean){network, kernels->elements, .pool = pool};
-    FM_TRY(FM_NEW(mean->sums, network->size, error));
-    FM_TRY(FM_NEW(mean->pieces, network->tensor_count + network->size / SLICE_FLOATS, error));
-
-    for (size_t t = 0; t < network->tensor_count; t++) {
-        const fm_tensor *tensor = &network->tensors[t];
-        for (size_t done = 0; done < tensor->size; done += SLICE_FLOATS)
-            mean->pieces[mean->piece_count++] = (piece){
-                tensor, tensor->offset + done, .count = fm_min(tensor->size - done, SLICE_FLOATS)};
-    }
+    *mean = (fm_mean){sharing, kernels->elements, .pool = pool};
+    FM_TRY(FM_NEW(mean->sums, sharing->size, error));
+    FM_TRY(FM_NEW(mean->gauges, sharing->span_count, error));
 
     *out = FM_MOVE(mean);
     return FM_OK;
@@ -68,28 +52,18 @@ void fm_mean_destroy(fm_mean *mean)
     if (!mean)
         return;
 
-    fm_free(mean->pieces);
+    fm_free(mean->gauges);
     fm_free(mean->sums);
     fm_free(mean);
 }
 
-static void run_piece(void *context, size_t index, size_t thread)
+static void start_span(void *context, size_t index, size_t thread)
 {
     (void)thread;
     const fm_mean *mean = context;
-    mean->job(mean, &mean->pieces[index]);
-}
-
-static void for_each_piece(fm_mean *mean, piece_job *job)
-{
-    mean->job = job;
-    fm_pool_run(mean->network->size > SLICE_FLOATS ? mean->pool : NULL, mean->piece_count,
-                run_piece, mean);
-}
-
-static void find_magnitude(const fm_mean *mean, piece *part)
-{
-    part->found = mean->elements->magnitude(mean->model + part->offset, part->count);
+    const fm_span span = mean->sharing->spans[index];
+    mean->gauges[index].found = mean->elements->magnitude(mean->model + span.offset, span.count);
+    memset(mean->sums + span.offset, 0, span.count * sizeof *mean->sums);
 }
 
 /* The least n for which 2^n is above `value`, and no less than 0. */
@@ -98,93 +72,99 @@ static int bits_above(double value)
     return value < 1 ? 0 : ilogb(value) + 1;
 }
 
-void fm_mean_start(fm_mean *mean, float *model, size_t largest, size_t total)
+void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t total)
 {
-    FM_ASSERT(mean->added == 0);
     mean->model = model;
     mean->largest = largest;
     mean->allowed = total;
-    for_each_piece(mean, find_magnitude);
+    fm_sharing_run(mean->sharing, mean->pool, start_span, mean);
 
     const int spare_bits =
         (int)fmin(TERM_BITS - bits_above((double)largest), SUM_BITS - bits_above((double)total));
 
-    const piece *const end = mean->pieces + mean->piece_count;
-    for (piece *first = mean->pieces, *next; first < end; first = next) {
+    const fm_span *spans = mean->sharing->spans;
+    for (size_t first = 0, next; first < mean->sharing->span_count; first = next) {
+        const fm_tensor *tensor = spans[first].tensor;
         float magnitude = 0;
-        for (next = first; next < end && next->tensor == first->tensor; next++)
-            magnitude = fmaxf(magnitude, next->found);
+        for (next = first; next < mean->sharing->span_count && spans[next].tensor == tensor; next++)
+            magnitude = fmaxf(magnitude, mean->gauges[next].found);
 
         const int range_bits =
-            bits_above(magnitude) +
-            (first->tensor->statistic ? STATISTIC_RANGE_BITS : WEIGHT_RANGE_BITS);
-        for (piece *part = first; part < next; part++) {
-            part->range = ldexp(1, range_bits);
-            part->scale = ldexp(1, spare_bits - range_bits);
-        }
+            bits_above(magnitude) + (tensor->statistic ? STATISTIC_RANGE_BITS : WEIGHT_RANGE_BITS);
+        for (size_t i = first; i < next; i++)
+            mean->gauges[i] =
+                (gauge){ldexp(1, range_bits), .scale = ldexp(1, spare_bits - range_bits)};
     }
 }
 
-static void find_distance(const fm_mean *mean, piece *part)
+static void find_distance(void *context, size_t index, size_t thread)
 {
-    part->found = mean->elements->distance(mean->update + part->offset, mean->model + part->offset,
-                                           part->count);
+    (void)thread;
+    const fm_mean *mean = context;
+    const fm_span span = mean->sharing->spans[index];
+    mean->gauges[index].found =
+        mean->elements->distance(mean->update + span.offset, mean->model + span.offset, span.count);
 }
 
-static void accumulate(const fm_mean *mean, piece *part)
+/* It would be finite, and make every answer of the merged model NaN. */
+static bool has_negative_variance(fm_span span, const float *update)
 {
-    mean->elements->accumulate(mean->sums + part->offset, mean->update + part->offset,
-                               mean->model + part->offset, part->count,
-                               part->scale * (double)mean->weight);
+    if (!span.tensor->statistic || !fm_text_ends_with(span.tensor->name, "running_var"))
+        return false;
+
+    for (size_t i = span.offset; i < span.offset + span.count; i++)
+        if (update[i] < 0)
+            return true;
+    return false;
 }
 
-void fm_mean_add(fm_mean *mean, fm_rejection *rejection, fm_bytes update, size_t weight)
+bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update)
 {
-    FM_ASSERT(weight <= mean->largest && mean->added + weight <= mean->allowed);
-    if (update.size != fm_network_bytes(mean->network)) {
-        fm_reject(rejection, "", "misshapen: %zu bytes, not %zu", update.size,
-                  fm_network_bytes(mean->network));
-        return;
-    }
+    mean->update = update;
+    fm_sharing_run(mean->sharing, mean->pool, find_distance, mean);
 
-    mean->update = update.data;
-    mean->weight = weight;
-    for_each_piece(mean, find_distance);
-
-    for (const piece *part = mean->pieces; part < mean->pieces + mean->piece_count; part++) {
-        if (!isfinite(part->found))
-            fm_reject(rejection, part->tensor->name, "not finite");
-        else if (part->found > part->range)
-            fm_reject(rejection, part->tensor->name,
-                      "out of range: moved by %.3g, past the limit of %.3g", part->found,
-                      part->range);
+    for (size_t i = 0; i < mean->sharing->span_count; i++) {
+        const fm_span span = mean->sharing->spans[i];
+        const gauge *g = &mean->gauges[i];
+        if (!isfinite(g->found))
+            fm_reject(rejection, span.tensor->name, "not finite");
+        else if (g->found > g->range)
+            fm_reject(rejection, span.tensor->name,
+                      "out of range: moved by %.3g, past the limit of %.3g", g->found, g->range);
+        else if (has_negative_variance(span, update))
+            fm_reject(rejection, span.tensor->name, "out of range: a variance below 0");
         else
             continue;
-        return;
+        return false;
     }
-
-    for_each_piece(mean, accumulate);
-    mean->added += weight;
+    return true;
 }
 
-static void settle(const fm_mean *mean, piece *part)
+static void accumulate(void *context, size_t index, size_t thread)
 {
-    const double unit = 1 / (part->scale * (double)mean->added);
-    for (size_t i = part->offset; i < part->offset + part->count; i++) {
-        mean->model[i] = (float)(mean->model[i] + (double)mean->sums[i] * unit);
-        mean->sums[i] = 0;
-    }
+    (void)thread;
+    const fm_mean *mean = context;
+    const fm_span span = mean->sharing->spans[index];
+    const double weight = (double)mean->weight * (span.tensor->statistic ? 1 : mean->factor);
+    mean->elements->accumulate(mean->sums + span.offset, mean->update + span.offset,
+                               mean->model + span.offset, span.count,
+                               mean->gauges[index].scale * weight);
 }
 
-void fm_mean_finish(fm_mean *mean)
+void fm_mean_add(fm_mean *mean, const float *update, size_t weight, double factor)
 {
-    if (mean->added > 0)
-        for_each_piece(mean, settle);
-    mean->added = 0;
+    FM_ASSERT(weight <= mean->largest && weight <= mean->allowed && factor >= 0 && factor <= 1);
+    mean->allowed -= weight;
+    mean->update = update;
+    mean->weight = weight;
+    mean->factor = factor;
+    fm_sharing_run(mean->sharing, mean->pool, accumulate, mean);
 }
 
-void fm_mean_abandon(fm_mean *mean)
+void fm_mean_read(double *step, const fm_mean *mean, size_t span, double divisor)
 {
-    memset(mean->sums, 0, mean->network->size * sizeof *mean->sums);
-    mean->added = 0;
+    const int64_t *sums = mean->sums + mean->sharing->spans[span].offset;
+    const double unit = 1 / (mean->gauges[span].scale * divisor);
+    for (size_t i = 0; i < mean->sharing->spans[span].count; i++)
+        step[i] = (double)sums[i] * unit;
 }

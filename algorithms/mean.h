@@ -12,28 +12,30 @@
 #ifndef FM_ALGORITHMS_MEAN_H
 #define FM_ALGORITHMS_MEAN_H
 
+#include "algorithms/sharing.h"
 #include "base/score.h"
-#include "base/thread.h"
-#include "models/network.h"
 
 typedef struct fm_mean fm_mean;
 
 /* Borrows its arguments. Large models are worked on by all of `pool`. */
-FM_CHECKED fm_status fm_mean_create(fm_mean **out, const fm_network *network,
+FM_CHECKED fm_status fm_mean_create(fm_mean **out, const fm_sharing *sharing,
                                     const fm_kernels *kernels, fm_pool *pool, fm_error *error);
 void fm_mean_destroy(fm_mean *mean);
 FM_DEFINE_CLEANUP(fm_mean, fm_mean_destroy)
 
-/* Borrows `model` until the end. No weight to come is over `largest`, nor their sum `total`. */
-void fm_mean_start(fm_mean *mean, float *model, size_t largest, size_t total);
+/*
+ * Forgets what was added, and borrows `model` until the next start. No weight to come is over
+ * `largest`, nor their sum over `total`.
+ */
+void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t total);
 
-/* Adds all of `update`, or none of it and fills in `rejection`. */
-void fm_mean_add(fm_mean *mean, fm_rejection *rejection, fm_bytes update, size_t weight);
+/* Whether `update` can be added. If not, it fills in `rejection`. */
+bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update);
 
-/* Replaces the model by the mean. If nothing was added, it stays as it is. */
-void fm_mean_finish(fm_mean *mean);
+/* Its parameters' change is first multiplied by `factor`, from 0 to 1; its statistics' is not. */
+void fm_mean_add(fm_mean *mean, const float *update, size_t weight, double factor);
 
-/* In place of fm_mean_finish: leaves the model as it is. */
-void fm_mean_abandon(fm_mean *mean);
+/* The weighted sum of the changes in one span, over `divisor`. Thread-safe. */
+void fm_mean_read(double *step, const fm_mean *mean, size_t span, double divisor);
 
 #endif

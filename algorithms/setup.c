@@ -32,13 +32,28 @@ static fm_status fit_profile(fm_setup *setup, size_t number, fm_error *error)
                          "%s: only images can be cropped or flipped, and the data has flat rows",
                          key_in(number, "train.augment").text);
 
-    if (!fm_algorithm_of(setup->experiment)->has_local)
+    if (!fm_plan_has_own(&setup->experiment->plan))
         return FM_OK;
 
     const bool is_model =
         profile->local_model.layers.items == setup->experiment->model.layers.items;
     return build(&setup->locals[number], setup, &profile->local_model,
                  is_model ? key_in(0, "model") : key_in(number, "local_model"), error);
+}
+
+static fm_status fit_global(fm_setup *setup, fm_error *error)
+{
+    const fm_experiment *experiment = setup->experiment;
+    FM_TRY(build(&setup->global, setup, &experiment->model, key_in(0, "model"), error));
+    FM_TRY_IN(fm_sharing_make(&setup->sharing, &setup->arena, setup->global.network,
+                              &experiment->plan, error),
+              error, "algorithm (%s, on %s)", experiment->algorithm.kind->name,
+              fm_model_title(&experiment->model));
+
+    if (fm_privacy_is_on(&experiment->privacy) && setup->sharing.statistics > 0)
+        return FM_REFUSE(error, "privacy: noise would break the running statistics of batchnorm; "
+                                "use groupnorm, or the algorithm fedbn");
+    return FM_OK;
 }
 
 fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_schema schema,
@@ -48,8 +63,8 @@ fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_sc
     FM_TRY(FM_NEW(setup, 1, error));
     *setup = (fm_setup){experiment, schema, .kernels = kernels};
 
-    if (fm_algorithm_of(experiment)->has_global)
-        FM_TRY(build(&setup->global, setup, &experiment->model, key_in(0, "model"), error));
+    if (experiment->plan.has_meme)
+        FM_TRY(fit_global(setup, error));
 
     FM_TRY(FM_ARENA_NEW(setup->locals, fm_experiment_profiles(experiment), &setup->arena, error));
     for (size_t number = 0; number < fm_experiment_profiles(experiment); number++)
@@ -83,6 +98,11 @@ static fm_status read_start(fm_bytes *read, fm_blueprint *blueprint, fm_arena *a
     return fm_fingerprint(&blueprint->fingerprint, *read, error);
 }
 
+static bool starts_as_global(const fm_setup *setup)
+{
+    return setup->experiment->plan.local != FM_ANY_LOCAL;
+}
+
 fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error)
 {
     const fm_experiment *experiment = setup->experiment;
@@ -95,6 +115,8 @@ fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *err
 
     for (size_t i = 0; i < profiles; i++) {
         const char *path = fm_experiment_profile(experiment, i)->local_init;
+        if (!path && starts_as_global(setup))
+            path = experiment->init;
         FM_TRY_IN(read_start(&read[i + 1], &setup->locals[i], &setup->arena, path, error), error,
                   "%s", key_in(i, "local_init").text);
     }
@@ -126,23 +148,51 @@ const fm_training *fm_setup_training(const fm_setup *setup, size_t node)
     return &fm_experiment_profile(experiment, fm_experiment_profile_of(experiment, node))->train;
 }
 
+fm_network *fm_setup_judged_network(const fm_setup *setup, size_t node)
+{
+    fm_network *own = fm_setup_blueprint(setup, node)->network;
+    return own ? own : setup->global.network;
+}
+
+static fm_random stream_of(const fm_setup *setup, size_t node)
+{
+    return fm_random_stream(setup->experiment->seed, FM_FOR_WEIGHTS, node, 0);
+}
+
+void fm_setup_draw_global(float *weights, const fm_setup *setup)
+{
+    fm_network_initialize(weights, setup->global.network, stream_of(setup, 0));
+}
+
 fm_status fm_setup_open_model(float **weights, fm_state *state, const fm_setup *setup, size_t node,
                               fm_error *error)
 {
     const fm_blueprint *blueprint = fm_setup_blueprint(setup, node);
     const fm_network *network = blueprint->network;
+    const bool is_new = fm_state_read(state, FM_STATE_MODEL).size == 0;
+    FM_TRY(fm_state_floats(weights, state, FM_STATE_MODEL, network->size, error));
 
-    fm_buffer *model = fm_state_edit(state, FM_STATE_MODEL);
-    if (model->size > 0) {
-        *weights = model->data;
-        return fm_state_expect(state, FM_STATE_MODEL, fm_network_bytes(network), error);
-    }
-
-    FM_TRY(fm_buffer_floats(weights, model, network->size, error));
-    if (blueprint->start)
+    if (is_new && blueprint->start)
         memcpy(*weights, blueprint->start, fm_network_bytes(network));
-    else
+    else if (is_new)
         fm_network_initialize(*weights, network,
-                              fm_random_stream(setup->experiment->seed, FM_FOR_WEIGHTS, node, 0));
+                              stream_of(setup, starts_as_global(setup) ? 0 : node));
+    return FM_OK;
+}
+
+fm_status fm_setup_open_global(float **shared, fm_state *state, const fm_setup *setup,
+                               fm_error *error)
+{
+    const bool is_new = fm_state_read(state, FM_STATE_MODEL).size == 0;
+    FM_TRY(fm_state_floats(shared, state, FM_STATE_MODEL, setup->sharing.size, error));
+    if (!is_new)
+        return FM_OK;
+
+    FM_OWNED_MEMORY float *drawn = NULL;
+    if (!setup->global.start) {
+        FM_TRY(FM_NEW(drawn, setup->global.network->size, error));
+        fm_setup_draw_global(drawn, setup);
+    }
+    fm_sharing_gather(*shared, &setup->sharing, drawn ? drawn : setup->global.start);
     return FM_OK;
 }

@@ -3,6 +3,7 @@
 #define FM_ALGORITHMS_SETUP_H
 
 #include "algorithms/experiment.h"
+#include "algorithms/sharing.h"
 #include "base/state.h"
 #include "data/schema.h"
 #include "models/network.h"
@@ -19,6 +20,7 @@ typedef struct fm_setup {
     fm_schema schema;
     fm_kernels kernels;
     fm_blueprint global;
+    fm_sharing sharing;   /* of that; empty without a meme */
     fm_blueprint *locals; /* one for each profile */
     fm_arena arena;
 } fm_setup;
@@ -36,13 +38,23 @@ FM_CHECKED fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm
 FM_CHECKED fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights,
                                         fm_error *error);
 
-/* Of a node's local model, or for node 0, of the global one. */
+/* Of a node's own model, or for node 0, of the global one. */
 const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node);
 
 const fm_training *fm_setup_training(const fm_setup *setup, size_t node);
 
-/* Points `weights` at the model in a node's state, which gets its first weights if need be. */
+/* Of the model that a node is judged by: its own, or else the global one. */
+fm_network *fm_setup_judged_network(const fm_setup *setup, size_t node);
+
+/* Points `weights` at a node's own model in its state, which gets its first weights if need be. */
 FM_CHECKED fm_status fm_setup_open_model(float **weights, fm_state *state, const fm_setup *setup,
                                          size_t node, fm_error *error);
+
+/* The same for the aggregator's state, and the shared part of the global model. */
+FM_CHECKED fm_status fm_setup_open_global(float **shared, fm_state *state, const fm_setup *setup,
+                                          fm_error *error);
+
+/* The first weights of the global model, as the seed has them. */
+void fm_setup_draw_global(float *weights, const fm_setup *setup);
 
 #endif

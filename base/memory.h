@@ -91,6 +91,12 @@ static inline size_t fm_even_step(size_t left, size_t most)
     return left <= most ? left : fm_divide_up(left, fm_divide_up(left, most));
 }
 
+/* Rounded down, but not for want of the last bit: 0.29 of 100 is 29. */
+static inline size_t fm_share_of(double share, size_t total)
+{
+    return (size_t)(share * (double)total * (1 + 1e-12));
+}
+
 /* a * b, or SIZE_MAX if that overflows: a size that every limit refuses. */
 static inline size_t fm_multiply(size_t a, size_t b)
 {

@@ -1,6 +1,8 @@
 #include "base/random.h"
 
+#include <errno.h>
 #include <math.h>
+#include <sys/random.h>
 
 static const uint64_t GOLDEN_GAMMA = 0x9e3779b97f4a7c15;
 
@@ -13,7 +15,8 @@ static uint64_t mix(uint64_t bits)
 
 fm_random fm_random_branch(fm_random random, size_t index)
 {
-    return (fm_random){.key = mix(mix(random.key + GOLDEN_GAMMA) ^ index)};
+    return (fm_random){.key = mix(mix(random.key + GOLDEN_GAMMA) ^ index),
+                       .entropy = random.entropy};
 }
 
 fm_random fm_random_stream(uint64_t seed, fm_purpose purpose, size_t node, size_t round)
@@ -22,9 +25,21 @@ fm_random fm_random_stream(uint64_t seed, fm_purpose purpose, size_t node, size_
     return fm_random_branch(fm_random_branch(fm_random_branch(root, purpose), node), round);
 }
 
+/* Linux fills a request of up to 256 bytes whole, and only waits for that while it boots. */
+static uint64_t secret_bits(fm_entropy *entropy)
+{
+    while (entropy->left == 0) {
+        const ssize_t size = getrandom(entropy->words, sizeof entropy->words, 0);
+        FM_ASSERT(size == sizeof entropy->words || errno == EINTR);
+        entropy->left = size > 0 ? FM_COUNT(entropy->words) : 0;
+    }
+    return entropy->words[--entropy->left];
+}
+
 uint64_t fm_random_bits(fm_random *random)
 {
-    return mix(random->key + ++random->drawn * GOLDEN_GAMMA);
+    return random->entropy ? secret_bits(random->entropy)
+                           : mix(random->key + ++random->drawn * GOLDEN_GAMMA);
 }
 
 size_t fm_random_below(fm_random *random, size_t bound)

@@ -2,7 +2,8 @@
  * Random streams. Draw number n of a stream is a pure function of (seed, purpose, node, round, n),
  * so no result depends on which thread drew first, or on whether the run was resumed.
  *
- * The generator is SplitMix64 (Steele, Lea and Flood, 2014). It is for experiments, not secrets.
+ * The generator is SplitMix64 (Steele, Lea and Flood, 2014). It is for experiments; for
+ * secrets, give a stream `entropy`.
  */
 #ifndef FM_BASE_RANDOM_H
 #define FM_BASE_RANDOM_H
@@ -23,11 +24,23 @@ typedef enum fm_purpose {
     FM_FOR_DROPOUTS = 10,
     FM_FOR_CHURN = 11,
     FM_FOR_TEST_SHARE = 12,
+    FM_FOR_MIXING = 13,
+    FM_FOR_STRAGGLING = 14,
+    FM_FOR_FAULTS = 15,
+    FM_FOR_ROUNDING = 16,
+    FM_FOR_NOISE = 17,
 } fm_purpose;
+
+/* Draws from the system's secure generator, waiting to be used. Starts as {0}. */
+typedef struct fm_entropy {
+    uint64_t words[32];
+    size_t left;
+} fm_entropy;
 
 typedef struct fm_random {
     uint64_t key;
     uint64_t drawn;
+    fm_entropy *entropy; /* if set, every draw comes from there, and nothing repeats */
 } fm_random;
 
 fm_random fm_random_stream(uint64_t seed, fm_purpose purpose, size_t node, size_t round);

@@ -4,13 +4,10 @@
 
 #include "base/json.h"
 
+#include <fedmeme/loss.h>
+
 #include <math.h>
 #include <string.h>
-
-typedef struct fm_scale {
-    double mean;
-    double std;
-} fm_scale;
 
 #define FM_UNSCALED ((fm_scale){0, 1})
 

@@ -68,7 +68,7 @@ void fm_get_scores(fm_reader *reader, fm_scores *scores)
 
 const char *fm_role_name(fm_role role)
 {
-    static const char *const names[FM_ROLES] = {"global", "local", "meme"};
+    static const char *const names[FM_ROLES] = {"global", "local", "meme", "tuned"};
     return names[role];
 }
 

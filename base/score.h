@@ -12,6 +12,7 @@ typedef enum fm_role {
     FM_GLOBAL = 0,
     FM_LOCAL = 1,
     FM_MEME = 2,
+    FM_TUNED = 3, /* a node's own model after fine-tuning */
 } fm_role;
 
 typedef enum fm_split {
@@ -21,7 +22,7 @@ typedef enum fm_split {
 } fm_split;
 
 enum {
-    FM_ROLES = 3,
+    FM_ROLES = 4,
     FM_SPLITS = 3,
 };
 
@@ -83,6 +84,7 @@ typedef struct fm_round_report {
     size_t bytes_down;
     double seconds;
     double virtual_seconds; /* NaN without a virtual clock */
+    double epsilon;         /* spent by now; 0 without privacy */
     const fm_metric *metrics;
     size_t metric_count;
     const fm_rejection *rejections;

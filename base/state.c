@@ -45,6 +45,17 @@ fm_status fm_state_expect(const fm_state *state, const char *name, size_t size, 
     return FM_OK;
 }
 
+fm_status fm_state_floats(float **floats, fm_state *state, const char *name, size_t count,
+                          fm_error *error)
+{
+    fm_buffer *part = fm_state_edit(state, name);
+    if (part->size == 0)
+        FM_TRY(fm_buffer_zero(part, count * sizeof **floats, error));
+
+    *floats = part->data;
+    return fm_state_expect(state, name, count * sizeof **floats, error);
+}
+
 void fm_state_promote_model(fm_state *state)
 {
     if (fm_state_read(state, FM_STATE_BEST).size > 0)

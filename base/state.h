@@ -12,9 +12,10 @@
 /* The parts that `export` looks for. While "best" is empty, the best model is the current one. */
 #define FM_STATE_MODEL "model"
 #define FM_STATE_BEST "best"
+#define FM_STATE_TUNED "tuned"
 
 enum {
-    FM_STATE_PARTS = 8
+    FM_STATE_PARTS = 10
 };
 
 typedef struct fm_state_part {
@@ -41,6 +42,10 @@ fm_buffer *fm_state_edit(fm_state *state, const char *name);
 /* Refuses a part that is not `size` bytes long: it was not written by this experiment. */
 FM_CHECKED fm_status fm_state_expect(const fm_state *state, const char *name, size_t size,
                                      fm_error *error);
+
+/* Edits a part of `count` floats, which are zeros if it is new. */
+FM_CHECKED fm_status fm_state_floats(float **floats, fm_state *state, const char *name,
+                                     size_t count, fm_error *error);
 
 /* Call when the current model is found to be the best, and before it changes while it still is. */
 void fm_state_promote_model(fm_state *state);

@@ -85,17 +85,16 @@ static void print_rejections(const fm_round_report *report)
 void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
                           const fm_round_report *report)
 {
-    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+    const fm_plan *plan = &experiment->plan;
     const fm_phrase total = fm_phrase_of("%zu", experiment->rounds);
     const fm_score training =
-        fm_round_pool(report, algorithm->has_local ? FM_LOCAL : FM_MEME, FM_TRAIN);
+        fm_round_pool(report, plan->local != FM_NO_LOCAL ? FM_LOCAL : FM_MEME, FM_TRAIN);
 
     fm_buffer_print(line, "%*zu/%s  %7s  lr %-8.3g", (int)strlen(total.text), report->round,
                     total.text, fm_text_seconds(report->seconds).text, report->rate);
     if (training.samples > 0)
         fm_buffer_print(line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
-    add_accuracy(line, "local",
-                 fm_round_pool(report, fm_algorithm_own_role(algorithm), FM_HOLDOUT));
+    add_accuracy(line, "local", fm_round_pool(report, fm_plan_own_role(plan), FM_HOLDOUT));
     add_accuracy(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
     add_accuracy(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
 

@@ -70,6 +70,7 @@ void fm_partition_destroy(fm_partition *partition)
 
     fm_free(partition->order);
     fm_free(partition->starts);
+    fm_buffer_cleanup(&partition->pool);
     fm_free(partition);
 }
 
@@ -79,21 +80,47 @@ fm_share_size fm_share_size_of(size_t rows, double holdout)
     return (fm_share_size){.train = rows - held, .holdout = held};
 }
 
-fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
+static fm_share_size size_as_dealt(const fm_partition *partition, size_t node)
 {
     FM_ASSERT(node >= 1 && node <= partition->nodes);
     return fm_share_size_of(partition->partitioner->count(partition, node), partition->holdout);
 }
 
+fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
+{
+    fm_share_size size = size_as_dealt(partition, node);
+    if (partition->pool.size > 0)
+        size.train = node == 1 ? partition->pool.size / sizeof(uint32_t) : 0;
+    return size;
+}
+
 fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_partition *partition,
                              size_t node, fm_error *error)
 {
-    const fm_share_size size = fm_partition_size(partition, node);
+    const fm_share_size size = size_as_dealt(partition, node);
     FM_TRY(fm_buffer_resize(scratch, (size.train + size.holdout) * sizeof(uint32_t), error));
 
     uint32_t *rows = scratch->data;
     FM_TRY(partition->partitioner->list(rows, partition, node, error));
-    share->train = (fm_rows){&partition->data->train, rows, size.train};
+    share->train =
+        (fm_rows){&partition->data->train, partition->pool.size > 0 ? partition->pool.data : rows,
+                  fm_partition_size(partition, node).train};
     share->holdout = (fm_rows){&partition->data->train, rows + size.train, size.holdout};
+    return FM_OK;
+}
+
+fm_status fm_partition_pool(fm_partition *partition, fm_error *error)
+{
+    FM_OWNED(fm_buffer) scratch = {0};
+    FM_OWNED(fm_buffer) pool = {0};
+    for (size_t node = 1; node <= partition->nodes; node++) {
+        fm_share share;
+        FM_TRY(fm_partition_share(&share, &scratch, partition, node, error));
+        fm_buffer_append(&pool, scratch.data, share.train.count * sizeof(uint32_t));
+        FM_TRY(fm_buffer_check(&pool, error));
+    }
+
+    partition->pool = pool;
+    pool = (fm_buffer){0};
     return FM_OK;
 }

@@ -18,6 +18,9 @@ FM_CHECKED fm_status fm_partition_create(fm_partition **out, const fm_data *data
 FM_CHECKED fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
                                                double holdout, fm_error *error);
 
+/* Hands the training rows of all nodes to node 1. Each keeps its holdout. */
+FM_CHECKED fm_status fm_partition_pool(fm_partition *partition, fm_error *error);
+
 void fm_partition_destroy(fm_partition *partition);
 FM_DEFINE_CLEANUP(fm_partition, fm_partition_destroy)
 
@@ -37,7 +40,8 @@ typedef struct fm_share {
     fm_rows holdout;
 } fm_share;
 
-/* `share` points into `scratch`, where the indices of the holdout follow those of the rest. */
+/* `share` points into `scratch`, where unless rows are pooled, the indices of the holdout follow
+ * those of the rest. */
 FM_CHECKED fm_status fm_partition_share(fm_share *share, fm_buffer *scratch,
                                         const fm_partition *partition, size_t node,
                                         fm_error *error);

@@ -16,6 +16,8 @@ struct fm_partition {
     /* Kinds that deal each row once: node n holds order[starts[n - 1]] up to order[starts[n]]. */
     uint32_t *order;
     uint32_t *starts;
+
+    fm_buffer pool; /* of uint32_t: the training rows of all nodes, once node 1 has them */
 };
 
 typedef struct fm_partitioner {

@@ -125,7 +125,7 @@ static fm_status find_gradient(checker *c, fm_error *error)
     fm_tally tally = {0};
     output.logits = fm_pass_forward(&c->anchor, c->input, c->rows);
     fm_loss_observe(&tally, &output, c->labels);
-    fm_loss_supervise(&output, c->labels, 1);
+    fm_loss_supervise(&output, (fm_labels){.of = c->labels}, 1);
     fm_pass_backward(&c->anchor, output.gradient);
 
     c->rounding = 32 * FLT_EPSILON * c->anchor.kernels->elements->magnitude(output.logits, count);

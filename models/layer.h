@@ -31,6 +31,7 @@ typedef struct fm_builder {
     const char *prefix; /* of the names of the current layer's tensors */
     const char *path;   /* of the current layer, for messages */
     bool located;       /* the error's message has its path */
+    size_t place;       /* in the network's own stack */
 } fm_builder;
 
 /* The arrays around one layer. */

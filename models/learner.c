@@ -76,6 +76,11 @@ static double sum_of_squares(const float *x, size_t count)
     return sum;
 }
 
+static bool is_stepped(const fm_pass *pass, const fm_tensor *tensor)
+{
+    return !tensor->statistic && fm_pass_learns(pass, tensor->offset);
+}
+
 static void step_clipped(fm_learner *learner)
 {
     FM_FLUSH_DENORMALS;
@@ -84,12 +89,12 @@ static void step_clipped(fm_learner *learner)
 
     double squares = 0;
     for (const fm_tensor *tensor = pass->network->tensors; tensor < end; tensor++)
-        if (!tensor->statistic)
+        if (is_stepped(pass, tensor))
             squares += sum_of_squares(pass->gradient + tensor->offset, tensor->size);
     const double scale = learner->clip / (sqrt(squares) + 1e-6);
 
     for (const fm_tensor *tensor = pass->network->tensors; tensor < end; tensor++) {
-        if (tensor->statistic)
+        if (!is_stepped(pass, tensor))
             continue;
 
         float *gradient = pass->gradient + tensor->offset;

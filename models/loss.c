@@ -20,8 +20,7 @@ fm_score fm_tally_score(fm_tally tally, fm_role model, fm_split split)
                       tally.regression ? NAN : (double)tally.correct / rows, tally.rows};
 }
 
-/* The first class with the largest logit. */
-static size_t predicted(const fm_output *output, size_t row)
+size_t fm_output_choice(const fm_output *output, size_t row)
 {
     const float *logits = output->logits + row;
     size_t best = 0;
@@ -47,7 +46,7 @@ static void observe_classes(fm_tally *tally, const fm_output *output, const uint
     const size_t end = output->classes * rows;
 
     for (size_t row = 0; row < rows; row++) {
-        const size_t best = predicted(output, row);
+        const size_t best = fm_output_choice(output, row);
         const float top = output->logits[best * rows + row];
 
         float sum = 0;
@@ -70,26 +69,40 @@ void fm_loss_observe(fm_tally *tally, const fm_output *output, const uint32_t *l
     tally->rows += output->rows;
 }
 
-void fm_loss_supervise(const fm_output *output, const uint32_t *labels, double weight)
+static void supervise(const fm_output *output, fm_labels labels, double weight, size_t row)
 {
-    FM_FLUSH_DENORMALS;
-    const float scale = (float)(weight / (double)output->rows);
+    const size_t rows = output->rows;
+    const float scale = (float)(weight / (double)rows);
+    const uint32_t own = labels.of[row];
+    const uint32_t other = labels.of[rows - 1 - row];
 
     if (fm_output_regresses(output)) {
-        for (size_t row = 0; row < output->rows; row++) {
-            const double wanted =
-                (fm_label_value(labels[row]) - output->target.mean) / output->target.std;
-            output->gradient[row] = 2 * scale * (output->logits[row] - (float)wanted);
-        }
+        const double label =
+            (1 - labels.mixed) * fm_label_value(own) + labels.mixed * fm_label_value(other);
+        const double wanted = (label - output->target.mean) / output->target.std;
+        output->gradient[row] = 2 * scale * (output->logits[row] - (float)wanted);
         return;
     }
 
-    for (size_t at = 0; at < output->classes * output->rows; at++)
+    for (size_t at = row; at < output->classes * rows; at += rows)
         output->gradient[at] = scale * output->probabilities[at];
-    for (size_t row = 0; row < output->rows; row++) {
-        const size_t at = labels[row] * output->rows + row;
-        output->gradient[at] = scale * (output->probabilities[at] - 1);
-    }
+    output->gradient[own * rows + row] =
+        scale * (output->probabilities[own * rows + row] - (float)(1 - labels.mixed));
+    output->gradient[other * rows + row] -= scale * (float)labels.mixed;
+}
+
+void fm_loss_supervise(const fm_output *output, fm_labels labels, double weight)
+{
+    FM_FLUSH_DENORMALS;
+    for (size_t row = 0; row < output->rows; row++)
+        supervise(output, labels, weight, row);
+}
+
+void fm_loss_supervise_row(const fm_output *output, fm_labels labels, double weight, size_t row)
+{
+    FM_ASSERT(row < output->rows);
+    FM_FLUSH_DENORMALS;
+    supervise(output, labels, weight, row);
 }
 
 /* Adds scale * softmax(logits / temperature) to `gradient`. */
@@ -99,7 +112,7 @@ static void add_softened(float *gradient, const fm_output *output, float scale, 
     const size_t end = output->classes * rows;
 
     for (size_t row = 0; row < rows; row++) {
-        const float top = output->logits[predicted(output, row) * rows + row];
+        const float top = output->logits[fm_output_choice(output, row) * rows + row];
 
         float sum = 0;
         for (size_t at = row; at < end; at += rows)

@@ -34,6 +34,8 @@ fm_status fm_build_tensor(fm_builder *builder, fm_layer *layer, fm_tensor tensor
 
     FM_TRY(join(&tensor.name, builder, builder->prefix, tensor.name));
     tensor.offset = network->size;
+    tensor.kind = layer->kind->kind.name;
+    tensor.layer = builder->place;
     network->size += fm_round_up(tensor.size, PADDED_TO);
     network->parameters += tensor.statistic ? 0 : tensor.size;
     layer->tensor_at[layer->tensor_count++] = tensor.offset;
@@ -152,6 +154,8 @@ static fm_status build_stack(fm_stack *stack, fm_shape *shape, fm_builder *build
         fm_layer *layer = &stack->layers[place];
         *layer = (fm_layer){(const fm_layer_kind *)part->kind, part->settings, *shape,
                             .returns_gradient = returns_gradient};
+        if (stack == &builder->network->stack)
+            builder->place = place;
         FM_TRY(build_layer_at(layer, builder, index));
 
         widest = fm_max(widest, returns_gradient ? fm_shape_size(layer->in) : 0);
@@ -243,15 +247,13 @@ const fm_tensor *fm_network_diverged(const fm_network *network, const fm_kernels
     return NULL;
 }
 
-fm_status fm_network_hash(fm_digest *digest, const fm_network *network, const float *weights,
-                          fm_error *error)
+fm_status fm_tensors_hash(fm_digest *digest, const fm_tensor *tensors, size_t count,
+                          const float *weights, fm_error *error)
 {
     FM_OWNED_MEMORY fm_bytes *pieces = NULL;
-    FM_TRY(FM_NEW(pieces, network->tensor_count, error));
+    FM_TRY(FM_NEW(pieces, count, error));
 
-    for (size_t t = 0; t < network->tensor_count; t++) {
-        const fm_tensor *tensor = &network->tensors[t];
-        pieces[t] = (fm_bytes){weights + tensor->offset, tensor->size * sizeof *weights};
-    }
-    return fm_hash(digest, pieces, network->tensor_count, error);
+    for (size_t t = 0; t < count; t++)
+        pieces[t] = (fm_bytes){weights + tensors[t].offset, tensors[t].size * sizeof *weights};
+    return fm_hash(digest, pieces, count, error);
 }

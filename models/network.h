@@ -24,6 +24,8 @@ typedef struct fm_tensor {
     bool statistic; /* kept up to date by its layer, and never stepped by an optimiser */
     float start;    /* it starts uniform over start - spread .. start + spread */
     float spread;
+    const char *kind; /* of its layer */
+    size_t layer; /* the place of that layer in the network's stack, or of the block around it */
 } fm_tensor;
 
 /* Layers that run one after another. */
@@ -71,7 +73,7 @@ const fm_tensor *fm_network_diverged(const fm_network *network, const fm_kernels
                                      const float *weights);
 
 /* Of the tensors' bytes in order, and nothing else. */
-FM_CHECKED fm_status fm_network_hash(fm_digest *digest, const fm_network *network,
+FM_CHECKED fm_status fm_tensors_hash(fm_digest *digest, const fm_tensor *tensors, size_t count,
                                      const float *weights, fm_error *error);
 
 #endif

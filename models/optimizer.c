@@ -8,6 +8,7 @@ typedef struct optimizer_kind {
     void (*apply)(const fm_optimizer *optimizer, size_t offset, size_t count,
                   const float *gradient);
     bool (*is_linear)(const fm_optimizer *optimizer, float *keep, float *scale); /* optional */
+    double (*reach)(const void *settings, double steps); /* optional: without it, `steps` */
 } optimizer_kind;
 
 typedef struct sgd_settings {
@@ -57,6 +58,15 @@ static bool sgd_is_linear(const fm_optimizer *optimizer, float *keep, float *sca
     return sgd->momentum == 0 && sgd->weight_decay == 0;
 }
 
+/* After step k the velocity is (1 - m^k) / (1 - m), and Nesterov's step is 1 + m times that. */
+static double sgd_reach(const void *settings, double steps)
+{
+    const sgd_settings *sgd = settings;
+    const double m = sgd->momentum;
+    const double velocities = (steps - m * (1 - pow(m, steps)) / (1 - m)) / (1 - m);
+    return sgd->nesterov ? steps + m * velocities : velocities;
+}
+
 static const optimizer_kind sgd = {
     .kind = {.name = "sgd",
              .help = "Stochastic gradient descent.",
@@ -66,6 +76,7 @@ static const optimizer_kind sgd = {
     .slots = sgd_slots,
     .apply = sgd_apply,
     .is_linear = sgd_is_linear,
+    .reach = sgd_reach,
 };
 
 typedef struct adam_settings {
@@ -176,6 +187,12 @@ static const optimizer_kind *kind_of(fm_part part)
 size_t fm_optimizer_slots(fm_part part)
 {
     return kind_of(part)->slots(part.settings);
+}
+
+double fm_optimizer_reach(fm_part part, size_t steps)
+{
+    const optimizer_kind *kind = kind_of(part);
+    return kind->reach ? kind->reach(part.settings, (double)steps) : (double)steps;
 }
 
 void fm_optimizer_apply(const fm_optimizer *optimizer, size_t offset, size_t count,

@@ -21,6 +21,9 @@ typedef struct fm_optimizer {
 /* The floats of state that it keeps for each weight. */
 size_t fm_optimizer_slots(fm_part part);
 
+/* How far so many steps from a fresh start carry a weight whose gradient is 1, at a rate of 1. */
+double fm_optimizer_reach(fm_part part, size_t steps);
+
 /* Steps the `count` weights from `offset` on. Weights are independent, so any slicing will do. */
 void fm_optimizer_apply(const fm_optimizer *optimizer, size_t offset, size_t count,
                         const float *gradient);

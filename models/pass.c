@@ -33,13 +33,29 @@ fm_status fm_pass_open(fm_pass *pass, fm_workspace *workspace, const fm_network 
                        const fm_kernels *kernels, const float *weights, size_t capacity,
                        fm_error *error)
 {
-    *pass = (fm_pass){network, kernels, weights, .capacity = capacity};
+    *pass = (fm_pass){network, kernels, weights, .capacity = capacity, .end_weight = network->size};
     const size_t scratch = stack_scratch(&network->stack, kernels, capacity);
 
     FM_TRY(fm_buffer_floats(&pass->regions, &workspace->regions, network->row_floats * capacity,
                             error));
     FM_TRY(fm_buffer_floats(&pass->scratch, &workspace->scratch, scratch, error));
     return fm_buffer_floats(&pass->slice, &workspace->slice, network->slice_floats, error);
+}
+
+static size_t weights_before(const fm_network *network, size_t layer)
+{
+    for (size_t t = 0; t < network->tensor_count; t++)
+        if (network->tensors[t].layer >= layer)
+            return network->tensors[t].offset;
+    return network->size;
+}
+
+void fm_pass_confine(fm_pass *pass, size_t first, size_t end)
+{
+    FM_ASSERT(first < end && end <= pass->network->stack.count);
+    pass->first_layer = first;
+    pass->first_weight = weights_before(pass->network, first);
+    pass->end_weight = weights_before(pass->network, end);
 }
 
 const float *fm_stack_forward(const fm_stack *stack, const fm_pass *pass, const float *x)
@@ -105,21 +121,33 @@ void fm_pass_backward(const fm_pass *pass, const float *gradient)
     FM_ASSERT(pass->training && (pass->gradient || pass->optimizer));
     FM_FLUSH_DENORMALS;
 
-    fm_stack_backward(&pass->network->stack, pass, pass->input, gradient);
+    fm_stack stack = pass->network->stack;
+    const float *input = input_of(&stack, pass, pass->first_layer, pass->input);
+    stack.layers += pass->first_layer;
+    stack.count -= pass->first_layer;
+    fm_stack_backward(&stack, pass, input, gradient);
 }
 
 void fm_pass_learn(const fm_pass *pass, size_t offset, size_t count)
 {
+    if (!fm_pass_learns(pass, offset))
+        return;
+
+    if (pass->steering.steer)
+        pass->steering.steer(pass->steering.context, offset, count, fm_pass_slice(pass, offset));
     if (!pass->gradient)
         fm_optimizer_apply(pass->optimizer, offset, count, pass->slice);
 }
 
 void fm_pass_learn_product(const fm_pass *pass, size_t offset, fm_product product)
 {
+    if (!fm_pass_learns(pass, offset))
+        return;
     product.c_step = product.columns;
 
     /* A step that is linear in the gradient can be the product's own last operation. */
-    if (!pass->gradient && fm_optimizer_is_linear(pass->optimizer, &product.keep, &product.scale)) {
+    if (!pass->gradient && !pass->steering.steer &&
+        fm_optimizer_is_linear(pass->optimizer, &product.keep, &product.scale)) {
         product.c = pass->optimizer->weights + offset;
         pass->kernels->products->multiply(&product);
         return;

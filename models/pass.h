@@ -23,6 +23,12 @@ void fm_workspace_cleanup(fm_workspace *workspace);
 /* What a pass over batches of `rows` needs. */
 size_t fm_workspace_bytes(const fm_network *network, const fm_kernels *kernels, size_t rows);
 
+/* May change the gradient of the `count` weights at `offset`, which are all in one tensor. */
+typedef struct fm_steering {
+    void (*steer)(const void *context, size_t offset, size_t count, float *gradient);
+    const void *context;
+} fm_steering;
+
 typedef struct fm_pass {
     /* Set by fm_pass_open: */
     const fm_network *network;
@@ -33,7 +39,13 @@ typedef struct fm_pass {
     float *scratch;
     float *slice;
 
+    /* Set by fm_pass_open too, and narrowed by fm_pass_confine: */
+    size_t first_layer;
+    size_t first_weight;
+    size_t end_weight;
+
     /* Set by the caller: */
+    fm_steering steering;
     bool training;                 /* dropout drops, and normalisation uses the batch */
     fm_random random;              /* for dropout */
     float *statistics;             /* the weights again, if running statistics are to follow */
@@ -50,6 +62,14 @@ typedef struct fm_pass {
 FM_CHECKED fm_status fm_pass_open(fm_pass *pass, fm_workspace *workspace, const fm_network *network,
                                   const fm_kernels *kernels, const float *weights, size_t capacity,
                                   fm_error *error);
+
+/* From now on only the layers from place `first` up to `end` in the network's stack learn. */
+void fm_pass_confine(fm_pass *pass, size_t first, size_t end);
+
+static inline bool fm_pass_learns(const fm_pass *pass, size_t offset)
+{
+    return offset >= pass->first_weight && offset < pass->end_weight;
+}
 
 /* `input` is [features][rows], and must last until the way back. Returns [classes][rows]. */
 const float *fm_pass_forward(fm_pass *pass, const float *input, size_t rows);

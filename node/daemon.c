@@ -136,7 +136,7 @@ static fm_status host_node(fm_message_type *dismissal, daemon_state *d, fm_engag
                            fm_error *error)
 {
     fm_host_options options = {
-        .messenger = messenger_for(d, e->needs.payload),
+        .messenger = messenger_for(d, e->needs.task),
         .threads = 1,
         .setup = e->setup,
         .partition = e->partition,
@@ -159,7 +159,7 @@ static fm_status fetch_start(fm_message_type *dismissal, daemon_state *d, fm_eng
                              fm_error *error)
 {
     const fm_network *network = fm_setup_blueprint(e->setup, e->node)->network;
-    if (!network || e->options->local_model)
+    if (!network || (e->options->local_model && e->experiment->plan.local == FM_ANY_LOCAL))
         return FM_OK;
 
     fm_message answer;
@@ -186,7 +186,7 @@ static void announce(const daemon_state *d, const fm_engagement *e, bool anew)
         e->journal.round > 0 ? fm_phrase_of("; last at work in round %zu", e->journal.round).text
                              : "");
 
-    if (!local && e->options->local_model)
+    if (e->experiment->plan.local != FM_ANY_LOCAL && e->options->local_model)
         fm_log_write(log, FM_WARNING, "warning", NULL, "--local-model has no effect under %s",
                      e->experiment->algorithm.kind->name);
     if (anew)

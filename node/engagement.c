@@ -115,7 +115,7 @@ static fm_status check_memory(const fm_engagement *e, fm_error *error)
     const double data =
         (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 3 * sizeof(uint32_t));
     const double bytes = (double)FIXED_BYTES + data + (double)e->needs.desk +
-                         3 * (double)e->needs.state + 2 * (double)e->needs.payload;
+                         3 * (double)e->needs.state + 2 * (double)e->needs.update;
 
     if (bytes > (double)e->memory)
         return FM_REFUSE(error, "the run would take %s of memory, and this node's limit is %s",
@@ -141,7 +141,7 @@ fm_status fm_engagement_set_up(fm_engagement *e, size_t node, json_t *override, 
     FM_TRY(fm_setup_create(&e->setup, e->experiment, fm_schema_of(e->data), kernels, error));
 
     const fm_member member = {node, fm_partition_size(e->partition, node).train};
-    e->needs = fm_algorithm_of(e->experiment)->node->needs(e->setup, member);
+    e->needs = fm_halves_of(e->experiment)->node->needs(e->setup, member);
     return check_memory(e, error);
 }
 
@@ -153,7 +153,7 @@ static json_t *own_model(const json_t *config)
 
 static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
 {
-    const bool has_model = e->remembered != 0 && fm_algorithm_of(e->experiment)->has_local;
+    const bool has_model = e->remembered != 0 && fm_plan_has_own(&e->experiment->plan);
     if (has_model &&
         !json_equal(own_model(config), own_model(json_object_get(e->record, "config"))))
         return FM_REFUSE(error,

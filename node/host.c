@@ -74,6 +74,7 @@ static void log_task(fm_log log, const fm_message *update, double seconds)
 
     const char *event = update->task == FM_TASK_TRAIN      ? "trained"
                         : update->task == FM_TASK_EVALUATE ? "evaluated"
+                        : update->task == FM_TASK_TUNE     ? "tuned"
                                                            : "answered";
     fm_log_write(log, FM_INFO, event, NULL, "%s", fm_buffer_text(&line));
     if (*update->fault.reason)
@@ -184,7 +185,7 @@ fm_status fm_host_create(fm_host **out, const fm_host_options *options, fm_error
     FM_TRY(FM_NEW(host, 1, error));
     pthread_mutex_init(&host->mutex, NULL);
     host->options = *options;
-    host->half = fm_algorithm_of(options->setup->experiment)->node;
+    host->half = fm_halves_of(options->setup->experiment)->node;
 
     FM_TRY(FM_NEW(host->workers, options->threads, error));
     for (size_t i = 0; i < options->threads; i++)

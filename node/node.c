@@ -11,14 +11,14 @@ typedef struct progress {
 
 static bool keeps_best(const fm_experiment *experiment)
 {
-    return fm_algorithm_of(experiment)->has_local && experiment->eval.node_best;
+    return fm_plan_has_own(&experiment->plan) && experiment->eval.node_best;
 }
 
 /* A node with nothing to remember leaves its state empty, and then costs no memory at all. */
-static bool remembers(const fm_experiment *experiment)
+static bool remembers(const fm_node *node)
 {
-    return fm_algorithm_of(experiment)->has_local ||
-           fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE;
+    return node->state->count > 0 ||
+           fm_schedule_watch(&node->setup->experiment->lr) == FM_WATCH_NODE;
 }
 
 static fm_status read_progress(progress *p, const fm_node *node, fm_error *error)
@@ -33,7 +33,7 @@ static fm_status read_progress(progress *p, const fm_node *node, fm_error *error
     p->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &p->plateau);
 
-    const bool lost_model = fm_algorithm_of(node->setup->experiment)->has_local &&
+    const bool lost_model = fm_plan_has_own(&node->setup->experiment->plan) &&
                             fm_state_read(state, FM_STATE_MODEL).size == 0;
     return reader.failed || lost_model ? FM_REFUSE(error, "its saved state is damaged") : FM_OK;
 }
@@ -48,17 +48,23 @@ static fm_status write_progress(fm_state *state, const progress *p, fm_error *er
     return fm_buffer_check(buffer, error);
 }
 
-static fm_status before_training(progress *p, fm_work *work, fm_error *error)
+static fm_status prepare(progress *p, fm_work *work, fm_error *error)
 {
     const fm_experiment *experiment = work->setup->experiment;
-    if (work->round == 0 || work->round == p->trained)
+    const bool trains = work->task == FM_TASK_TRAIN;
+    if (trains && (work->round == 0 || work->round == p->trained))
         return FM_FAIL(error, "asked to train for round %zu, after round %zu", work->round,
                        p->trained);
-    p->trained = work->round;
+    p->trained = trains ? work->round : p->trained;
 
-    work->rate = fm_schedule_cut(&experiment->lr, &p->plateau, work->rate) *
-                 fm_setup_training(work->setup, work->node)->lr_scale;
-    if (keeps_best(experiment) && p->best_merit > -INFINITY)
+    const bool has_own_rate = work->task == FM_TASK_TUNE && experiment->finetune.lr > 0;
+    work->rate = fm_setup_training(work->setup, work->node)->lr_scale *
+                 (has_own_rate ? experiment->finetune.lr
+                               : fm_schedule_cut(&experiment->lr, &p->plateau, work->rate));
+
+    /* An own model that is a meme changes with every global model that comes. */
+    const bool changes_own = trains || experiment->plan.local == FM_NO_LOCAL;
+    if (changes_own && keeps_best(experiment) && p->best_merit > -INFINITY)
         FM_TRY(fm_state_set_best_aside(work->state, error));
     return FM_OK;
 }
@@ -66,7 +72,7 @@ static fm_status before_training(progress *p, fm_work *work, fm_error *error)
 static void after_evaluation(progress *p, const fm_work *work)
 {
     const fm_experiment *experiment = work->setup->experiment;
-    const fm_role own = fm_algorithm_own_role(fm_algorithm_of(experiment));
+    const fm_role own = fm_plan_own_role(&experiment->plan);
     const fm_score *score = fm_scores_find(&work->scores, own, FM_HOLDOUT);
     if (!score)
         return;
@@ -83,20 +89,19 @@ static void after_evaluation(progress *p, const fm_work *work)
 static fm_status perform(fm_work *work, const fm_node *node, fm_error *error)
 {
     const fm_experiment *experiment = node->setup->experiment;
-    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
 
     /* A node that has lost its state folder since it trained has no model to score. */
-    if (work->task == FM_TASK_EVALUATE && algorithm->has_local && node->state->count == 0)
+    if (work->task == FM_TASK_EVALUATE && fm_plan_has_own(&experiment->plan) &&
+        node->state->count == 0)
         return FM_OK;
 
     progress p;
     FM_TRY(read_progress(&p, node, error));
-    if (work->task == FM_TASK_TRAIN)
-        FM_TRY(before_training(&p, work, error));
-    FM_TRY(algorithm->node->perform(node->desk, work, error));
+    FM_TRY(prepare(&p, work, error));
+    FM_TRY(fm_halves_of(experiment)->node->perform(node->desk, work, error));
     if (work->task == FM_TASK_EVALUATE)
         after_evaluation(&p, work);
-    return remembers(experiment) ? write_progress(node->state, &p, error) : FM_OK;
+    return remembers(node) ? write_progress(node->state, &p, error) : FM_OK;
 }
 
 fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message *task,

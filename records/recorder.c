@@ -152,6 +152,18 @@ static fm_status add_rejection(fm_recorder *recorder, size_t round, const fm_rej
     return fm_sql_run(recorder->db, add, error);
 }
 
+static fm_status spend(fm_recorder *recorder, double epsilon, fm_error *error)
+{
+    return fm_sql_run(recorder->db, FM_SQL("spend", FM_INTEGER(recorder->run), FM_REAL(epsilon)),
+                      error);
+}
+
+fm_status fm_recorder_spend(fm_recorder *recorder, double epsilon, fm_error *error)
+{
+    FM_LOCK(&recorder->db->mutex);
+    return spend(recorder, epsilon, error);
+}
+
 fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *report,
                                 fm_error *error)
 {
@@ -159,11 +171,13 @@ fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *re
     FM_OWNED(fm_transaction) transaction = {0};
     FM_TRY(fm_transaction_begin(&transaction, recorder->db, FM_WRITING, error));
 
-    const fm_sql add = FM_SQL("add_round", FM_INTEGER(recorder->run), FM_INTEGER(report->round),
-                              FM_REAL(report->rate), FM_INTEGER(report->participants),
-                              FM_REAL(report->seconds), FM_INTEGER(report->bytes_up),
-                              FM_INTEGER(report->bytes_down), FM_REAL(report->virtual_seconds));
+    const fm_sql add = FM_SQL(
+        "add_round", FM_INTEGER(recorder->run), FM_INTEGER(report->round), FM_REAL(report->rate),
+        FM_INTEGER(report->participants), FM_REAL(report->seconds), FM_INTEGER(report->bytes_up),
+        FM_INTEGER(report->bytes_down), FM_REAL(report->virtual_seconds), FM_REAL(report->epsilon));
     FM_TRY(fm_sql_run(recorder->db, add, error));
+    if (report->epsilon > 0)
+        FM_TRY(spend(recorder, report->epsilon, error));
 
     for (size_t i = 0; i < report->metric_count; i++)
         FM_TRY(add_metric(recorder, report->round, &report->metrics[i], error));

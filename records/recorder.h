@@ -70,6 +70,9 @@ FM_CHECKED fm_status fm_recorder_save(fm_recorder *recorder, const fm_node_state
 FM_CHECKED fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, size_t node,
                                       fm_error *error);
 
+/* Raises the epsilon that the run has spent. It is durable with the next checkpoint. */
+FM_CHECKED fm_status fm_recorder_spend(fm_recorder *recorder, double epsilon, fm_error *error);
+
 /* Makes all that was saved the state after `round`, and drops what that replaces. */
 FM_CHECKED fm_status fm_recorder_checkpoint(fm_recorder *recorder, size_t round, fm_error *error);
 

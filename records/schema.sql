@@ -17,6 +17,7 @@ CREATE TABLE runs (
     local_accuracy   REAL,
     global_rmse      REAL,
     local_rmse       REAL,
+    epsilon          REAL,             -- under privacy: spent so far
     mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node
     uuid             TEXT NOT NULL,    -- tells the run from those of other databases
     build            TEXT NOT NULL,
@@ -46,6 +47,7 @@ CREATE TABLE rounds (
     bytes_up        INTEGER NOT NULL,
     bytes_down      INTEGER NOT NULL,
     virtual_seconds REAL,             -- if the experiment has devices, and is simulated
+    epsilon         REAL,             -- under privacy: spent by the end of this round
     PRIMARY KEY (run_id, round)
 ) WITHOUT ROWID;
 

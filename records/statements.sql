@@ -71,11 +71,15 @@ DELETE FROM rejections WHERE run_id = ?1 AND round > (SELECT checkpoint_round FR
 DELETE FROM state WHERE run_id = ?1 AND checkpoint > (SELECT checkpoint FROM runs WHERE id = ?1);
 
 -- name: add_round
-INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down, virtual_seconds)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)
+INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down, virtual_seconds,
+                    epsilon)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0))
 ON CONFLICT DO UPDATE
 SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_up + ?6,
     bytes_down = bytes_down + ?7;
+
+-- name: spend
+UPDATE runs SET epsilon = max(coalesce(epsilon, 0), ?2) WHERE id = ?1;
 
 -- name: add_metric
 INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr, rmse)

@@ -25,11 +25,12 @@ static size_t data_bytes(const fm_dataset *dataset)
     return dataset->rows * (fm_dataset_row_bytes(dataset) + sizeof *dataset->labels);
 }
 
-/* The chance that a given node is drawn at least once in the rounds that are left. */
+/* The chance that a given node is drawn or tuned at least once in the rounds that are left. */
 static double chance_to_train(const fm_sim_plan *plan)
 {
     const fm_experiment *experiment = plan->run->experiment;
-    const double each_round = (double)experiment->nodes_per_round / (double)experiment->nodes;
+    const double each_round =
+        experiment->finetune.epochs > 0 ? 1 : fm_experiment_chance(experiment);
     return 1 - pow(1 - each_round, (double)(experiment->rounds - plan->run->finished));
 }
 
@@ -57,7 +58,7 @@ static size_t most_rows(const fm_sim_plan *plan)
 static census take_census(const fm_sim_plan *plan)
 {
     const fm_experiment *experiment = plan->run->experiment;
-    const fm_node_half *half = fm_algorithm_of(experiment)->node;
+    const fm_node_half *half = fm_halves_of(experiment)->node;
     const size_t rows = most_rows(plan);
 
     census nodes = {0};
@@ -81,7 +82,7 @@ static double working_bytes(const fm_sim_plan *plan, census nodes)
     const fm_experiment *experiment = plan->run->experiment;
     const size_t data = data_bytes(&plan->run->data->train) + data_bytes(&plan->run->data->test);
     const size_t half =
-        fm_algorithm_of(experiment)->aggregator->memory(plan->run->setup, plan->run->threads);
+        fm_halves_of(experiment)->aggregator->memory(plan->run->setup, plan->run->threads);
     const size_t tables = experiment->nodes_per_round * MEMBER_BYTES;
     const size_t workers = fm_min(plan->run->threads, experiment->nodes);
     return (double)(data + half + tables) + (double)workers * nodes.busiest;

@@ -11,19 +11,24 @@ static bool has_mode(const json_t *run, const char *mode)
     return strcmp(fm_json_string(run, "mode"), mode) == 0;
 }
 
+static bool nodes_have_models(const fm_experiment *experiment)
+{
+    return fm_plan_has_own(&experiment->plan) || experiment->finetune.epochs > 0;
+}
+
 /* A node's records hold its own local model, and no other. */
-static fm_status find_self(fm_export_request *request, fm_db *db, const fm_algorithm *algorithm,
+static fm_status find_self(fm_export_request *request, fm_db *db, const fm_experiment *experiment,
                            fm_error *error)
 {
     FM_OWNED(fm_buffer) enrolments = {0};
     FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, request->run}, error));
     const size_t self = enrolments.size > 0 ? ((const fm_enrolment *)enrolments.data)->node : 1;
 
-    if (!algorithm->has_local)
+    if (!nodes_have_models(experiment))
         return FM_REFUSE(error,
                          "under %s a node has no model of its own; export the global one where the "
                          "aggregator runs",
-                         algorithm->kind.name);
+                         experiment->algorithm.kind->name);
     if (request->node != 0 && request->node != self)
         return FM_REFUSE(error, "these are the records of node %zu, and not of node %zu", self,
                          request->node);
@@ -36,25 +41,28 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
                             fm_error *error)
 {
     const fm_experiment *experiment = model->archive.experiment;
-    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
     if (has_mode(model->run, FM_ON_NODE))
-        FM_TRY(find_self(request, db, algorithm, error));
+        FM_TRY(find_self(request, db, experiment, error));
 
     if (request->node > experiment->nodes)
         return FM_REFUSE(error, "run %zu has no node %zu; its nodes are 1 to %zu", request->run,
                          request->node, experiment->nodes);
-    if (request->node == 0 && !algorithm->has_global)
+    if (request->node == 0 && !fm_plan_has_global(&experiment->plan))
         return FM_REFUSE(error,
-                         "run %zu is %s, which has no global model; choose a node with --node",
-                         request->run, algorithm->kind.name);
+                         "run %zu is %s, which has no %sglobal model; choose a node with --node",
+                         request->run, experiment->algorithm.kind->name,
+                         experiment->plan.has_meme ? "whole " : "");
 
-    if (!algorithm->has_local)
+    if (!nodes_have_models(experiment))
         request->node = 0;
     if (request->node > 0 && has_mode(model->run, FM_DEPLOYED))
         return FM_REFUSE(
             error,
             "the model of node %zu never leaves its host; use `fedmeme export --state DIR` there",
             request->node);
+    if (request->best && request->node > 0 && !fm_plan_has_own(&experiment->plan))
+        return FM_REFUSE(error, "in run %zu a node has only its tuned model; leave out --best",
+                         request->run);
     if (request->best && request->node > 0 && !experiment->eval.node_best)
         return FM_REFUSE(error,
                          "run %zu kept no best models for its nodes, as eval.node_best was false",
@@ -67,10 +75,14 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
 {
     if (snapshot->round == 0)
         return FM_REFUSE(error, "run %zu has saved no checkpoint, and so no model", request.run);
+    *part = FM_STATE_TUNED;
+    if (!request.best && fm_state_read(&snapshot->state, *part).size > 0)
+        return FM_OK;
+
     if (fm_state_read(&snapshot->state, FM_STATE_MODEL).size == 0)
-        return FM_REFUSE(error,
-                         "node %zu has no model: it was not drawn in rounds 1 to %zu of run %zu",
-                         request.node, snapshot->round, request.run);
+        return FM_REFUSE(
+            error, "node %zu has no model: it was not drawn or tuned in rounds 1 to %zu of run %zu",
+            request.node, snapshot->round, request.run);
     if (request.best && snapshot->best_round == 0)
         return FM_REFUSE(
             error, "no model of node %zu is the best: by round %zu it had no score on %s",
@@ -133,7 +145,7 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
     const char *part;
     const fm_setup *setup = model->archive.setup;
     fm_snapshot *snapshot = &model->snapshot;
-    model->network = fm_setup_blueprint(setup, request.node)->network;
+    model->network = fm_setup_judged_network(setup, request.node);
     FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
     FM_TRY(choose_part(&part, snapshot, request, error));
     FM_TRY(fm_state_expect(&snapshot->state, part, fm_network_bytes(model->network), error));

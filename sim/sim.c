@@ -59,6 +59,8 @@ fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *
                                run->experiment->nodes, run->experiment->seed, error));
     FM_TRY(fm_survey_settle(run->data, sim->partition, run->experiment->nodes,
                             run->experiment->data.standardize, error));
+    if (run->experiment->plan.pools_rows)
+        FM_TRY(fm_partition_pool(sim->partition, error));
     FM_TRY(fm_run_set_up(run, error));
     FM_TRY(open_world(sim, error));
     FM_TRY(make_plan(sim, options->memory, error));

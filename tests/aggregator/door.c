@@ -53,7 +53,8 @@ void door_begin(door *d, const char *settings)
 
     fm_aggregator_destroy(FM_MOVE(r->aggregator));
     fm_state_cleanup(&r->states[0]);
-    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool};
+    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test,
+                                           .pool = r->pool};
     assert_ok(fm_aggregator_create(&r->aggregator, d->reception.stamp,
                                    fm_registry_roster(&d->reception.registry), context,
                                    &check_error));

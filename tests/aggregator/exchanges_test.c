@@ -97,9 +97,10 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
 
 static const fm_algorithm CENSUS = {
     .kind = {.name = "census"},
-    .aggregator = &(const fm_aggregator_half){create, destroy, open_exchange, accept_update,
-                                              .close = close_exchange},
-    .node = &(const fm_node_half){create_desk, fm_free, perform, needs},
+    .halves =
+        &(const fm_halves){&(const fm_aggregator_half){create, destroy, open_exchange,
+                                                       accept_update, .close = close_exchange},
+                           &(const fm_node_half){create_desk, fm_free, perform, needs}},
 };
 
 TEST(a_round_may_have_several_exchanges_with_different_nodes)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Weights that are cut into two slices, and running statistics. */
+/* Weights that are cut into several spans, and running statistics. */
 enum {
     WEIGHTS = 70001,
     STATISTICS_AT = 70016,
@@ -47,13 +47,16 @@ static void draw_all(float variance)
 static fm_rejection add(fm_mean *mean, const flat_model *update, size_t weight)
 {
     fm_rejection rejection = {0};
-    fm_mean_add(mean, &rejection, (fm_bytes){update, sizeof *update}, weight);
+    if (fm_mean_admits(mean, &rejection, update->values))
+        fm_mean_add(mean, update->values, weight, 1);
     return rejection;
 }
 
 typedef struct merger {
     fm_kernels kernels;
     fm_pool *pool;
+    fm_arena arena;
+    fm_sharing sharing;
     fm_mean *mean;
 } merger;
 
@@ -62,13 +65,26 @@ static void merger_open(merger *m, const char *kernels, size_t threads)
     assert_ok(kernels ? fm_kernels_find(&m->kernels, kernels, &check_error)
                       : fm_kernels_choose(&m->kernels, &check_error));
     assert_ok(fm_pool_create(&m->pool, threads, &check_error));
-    assert_ok(fm_mean_create(&m->mean, &network, &m->kernels, m->pool, &check_error));
+    assert_ok(fm_sharing_make(&m->sharing, &m->arena, &network, &(fm_plan){0}, &check_error));
+    assert_ok(fm_mean_create(&m->mean, &m->sharing, &m->kernels, m->pool, &check_error));
 }
 
 static void merger_cleanup(merger *m)
 {
     fm_mean_destroy(m->mean);
+    fm_arena_cleanup(&m->arena);
     fm_pool_destroy(m->pool);
+}
+
+static void finish(flat_model *model, const merger *m, size_t weight)
+{
+    static double step[FM_SPAN_FLOATS];
+    for (size_t index = 0; index < m->sharing.span_count; index++) {
+        const fm_span span = m->sharing.spans[index];
+        fm_mean_read(step, m->mean, index, (double)weight);
+        for (size_t i = 0; i < span.count; i++)
+            model->values[span.offset + i] = (float)(model->values[span.offset + i] + step[i]);
+    }
 }
 
 static void merge(flat_model *out, const merger *m, const size_t *order, const size_t *rows)
@@ -84,7 +100,7 @@ static void merge(flat_model *out, const merger *m, const size_t *order, const s
     fm_mean_start(m->mean, out->values, largest, total);
     for (size_t i = 0; i < UPDATES; i++)
         assert_string_equal(add(m->mean, &updates[order[i]], rows[order[i]]).reason, "");
-    fm_mean_finish(m->mean);
+    finish(out, m, total);
 }
 
 /* To a float's last bit, or near zero, to `grain`. */
@@ -164,6 +180,7 @@ TEST(a_rejected_update_is_named_and_leaves_no_trace)
         {WEIGHTS - 1, 5000, "0.weight", "out of range"},
         {STATISTICS_AT + 4, NAN, "1.running_var", "not finite"},
         {STATISTICS_AT + 4, 1e30F, "1.running_var", "out of range"},
+        {STATISTICS_AT + 4, -1, "1.running_var", "a variance below 0"},
     };
     FM_OWNED(merger) m = {0};
     merger_open(&m, NULL, 2);
@@ -179,25 +196,23 @@ TEST(a_rejected_update_is_named_and_leaves_no_trace)
         assert_contains(rejection.reason, flaws[i].reason);
 
         add(m.mean, &old, 1);
-        fm_mean_finish(m.mean);
+        finish(&merged, &m, 1);
         assert_memory_equal(&merged, &old, sizeof old);
     }
 }
 
-TEST(without_a_usable_update_the_model_stays)
+TEST(a_factor_shrinks_the_change_of_parameters_and_not_of_statistics)
 {
     FM_OWNED(merger) m = {0};
     merger_open(&m, NULL, 1);
-    draw_all(1);
-    merged = old;
+    merged = updates[0] = (flat_model){0};
+    updates[0].values[0] = updates[0].values[STATISTICS_AT] = 8;
 
-    fm_rejection rejection = {0};
     fm_mean_start(m.mean, merged.values, 1, 1);
-    fm_mean_add(m.mean, &rejection, (fm_bytes){updates, sizeof *updates - 4}, 1);
-    fm_mean_finish(m.mean);
-
-    assert_contains(rejection.reason, "misshapen");
-    assert_memory_equal(&merged, &old, sizeof old);
+    fm_mean_add(m.mean, updates[0].values, 1, 0.25);
+    finish(&merged, &m, 1);
+    assert_near(merged.values[0], 2, 0);
+    assert_near(merged.values[STATISTICS_AT], 8, 0);
 }
 
 int main(void)
@@ -208,7 +223,7 @@ int main(void)
         cmocka_unit_test(neither_order_nor_threads_change_a_bit),
         cmocka_unit_test(every_kernel_set_gives_the_same_bits),
         cmocka_unit_test(a_rejected_update_is_named_and_leaves_no_trace),
-        cmocka_unit_test(without_a_usable_update_the_model_stays),
+        cmocka_unit_test(a_factor_shrinks_the_change_of_parameters_and_not_of_statistics),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,7 +113,7 @@ TEST(batchnorm_takes_the_running_statistics_for_a_batch_of_one_row)
     const float input[] = {5, 2};
     open_to_train(&learner, &s, 0, 8);
     assert_near(answer(&learner, input, 1, 0)[0], 2, 1e-5);
-    fm_loss_supervise(&learner.output, LABELS, 1);
+    fm_loss_supervise(&learner.output, (fm_labels){.of = LABELS}, 1);
     fm_learner_step(&learner);
 
     /* Both logits are 2, so the first has a gradient of -1/2. */
@@ -133,7 +133,7 @@ static double length_of_step(float x, double clip)
 
     open_to_train(&learner, &s, clip, 1);
     answer(&learner, &x, 1, 0);
-    fm_loss_supervise(&learner.output, LABELS, 1);
+    fm_loss_supervise(&learner.output, (fm_labels){.of = LABELS}, 1);
     fm_learner_step(&learner);
 
     double squares = 0;

@@ -75,7 +75,7 @@ TEST(cross_entropy_pulls_towards_the_label)
 {
     answer a = student_answer();
     const fm_output output = observe(&a);
-    fm_loss_supervise(&output, LABELS, 0.4);
+    fm_loss_supervise(&output, (fm_labels){.of = LABELS}, 0.4);
     assert_gradient(&a, 0.4 * (0.75 - 1) / 2, 0.4 * 0.9 / 2);
 }
 
@@ -86,7 +86,7 @@ TEST(distillation_adds_a_pull_towards_the_teacher)
     const fm_output student = observe(&a);
     const fm_output teacher = observe(&b);
 
-    fm_loss_supervise(&student, LABELS, 1);
+    fm_loss_supervise(&student, (fm_labels){.of = LABELS}, 1);
     fm_loss_distill(&student, &teacher, 0.5, 1);
     assert_gradient(&a, (-0.25 + 0.5 * (0.75 - 0.5)) / 2, (0.9 + 0.5 * (0.9 - 0.2)) / 2);
     assert_gradient(&b, 0, 0);

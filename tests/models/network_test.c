@@ -183,7 +183,8 @@ TEST(the_hash_covers_the_tensors_and_not_the_padding)
     fm_digest got;
     fm_digest wanted;
     const float packed[] = {1, 2, 3, 4};
-    assert_ok(fm_network_hash(&got, s.network, s.weights, &check_error));
+    assert_ok(fm_tensors_hash(&got, s.network->tensors, s.network->tensor_count, s.weights,
+                              &check_error));
     assert_ok(fm_hash(&wanted, &(fm_bytes){packed, sizeof packed}, 1, &check_error));
     assert_string_equal(got.hex, wanted.hex);
 }

@@ -18,7 +18,8 @@ static fm_digest exported_weights(fm_export_request request)
     fm_digest digest;
     assert_ok(export(request));
     assert_ok(fm_model_file_read(&file, "model.safetensors", &check_error));
-    assert_ok(fm_network_hash(&digest, file.network, file.weights, &check_error));
+    assert_ok(fm_tensors_hash(&digest, file.network->tensors, file.network->tensor_count,
+                              file.weights, &check_error));
     return digest;
 }
 

@@ -60,8 +60,10 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
     assert_ok(load_experiment(&r->experiment, settings));
     fm_experiment *experiment = r->experiment;
     require(experiment->nodes <= RIG_MOST_NODES);
-    if (algorithm)
+    if (algorithm) {
         experiment->algorithm = (fm_part){.kind = &algorithm->kind};
+        experiment->plan = (fm_plan){0};
+    }
 
     fm_kernels kernels;
     assert_ok(fm_kernels_choose(&kernels, error));
@@ -72,9 +74,10 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
     assert_ok(fm_pool_create(&r->pool, 1, error));
 
     const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
-    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool};
+    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool,
+                                           r->has_secrets};
     assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, error));
-    assert_ok(fm_algorithm_of(experiment)->node->create_desk(&r->desk, error));
+    assert_ok(fm_halves_of(experiment)->node->create_desk(&r->desk, error));
 }
 
 void rig_open(rig *r, const char *settings)
@@ -85,7 +88,7 @@ void rig_open(rig *r, const char *settings)
 void rig_cleanup(rig *r)
 {
     if (r->desk)
-        fm_algorithm_of(r->experiment)->node->destroy_desk(r->desk);
+        fm_halves_of(r->experiment)->node->destroy_desk(r->desk);
     fm_aggregator_destroy(r->aggregator);
     for (size_t node = 0; node < FM_COUNT(r->states); node++)
         fm_state_cleanup(&r->states[node]);

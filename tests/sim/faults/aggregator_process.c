@@ -101,7 +101,7 @@ static void begin(aggregator_process *p)
     p->settled = true;
 
     copy_state(&p->state, &p->checkpoint);
-    const fm_aggregator_context context = {r->setup, &p->state, &r->data->test, r->pool};
+    const fm_aggregator_context context = {r->setup, &p->state, &r->data->test, .pool = r->pool};
     assert_ok(fm_aggregator_create(&p->board.aggregator, p->reception.stamp,
                                    fm_registry_roster(registry), context, &check_error));
     p->stage = AGGREGATOR_RUNNING;

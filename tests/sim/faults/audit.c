@@ -1,5 +1,7 @@
 #include "tests/sim/faults/audit.h"
 
+#include "algorithms/averaging.h"
+
 #include <string.h>
 
 /* The halves of an algorithm have no room for a context of the test's. */
@@ -7,6 +9,7 @@ static struct {
     audit *books;
     const fm_aggregator_half *real;
     fm_aggregator_half half;
+    fm_halves halves;
     fm_algorithm algorithm;
 } watch;
 
@@ -82,12 +85,13 @@ static void accept_watched(void *self, fm_rejection *rejection, fm_member from, 
 const fm_algorithm *audit_watch(audit *books, const fm_algorithm *algorithm)
 {
     watch.books = books;
-    watch.real = algorithm->aggregator;
+    watch.real = &fm_averaging_aggregator;
     watch.half = *watch.real;
     watch.half.open = open_watched;
     watch.half.accept = accept_watched;
     watch.algorithm = *algorithm;
-    watch.algorithm.aggregator = &watch.half;
+    watch.halves = (fm_halves){&watch.half, &fm_averaging_node};
+    watch.algorithm.halves = &watch.halves;
     return &watch.algorithm;
 }
 
@@ -120,7 +124,7 @@ void audit_node_commit(audit *books, const fm_message *task, const fm_message *u
     books->trained[round][task->to] = true;
     books->updates[round][task->to] = fingerprint_of(update->payload);
 
-    if (watch.algorithm.has_local)
+    if (fm_plan_has_own(&books->rig->experiment->plan))
         check_steps(books, task->to, state);
 }
 
@@ -132,7 +136,7 @@ void audit_first_commit(audit *books, const fm_state *state)
 /* Exactly the accepted have a training score, and no other update of theirs was turned down. */
 static size_t count_accepted(const audit *books, const fm_round_report *report)
 {
-    const fm_role trained = watch.algorithm.has_local ? FM_LOCAL : FM_MEME;
+    const fm_role trained = fm_plan_has_own(&books->rig->experiment->plan) ? FM_LOCAL : FM_MEME;
     size_t scores[NODES + 1] = {0};
     for (const fm_metric *m = report->metrics; m < report->metrics + report->metric_count; m++)
         scores[m->node] += m->score.model == trained && m->score.split == FM_TRAIN;
@@ -154,7 +158,8 @@ static size_t count_accepted(const audit *books, const fm_round_report *report)
 static void check_mean(const audit *books, const fm_state *state)
 {
     const fm_bytes model = fm_state_read(state, FM_STATE_MODEL);
-    require(model.size == (watch.algorithm.has_global ? MODEL_FLOATS * sizeof(float) : 0));
+    require(model.size ==
+            (books->rig->experiment->plan.has_meme ? MODEL_FLOATS * sizeof(float) : 0));
     for (size_t i = 0; i < model.size / sizeof(float); i++)
         assert_near(((const float *)model.data)[i], books->sums[i] / books->weight, 1e-7);
 }

@@ -130,7 +130,7 @@ static void finish_task(node_process *p)
     FM_OWNED(fm_state) state = {0};
     copy_state(&state, &p->state);
     if (!p->desk)
-        assert_ok(fm_algorithm_of(r->experiment)->node->create_desk(&p->desk, &check_error));
+        assert_ok(fm_halves_of(r->experiment)->node->create_desk(&p->desk, &check_error));
 
     fm_message update;
     fm_node node = {r->setup, p->number, .state = &state, .desk = p->desk, .stop = &stop};
@@ -270,7 +270,7 @@ void node_process_cleanup(node_process *p)
 {
     enter(p, NODE_EXITED);
     if (p->desk)
-        fm_algorithm_of(p->books->rig->experiment)->node->destroy_desk(p->desk);
+        fm_halves_of(p->books->rig->experiment)->node->destroy_desk(p->desk);
     fm_state_cleanup(&p->state);
     fm_state_cleanup(&p->memos);
     fm_buffer_cleanup(&p->form);

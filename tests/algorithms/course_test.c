@@ -1,11 +1,11 @@
-#include "algorithms/desk.h"
+#include "algorithms/course.h"
 #include "models/optimizer.h"
 #include "tests/support/rig.h"
 
 /* Node 1 trains its meme for 2 epochs of 18 rows, in batches of 8, 8 and 2. */
 #define SETTINGS                                                                          \
     RANDOM_THROUGHOUT "nodes=4 nodes_per_round=4 overrides=[] data.partition=sequential " \
-                      "algorithm=fedavg train.epochs=2"
+                      "algorithm=fedavg train.epochs=2 train.augment.mixup=1"
 
 enum {
     STEPS = 6
@@ -36,6 +36,13 @@ static fm_work open_work(fm_desk *desk, rig *r)
     return work;
 }
 
+static fm_status train(fm_desk *desk, const fm_work *work, size_t first, size_t end)
+{
+    fm_course course = fm_course_of_round(work);
+    course.meme = &desk->meme;
+    return fm_course_run(&course, desk, first, end, &check_error);
+}
+
 TEST(training_that_stops_at_any_step_and_goes_on_gives_the_same_bits)
 {
     FM_OWNED(rig) r = {0};
@@ -43,18 +50,18 @@ TEST(training_that_stops_at_any_step_and_goes_on_gives_the_same_bits)
     rig_open(&r, SETTINGS);
     const fm_work whole = open_work(&unbroken, &r);
     const fm_buffer *wanted = &unbroken.meme_weights;
-    assert_int_equal(fm_desk_steps(&whole), STEPS);
-    assert_ok(fm_desk_train(&unbroken, &whole, 0, STEPS, &check_error));
+    assert_int_equal(fm_course_of_round(&whole).task.steps, STEPS);
+    assert_ok(train(&unbroken, &whole, 0, STEPS));
 
     for (size_t pause = 0; pause < STEPS; pause++) {
         FM_OWNED(fm_desk) desk = {0};
         const fm_work work = open_work(&desk, &r);
-        assert_ok(fm_desk_train(&desk, &work, 0, pause, &check_error));
+        assert_ok(train(&desk, &work, 0, pause));
         assert_memory_not_equal(desk.meme_weights.data, wanted->data, wanted->size);
 
         /* Another node may use the desk meanwhile. */
         assert_ok(fm_buffer_zero(&desk.order, desk.order.size, &check_error));
-        assert_ok(fm_desk_train(&desk, &work, pause, STEPS, &check_error));
+        assert_ok(train(&desk, &work, pause, STEPS));
         assert_memory_equal(desk.meme_weights.data, wanted->data, wanted->size);
     }
 }
@@ -67,7 +74,7 @@ TEST(training_gives_up_when_it_is_told_to_stop)
     const fm_work work = open_work(&desk, &r);
 
     r.stop = true;
-    assert_status(fm_desk_train(&desk, &work, 0, STEPS, &check_error), FM_STOPPED, "stopped");
+    assert_status(train(&desk, &work, 0, STEPS), FM_STOPPED, "stopped");
     assert_int_equal(desk.meme.tally.rows, 0);
 }
 

@@ -1,0 +1,29 @@
+/*
+ * A meme's stay on a node: it is made from a task, trained, and sent off as an update.
+ *
+ * A task's payload is the shared part of the global model. For training, the guide follows it if
+ * the plan sends that.
+ */
+#ifndef FM_ALGORITHMS_MEME_H
+#define FM_ALGORITHMS_MEME_H
+
+#include "algorithms/course.h"
+
+size_t fm_meme_task_bytes(const fm_setup *setup);
+
+/* Points `weights` at the task's global model with the node's private part, which it keeps. */
+FM_CHECKED fm_status fm_meme_receive(float **weights, fm_desk *desk, const fm_work *work,
+                                     fm_error *error);
+
+/* Gives `task` the slices of the meme at `weights`. They last until the desk's next task. */
+FM_CHECKED fm_status fm_meme_slice(fm_task *task, fm_desk *desk, const fm_work *work,
+                                   float *weights, fm_error *error);
+
+/* Sets the work's update. A meme without a private part may be spoilt by that. */
+FM_CHECKED fm_status fm_meme_send(fm_work *work, fm_desk *desk, const fm_task *task, float *weights,
+                                  fm_error *error);
+
+/* What all this takes. */
+fm_needs fm_meme_needs(const fm_setup *setup);
+
+#endif

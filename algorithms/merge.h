@@ -1,0 +1,45 @@
+/*
+ * One round's memes on their way to one step, by the experiment's merge rule and under its privacy.
+ * The step does not depend on the order in which they came.
+ */
+#ifndef FM_ALGORITHMS_MERGE_H
+#define FM_ALGORITHMS_MERGE_H
+
+#include "algorithms/algorithm.h"
+
+typedef struct fm_merge fm_merge;
+
+FM_CHECKED fm_status fm_merge_create(fm_merge **out, fm_aggregator_context context,
+                                     fm_error *error);
+void fm_merge_destroy(fm_merge *merge);
+
+size_t fm_merge_bytes(const fm_setup *setup);
+
+/* What a member's meme counts for. */
+size_t fm_merge_weight(const fm_experiment *experiment, fm_member member);
+
+/* The largest and the sum of those in a round. */
+typedef struct fm_weight_bounds {
+    size_t largest;
+    size_t total;
+} fm_weight_bounds;
+
+fm_weight_bounds fm_merge_bounds(const fm_experiment *experiment, const fm_round *round);
+
+/* Forgets any memes so far. Borrows `global` and the round's members until the next start. */
+FM_CHECKED fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
+                                    fm_error *error);
+
+/* Whether a meme can be added. If not, it fills in `rejection`. */
+bool fm_merge_admits(fm_merge *merge, fm_rejection *rejection, const float *meme);
+
+/* Once at most for each member, which is given by its place in the round. */
+void fm_merge_add(fm_merge *merge, size_t place, const float *meme, double factor);
+
+/* False if there is no step, as nothing was added. Under privacy there always is one. */
+bool fm_merge_finish(fm_merge *merge);
+
+/* One span of the step. For the threads of the pool; only that span of the global model is read. */
+void fm_merge_read(double *step, const fm_merge *merge, size_t span, size_t thread);
+
+#endif
