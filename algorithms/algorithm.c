@@ -38,6 +38,14 @@ const fm_halves *fm_halves_of(const fm_experiment *experiment)
     return own ? own : &averaging;
 }
 
+bool fm_algorithm_is_known(const char *name)
+{
+    for (const fm_kind *const *kind = kinds; *kind; kind++)
+        if (strcmp((*kind)->name, name) == 0)
+            return true;
+    return false;
+}
+
 static fm_status check_entry(const fm_algorithm *algorithm, fm_error *error)
 {
     const fm_kind *kind = &algorithm->kind;
@@ -61,12 +69,11 @@ fm_status fm_algorithm_add(const fm_algorithm *algorithm, fm_error *error)
     FM_TRY(check_entry(algorithm, error));
 
     size_t count = 0;
-    for (; kinds[count]; count++) {
+    for (; kinds[count]; count++)
         if (kinds[count] == &algorithm->kind)
             return FM_OK;
-        if (strcmp(kinds[count]->name, algorithm->kind.name) == 0)
-            return FM_REFUSE(error, "there is an algorithm called %s already", kinds[count]->name);
-    }
+    if (fm_algorithm_is_known(algorithm->kind.name))
+        return FM_REFUSE(error, "there is an algorithm called %s already", algorithm->kind.name);
     if (count == MOST_ALGORITHMS)
         return FM_REFUSE(error, "there is no room for more than %d algorithms", MOST_ALGORITHMS);
 

@@ -137,6 +137,8 @@ static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experimen
     return (const fm_algorithm *)experiment->algorithm.kind;
 }
 
+bool fm_algorithm_is_known(const char *name);
+
 /* An algorithm that brings none has those for networks. */
 const fm_halves *fm_halves_of(const fm_experiment *experiment);
 

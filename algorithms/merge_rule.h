@@ -41,4 +41,11 @@ static inline const fm_merge_rule *fm_merge_rule_of(fm_part merge)
     return (const fm_merge_rule *)merge.kind;
 }
 
+/* The mean, weighted as the algorithm has it. */
+static inline bool fm_merge_is_usual(fm_part merge)
+{
+    return fm_merge_rule_of(merge) == &fm_merge_rule_mean &&
+           fm_merge_rule_mean.weights(merge.settings) == FM_BY_ALGORITHM;
+}
+
 #endif

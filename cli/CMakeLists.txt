@@ -33,4 +33,6 @@ add_executable(fedmeme
   status_command.c
   sweep_command.c)
 target_link_libraries(fedmeme PRIVATE fm_sim)
-set_target_properties(fedmeme PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+# A plugin finds what include/fedmeme/ declares in the program that loads it.
+set_target_properties(fedmeme PROPERTIES
+  ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -66,6 +66,6 @@ const fm_command fm_command_aggregator = {
                                  &fm_flag_resume, &fm_flag_min_nodes, &fm_flag_patience,
                                  &fm_flag_lease, &fm_flag_max_connections, &fm_flag_max_uploads,
                                  &fm_flag_max_rate, &fm_flag_threads, &fm_flag_db, &fm_flag_http,
-                                 &fm_flag_log, &fm_flag_json, &fm_flag_help, NULL},
+                                 &fm_flag_log, &fm_flag_json, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -136,6 +136,6 @@ const fm_command fm_command_check = {
     .examples = "  fedmeme check experiments/demo.json\n"
                 "  fedmeme check experiments/demo.json --set nodes=1000 --set model=cnn\n",
     .flags = (const fm_flag *const[]){&fm_flag_set, &fm_flag_threads, &fm_flag_memory, &fm_flag_db,
-                                      &fm_flag_json, &fm_flag_help, NULL},
+                                      &fm_flag_json, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -20,7 +20,8 @@ typedef struct fm_goal {
 typedef struct fm_arguments {
     const char *operand;
     const char *second_operand;
-    fm_list set; /* of const char * */
+    fm_list set; /* of const char *, as is the next */
+    fm_list plugin;
     size_t resume;
     size_t threads;
     size_t memory;
@@ -105,6 +106,7 @@ typedef struct fm_flag {
 
 extern const fm_flag fm_flag_help;
 extern const fm_flag fm_flag_set;
+extern const fm_flag fm_flag_plugin;
 extern const fm_flag fm_flag_resume;
 extern const fm_flag fm_flag_threads;
 extern const fm_flag fm_flag_memory;

@@ -55,6 +55,7 @@ const fm_command fm_command_data_split = {
         "end. A test set goes to DIR/test.npz. Each file has the NumPy arrays x and y.",
     .examples = "  fedmeme data split experiments/demo.json -o shares\n"
                 "  fedmeme data split experiments/demo.json -o shares --set nodes=3\n",
-    .flags = (const fm_flag *const[]){&fm_flag_output_folder, &fm_flag_set, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_output_folder, &fm_flag_set, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run_split,
 };

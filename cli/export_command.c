@@ -43,6 +43,6 @@ const fm_command fm_command_export = {
                 "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n"
                 "  fedmeme export --state /var/lib/fedmeme -o local.safetensors\n",
     .flags = (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_db,
-                                      &fm_flag_state, &fm_flag_help, NULL},
+                                      &fm_flag_state, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -7,6 +7,10 @@ const fm_flag fm_flag_set = {
     .help =
         "change a key of the experiment, by its dotted path, to JSON or a bare string; may repeat"};
 
+const fm_flag fm_flag_plugin = {"--plugin", .value = "FILE.so", STORED_IN(plugin, another),
+                                .repeats = true,
+                                .help = "load an algorithm of your own; may repeat"};
+
 const fm_flag fm_flag_resume = {
     "--resume", .value = "RUN",    STORED_IN(resume, count),
     .min = 1,   .max = UINT32_MAX, .help = "go on with a run from its last checkpoint"};

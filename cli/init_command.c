@@ -153,6 +153,6 @@ const fm_command fm_command_init = {
                 "  fedmeme init fashion-mnist --set nodes=20 --set data.partition=dirichlet\n",
     .flags =
         (const fm_flag *const[]){&output_flag, &fm_flag_label, &fm_flag_task, &fm_flag_site,
-                                 &fm_flag_ignore, &fm_flag_set, &force_flag, &fm_flag_help, NULL},
+                                 &fm_flag_ignore, &fm_flag_set, &force_flag, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -129,6 +129,6 @@ const fm_command fm_command_keys = {
     .examples = "  fedmeme keys\n"
                 "  fedmeme keys | grep -A 12 plateau\n"
                 "  fedmeme keys --json > fedmeme.schema.json\n",
-    .flags = (const fm_flag *const[]){&schema_flag, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&schema_flag, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

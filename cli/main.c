@@ -4,6 +4,8 @@
 #include "cli/log.h"
 #include "cli/signals.h"
 
+#include <fedmeme/algorithm.h>
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -67,6 +69,13 @@ static fm_status find_command(const fm_command **found, const char *name, fm_err
     return FM_REFUSE_UNKNOWN(error, &guess, "command");
 }
 
+static fm_status run(const fm_command *command, const fm_arguments *arguments, fm_error *error)
+{
+    for (size_t i = 0; i < arguments->plugin.count; i++)
+        FM_TRY(fm_plugin_load(((const char *const *)arguments->plugin.items)[i], error));
+    return command->run(arguments, error);
+}
+
 static fm_status dispatch(char *const *words, size_t count, fm_error *error)
 {
     if (count == 1 && strcmp(words[0], "--version") == 0) {
@@ -93,7 +102,7 @@ static fm_status dispatch(char *const *words, size_t count, fm_error *error)
         &command, grouped ? fm_phrase_of("%s %s", words[0], words[1]).text : words[0], error));
     FM_TRY(fm_arguments_parse(&arguments, command, words + name_words, count - name_words, error));
     if (!arguments.help)
-        return command->run(&arguments, error);
+        return run(command, &arguments, error);
 
     fm_command_print_help(command);
     return FM_OK;

@@ -60,10 +60,11 @@ const fm_command fm_command_node = {
         "  fedmeme node --connect tcp://127.0.0.1:7700 --data node-1.npz --state state-1 --id 1\n"
         "  fedmeme node --connect tls+tcp://hub.example:7700 --certs ward-3 --data rows.npz \\\n"
         "      --state /var/lib/fedmeme --local-model cnn --stay\n",
-    .flags = (const fm_flag *const[]){&fm_flag_connect, &fm_flag_data, &fm_flag_state,
-                                      &fm_flag_certs, &fm_flag_insecure, &fm_flag_id, &fm_flag_name,
-                                      &fm_flag_local_model, &fm_flag_node_threads,
-                                      &fm_flag_node_memory, &fm_flag_stay, &fm_flag_patience,
-                                      &fm_flag_http, &fm_flag_log, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_connect, &fm_flag_data, &fm_flag_state, &fm_flag_certs,
+                                 &fm_flag_insecure, &fm_flag_id, &fm_flag_name,
+                                 &fm_flag_local_model, &fm_flag_node_threads, &fm_flag_node_memory,
+                                 &fm_flag_stay, &fm_flag_patience, &fm_flag_http, &fm_flag_log,
+                                 &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

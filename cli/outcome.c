@@ -29,13 +29,13 @@ fm_status fm_outcome_annotate(fm_db *db, size_t run, const fm_arguments *argumen
 static fm_status print_json(const json_t *run, const char *status, double seconds, fm_error *error)
 {
     FM_OWNED(json_t) *result = json_pack(
-        "{sO ss sO sf sO sO sO sO sO sO}", "run", json_object_get(run, "run"), "status", status,
+        "{sO ss sO sf sO sO sO sO sO sO sO}", "run", json_object_get(run, "run"), "status", status,
         "rounds", json_object_get(run, "rounds"), "seconds", seconds, "virtual_seconds",
         json_object_get(run, "virtual_seconds"), "global_accuracy",
         json_object_get(run, "global_accuracy"), "local_accuracy",
         json_object_get(run, "local_accuracy"), "global_rmse", json_object_get(run, "global_rmse"),
-        "local_rmse", json_object_get(run, "local_rmse"), "model_sha256",
-        json_object_get(run, "model_sha256"));
+        "local_rmse", json_object_get(run, "local_rmse"), "epsilon",
+        json_object_get(run, "epsilon"), "model_sha256", json_object_get(run, "model_sha256"));
     return fm_print_json(result, error);
 }
 

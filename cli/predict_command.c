@@ -106,7 +106,7 @@ const fm_command fm_command_predict = {
         "  fedmeme predict global.safetensors new.csv\n"
         "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
     .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_set,
-                                      &fm_flag_help, NULL},
+                                      &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_predict,
 };
 
@@ -122,7 +122,7 @@ const fm_command fm_command_eval = {
                "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
                 "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
-    .flags =
-        (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_set, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_set, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run_eval,
 };

@@ -95,12 +95,15 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
     if (training.samples > 0)
         fm_buffer_print(line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
     add_accuracy(line, "local", fm_round_pool(report, fm_plan_own_role(plan), FM_HOLDOUT));
+    add_accuracy(line, "tuned", fm_round_pool(report, FM_TUNED, FM_HOLDOUT));
     add_accuracy(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
     add_accuracy(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
 
+    if (report->epsilon > 0)
+        fm_buffer_print(line, "  epsilon %.3g", report->epsilon);
     if (isfinite(report->virtual_seconds))
         fm_buffer_print(line, "  virtual %s", fm_text_seconds(report->virtual_seconds).text);
-    if (report->participants < experiment->nodes_per_round)
+    if (report->participants != experiment->nodes_per_round)
         fm_buffer_print(line, "  (%s)", fm_text_amount(report->participants, "node").text);
 }
 

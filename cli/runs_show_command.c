@@ -168,6 +168,6 @@ const fm_command fm_command_runs_show = {
     .examples = "  fedmeme runs show 1\n"
                 "  fedmeme runs show 1 --format csv > rounds.csv\n",
     .flags = (const fm_flag *const[]){&nodes_flag, &fm_flag_db, &fm_flag_format, &fm_flag_json,
-                                      &fm_flag_help, NULL},
+                                      &fm_flag_plugin, &fm_flag_help, NULL},
     .run = show,
 };

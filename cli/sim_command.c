@@ -37,8 +37,9 @@ const fm_command fm_command_sim = {
     .examples = "  fedmeme sim experiments/demo.json\n"
                 "  fedmeme sim experiments/demo.json --set algorithm=fedavg --set train.batch=10\n"
                 "  fedmeme sim --resume 1 --set rounds=40\n",
-    .flags = (const fm_flag *const[]){&fm_flag_set, &fm_flag_resume, &fm_flag_tag, &fm_flag_note,
-                                      &fm_flag_threads, &fm_flag_memory, &fm_flag_checkpoint_every,
-                                      &fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_set, &fm_flag_resume, &fm_flag_tag, &fm_flag_note,
+                                 &fm_flag_threads, &fm_flag_memory, &fm_flag_checkpoint_every,
+                                 &fm_flag_db, &fm_flag_json, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -1,6 +1,10 @@
 #include "cli/summary.h"
 
 #include "algorithms/archive.h"
+#include "algorithms/codec.h"
+#include "algorithms/faulty.h"
+#include "algorithms/merge_rule.h"
+#include "algorithms/server_optimizer.h"
 #include "cli/print.h"
 #include "records/queries.h"
 
@@ -75,6 +79,10 @@ static void describe_training(fm_buffer *out, const fm_training *train)
         fm_buffer_print(out, ", rate times %g", train->lr_scale);
     if (train->augment.crop > 0)
         fm_buffer_print(out, ", cropped by %zu", train->augment.crop);
+    if (train->augment.mixup > 0)
+        fm_buffer_print(out, ", mixup %g", train->augment.mixup);
+    if (train->stragglers > 0)
+        fm_buffer_print(out, ", stragglers %g", train->stragglers);
     fm_buffer_print(out, "%s%s", train->augment.flip ? ", flipped" : "",
                     train->shuffle ? "" : ", in order");
 }
@@ -160,6 +168,37 @@ static void print_columns(FILE *stream, const json_t *data)
                       *label ? "; the label is " : "", label);
 }
 
+/* Those that are not as usual. */
+static void print_other_parts(FILE *stream, const fm_experiment *experiment)
+{
+    const struct {
+        const char *label;
+        fm_part part;
+        bool is_set;
+    } parts[] = {
+        {"merge", experiment->merge, !fm_merge_is_usual(experiment->merge)},
+        {"server", experiment->server_optimizer,
+         !fm_server_optimizer_is_plain(experiment->server_optimizer)},
+        {"codec", experiment->codec, fm_codec_of(experiment->codec)->encode != NULL},
+        {"faulty", experiment->faulty, fm_faulty_is_set(experiment->faulty)},
+    };
+
+    FM_OWNED(fm_buffer) line = {0};
+    for (size_t i = 0; i < FM_COUNT(parts); i++) {
+        if (parts[i].is_set) {
+            describe_part(&line, parts[i].part);
+            put(stream, parts[i].label, &line);
+        }
+    }
+    if (fm_privacy_is_on(&experiment->privacy)) {
+        describe_group(&line, fm_privacy_options, &experiment->privacy);
+        put(stream, "privacy", &line);
+    }
+    if (experiment->finetune.epochs > 0)
+        fm_print_fact(stream, "finetune", "%s on each node",
+                      fm_text_amount(experiment->finetune.epochs, "epoch").text);
+}
+
 static void print_rounds(FILE *stream, const fm_experiment *experiment)
 {
     FM_OWNED(fm_buffer) line = {0};
@@ -198,6 +237,7 @@ static void print_settings(FILE *stream, const fm_setup *setup, const json_t *da
     print_columns(stream, data);
     print_rounds(stream, experiment);
     print_learning(stream, setup);
+    print_other_parts(stream, experiment);
 }
 
 static void print_shares(FILE *stream, const fm_sim_plan *plan)
@@ -270,6 +310,12 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
         return FM_OK;
     }
 
+    const char *algorithm = fm_json_string(run, "algorithm");
+    if (!fm_algorithm_is_known(algorithm)) {
+        fm_print_fact(stdout, "algorithm", "%s; give its --plugin to see the settings", algorithm);
+        return FM_OK;
+    }
+
     FM_OWNED(fm_archive) archive = {0};
     FM_TRY(fm_archive_open(&archive, run, error));
     print_settings(stdout, archive.setup, data);
@@ -301,6 +347,11 @@ void fm_summarize_scores(FILE *stream, const json_t *run)
                       fm_text_amount(fm_json_count(best, "nodes"), "node").text,
                       result_of(best, "local_lowest", rmse).text,
                       result_of(best, "local_highest", rmse).text);
+
+    if (isfinite(fm_json_real(run, "epsilon")))
+        fm_print_fact(
+            stream, "epsilon", "%.4g, at a delta of %g", fm_json_real(run, "epsilon"),
+            fm_json_real(json_object_get(json_object_get(run, "config"), "privacy"), "delta"));
 
     if (fm_json_count(run, "rejections") > 0)
         fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",

@@ -299,10 +299,10 @@ const fm_command fm_command_sweep = {
         "  fedmeme sweep demo.json --vary 'algorithm=fedavg,{\"kind\":\"fml\",\"alpha\":0.3}'\n"
         "  fedmeme sweep demo.json --vary "
         "'{\"nodes\":10,\"rounds\":5},{\"nodes\":50,\"rounds\":9}'\n",
-    .flags =
-        (const fm_flag *const[]){&vary_flag, &seeds_flag, &fm_flag_set, &fm_flag_dry_run,
-                                 &fm_flag_target, &fm_flag_tag, &fm_flag_note, &fm_flag_threads,
-                                 &fm_flag_memory, &fm_flag_checkpoint_every, &fm_flag_db,
-                                 &fm_flag_format, &fm_flag_json, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&vary_flag, &seeds_flag, &fm_flag_set, &fm_flag_dry_run,
+                                      &fm_flag_target, &fm_flag_tag, &fm_flag_note,
+                                      &fm_flag_threads, &fm_flag_memory, &fm_flag_checkpoint_every,
+                                      &fm_flag_db, &fm_flag_format, &fm_flag_json, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run,
 };

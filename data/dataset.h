@@ -47,4 +47,16 @@ static inline size_t fm_dataset_row_bytes(const fm_dataset *dataset)
     return fm_shape_size(dataset->shape) * (dataset->encoding == FM_PIXELS ? 1 : sizeof(float));
 }
 
+/*
+ * A node's rows lie all over the data set, which is far larger than any cache. GCC drops a call to
+ * a function that only prefetches, unless it is inlined first.
+ */
+static inline __attribute__((always_inline)) void fm_rows_prefetch(fm_rows rows, size_t place)
+{
+    const size_t bytes = fm_dataset_row_bytes(rows.dataset);
+    const char *row = (const char *)rows.dataset->values + fm_rows_at(rows, place) * bytes;
+    for (size_t at = 0; at <= fm_min(bytes, 1024); at += FM_ALIGNMENT)
+        __builtin_prefetch(row + at);
+}
+
 #endif

@@ -72,18 +72,6 @@ static void add_value(moments *into, double value)
     into->squares += step * (value - into->mean);
 }
 
-/*
- * A node's rows lie all over the data set, which is far larger than any cache. GCC drops a call to
- * a function that only prefetches, unless it is inlined first.
- */
-static inline __attribute__((always_inline)) void prefetch(fm_rows rows, size_t place)
-{
-    const size_t bytes = fm_dataset_row_bytes(rows.dataset);
-    const char *row = (const char *)rows.dataset->values + fm_rows_at(rows, place) * bytes;
-    for (size_t at = 0; at <= fm_min(bytes, 256); at += FM_ALIGNMENT)
-        __builtin_prefetch(row + at);
-}
-
 static fm_status add_row(fm_survey *survey, const fm_dataset *dataset, size_t row, fm_error *error)
 {
     const size_t count = survey->columns.count;
@@ -111,7 +99,7 @@ fm_status fm_survey_add_rows(fm_survey *survey, fm_rows rows, fm_error *error)
     const size_t count = survey->columns.count + 1;
     memset(survey->node, 0, count * sizeof *survey->node);
     for (size_t place = 0; place < rows.count; place++) {
-        prefetch(rows, fm_min(place + 8, rows.count - 1));
+        fm_rows_prefetch(rows, fm_min(place + 8, rows.count - 1));
         FM_TRY(add_row(survey, rows.dataset, fm_rows_at(rows, place), error));
     }
 

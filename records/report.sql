@@ -49,7 +49,7 @@ SELECT iif(node = 0, 'global', iif(model = 'meme', 'meme', 'own') || '_' || spli
        sum(accuracy * samples) / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
        sqrt(sum(rmse * rmse * samples) / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse,
        sum(loss * samples) / sum(samples) FILTER (WHERE loss IS NOT NULL) AS loss
-FROM metrics WHERE run_id = ?1 AND round = ?2 GROUP BY curve;
+FROM metrics WHERE run_id = ?1 AND round = ?2 AND model <> 'tuned' GROUP BY curve;
 
 -- name: report_spread
 -- The latest score of each node's own model, worst to best, as means of at most ?2 equal parts.

@@ -55,7 +55,7 @@ CREATE TABLE metrics (
     run_id   INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     round    INTEGER NOT NULL,
     node     INTEGER NOT NULL, -- 0 is the global model
-    model    TEXT NOT NULL,    -- global, local or meme
+    model    TEXT NOT NULL,    -- global, local, meme or tuned
     split    TEXT NOT NULL,    -- train, holdout or test
     loss     REAL,             -- mean cross-entropy or squared error; NULL where undefined, as is accuracy
     accuracy REAL,
@@ -128,8 +128,9 @@ CREATE TABLE state (
 );
 
 -- The scores that models are judged by: the global one's on the test set, a node's own on its holdout.
+-- Fine-tuning counts here as one more round.
 CREATE VIEW own AS
-SELECT run_id, round, node, model, loss, accuracy, samples, rmse
+SELECT run_id, round + (model = 'tuned') AS round, node, model, loss, accuracy, samples, rmse
 FROM metrics
 WHERE node = 0 OR split = 'holdout' AND model <> 'meme';
 

@@ -93,7 +93,7 @@ WITH pooled AS (
                / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
            sqrt(sum(loss * samples) FILTER (WHERE rmse IS NOT NULL)
                 / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse
-    FROM metrics WHERE run_id = ?1 AND round = ?2 GROUP BY 1, 2)
+    FROM metrics WHERE run_id = ?1 AND round = ?2 AND model <> 'tuned' GROUP BY 1, 2)
 INSERT OR REPLACE INTO curves
 SELECT ?1, ?2,
        coalesce(max(loss) FILTER (WHERE whose = 'local' AND split = 'train'),
@@ -227,7 +227,7 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT coalesce(sum(bytes_up), 0) FROM rounds WHERE run_id = id) AS bytes_up,
        (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
-       global_accuracy, local_accuracy, global_rmse, local_rmse, model_sha256, build, kernels,
+       global_accuracy, local_accuracy, global_rmse, local_rmse, epsilon, model_sha256, build, kernels,
        data_sha256, init_sha256,
        state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data
 FROM runs WHERE id = ?1;
@@ -237,7 +237,7 @@ SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1;
 
 -- name: run_rounds
 SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
-       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse
+       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse, epsilon
 FROM rounds LEFT JOIN curves USING (run_id, round)
 WHERE run_id = ?1 ORDER BY round;
 
@@ -251,6 +251,6 @@ WHERE run_id = ?1
                                               global_accuracy >= ?3 OR global_rmse <= ?3));
 
 -- name: best_round
-SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3
+SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3 AND model <> 'tuned'
   AND coalesce(accuracy, rmse) IS NOT NULL
 ORDER BY accuracy DESC, rmse, round LIMIT 1;
