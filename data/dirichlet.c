@@ -16,15 +16,29 @@ static const size_t MOST_DRAWS = 200000000;
 typedef struct dirichlet_settings {
     double alpha;
     size_t min_rows;
+    bool capped;
 } dirichlet_settings;
 
-static const fm_option options[] = {
-    {FM_OPTION(dirichlet_settings, alpha, real), .fallback = "0.5", .min = 1e-6, .max = 1e6,
-     .help = "the concentration: the smaller, the more skew"},
-    {FM_OPTION(dirichlet_settings, min_rows, count), .fallback = "0", .min = 0, .max = UINT32_MAX,
-     .help = "nodes with fewer rows are topped up from the largest nodes"},
+#define ALPHA_OPTION                                \
+    FM_OPTION(dirichlet_settings, alpha, real),     \
+        .fallback = "0.5", .min = 1e-6, .max = 1e6, \
+        .help = "the concentration: the smaller, the more skew"
+
+#define MIN_ROWS_OPTION                               \
+    FM_OPTION(dirichlet_settings, min_rows, count),   \
+        .fallback = "0", .min = 0, .max = UINT32_MAX, \
+        .help = "nodes with fewer rows are topped up from the largest nodes"
+
+static const fm_option dirichlet_options[] = {
+    {ALPHA_OPTION},
+    {MIN_ROWS_OPTION},
+    {FM_OPTION(dirichlet_settings, capped, flag), .fallback = "false",
+     .help = "a node that has its even share of the rows gets none of the classes that follow, as "
+             "in NIID-Bench and PFLlib"},
     {0},
 };
+
+static const fm_option quantity_options[] = {{ALPHA_OPTION}, {MIN_ROWS_OPTION}, {0}};
 
 /* Nodes count from 0 in here. */
 typedef struct dealer {
@@ -36,11 +50,12 @@ typedef struct dealer {
 } dealer;
 
 /* Draws a weight for each node, and returns their sum. */
-static double draw_weights(dealer *deal, double alpha, fm_random *random)
+static double draw_weights(dealer *deal, double alpha, size_t cap, fm_random *random)
 {
     double largest = -INFINITY;
     for (size_t node = 0; node < deal->nodes; node++) {
-        deal->weights[node] = fm_random_log_gamma(random, alpha);
+        deal->weights[node] =
+            deal->held[node] < cap ? fm_random_log_gamma(random, alpha) : -INFINITY;
         largest = fmax(largest, deal->weights[node]);
     }
 
@@ -52,9 +67,13 @@ static double draw_weights(dealer *deal, double alpha, fm_random *random)
     return total;
 }
 
-static void deal_pile(dealer *deal, size_t start, size_t end, double alpha, fm_random *random)
+static void deal_pile(dealer *deal, size_t start, size_t end, const dirichlet_settings *settings,
+                      fm_random *random)
 {
-    const double total = draw_weights(deal, alpha, random);
+    /* While any row is left, some node is below its even share. */
+    const size_t cap =
+        settings->capped && start < end ? fm_divide_up(deal->rows, deal->nodes) : SIZE_MAX;
+    const double total = draw_weights(deal, settings->alpha, cap, random);
 
     double so_far = 0;
     size_t place = start;
@@ -147,7 +166,7 @@ static fm_status deal_piles(fm_partition *partition, const fm_piles *piles, size
     FM_TRY(fm_deal_start(partition, error));
 
     for (size_t pile = 0, start = 0; pile < count; start = piles->ends[pile++])
-        deal_pile(&deal, start, piles->ends[pile], settings->alpha, random);
+        deal_pile(&deal, start, piles->ends[pile], settings, random);
     top_up(&deal, settings->min_rows);
 
     gather(partition, &deal, piles);
@@ -178,7 +197,7 @@ const fm_partitioner fm_partitioner_dirichlet = {
     .kind = {.name = "dirichlet",
              .help =
                  "Shares out each class over the nodes in proportions drawn from Dirichlet(alpha).",
-             .options = options,
+             .options = dirichlet_options,
              .settings_size = sizeof(dirichlet_settings)},
     .prepare = prepare_dirichlet,
     .count = fm_deal_count,
@@ -189,7 +208,7 @@ const fm_partitioner fm_partitioner_quantity = {
     .kind = {.name = "quantity",
              .help =
                  "Blocks after a shuffle, with sizes in proportions drawn from Dirichlet(alpha).",
-             .options = options,
+             .options = quantity_options,
              .settings_size = sizeof(dirichlet_settings)},
     .prepare = prepare_quantity,
     .count = fm_deal_count,

@@ -190,6 +190,16 @@ static void assert_skew(double alpha)
     assert_near(squares / (SEEDS * CLASSES), wanted, 0.1 * (wanted - 1.0 / NODES));
 }
 
+/* At this alpha a class of 100 rows goes to one node, for which that is its even share. */
+TEST(a_capped_node_that_has_its_even_share_gets_no_more)
+{
+    FM_OWNED(deal) d = {.rows = 1000, .nodes = CLASSES};
+    assert_ok(deal_out(&d, "{'kind': 'dirichlet', 'alpha': 1e-6, 'capped': true}"));
+    assert_every_row_once(&d);
+    for (size_t node = 1; node <= d.nodes; node++)
+        assert_int_equal(size_of(&d, node), 100);
+}
+
 TEST(dirichlet_skew_follows_alpha)
 {
     assert_skew(0.001);
@@ -411,6 +421,7 @@ int main(void)
         cmocka_unit_test(sequential_deals_blocks_in_order_with_the_holdout_last),
         cmocka_unit_test(the_holdout_rounds_down_and_so_leaves_a_row_to_train_on),
         cmocka_unit_test(iid_deals_equal_blocks_from_all_over_the_file),
+        cmocka_unit_test(a_capped_node_that_has_its_even_share_gets_no_more),
         cmocka_unit_test(dirichlet_skew_follows_alpha),
         cmocka_unit_test(min_rows_holds_for_a_thousand_nodes_and_keeps_them_skewed),
         cmocka_unit_test(min_rows_is_met_where_no_draw_would_meet_it),
