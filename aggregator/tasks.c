@@ -103,7 +103,10 @@ static fm_status take_training(fm_aggregator *a, fm_member member, const fm_mess
             fm_ledger_add_metric(&a->ledger,
                                  (fm_metric){member.node, update->rate, update->scores.items[i]});
 
-    if (!fm_nodes_have_scores(a->experiment))
+    /* Scored or not, an own model that is a meme gets the merged layers by being evaluated. */
+    const fm_plan *plan = &a->experiment->plan;
+    const bool owns_meme = fm_plan_keeps_private(plan) && plan->local == FM_NO_LOCAL;
+    if (!fm_nodes_have_scores(a->experiment) && !owns_meme)
         return FM_OK;
     return fm_backlog_add(&a->backlog, member, a->round.number, &update->scores, error);
 }

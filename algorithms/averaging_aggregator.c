@@ -162,7 +162,7 @@ static void conclude(const averager *a, size_t index, double *step)
     const fm_span span = a->sharing->spans[index];
     double *report = a->extras.reports ? step + FM_SPAN_FLOATS : NULL;
     if (report)
-        fm_mean_read(report, a->extras.reports, index, (double)a->extras.weight);
+        fm_mean_read(report, a->extras.reports, index, (double)a->extras.count);
 
     fm_algorithm_of(a->experiment)
         ->conclude(&a->outcome, (fm_merged){span.count, step, a->global + span.offset,

@@ -30,8 +30,8 @@ static fm_status open_local(fm_desk *desk, const fm_work *work, fm_error *error)
     const size_t slots = slot_bytes(fm_setup_training(work->setup, work->node), network);
 
     const bool is_new = fm_state_read(work->state, FM_STATE_MODEL).size == 0;
- fm_optimizer optimizer = {0};
- FM_TRY(fm_setup_open_model(&optimizer.weights, work->state, work->setup, work->node, error));
+    fm_optimizer optimizer = {0};
+    FM_TRY(fm_setup_open_model(&optimizer.weights, work->state, work->setup, work->node, error));
 
     fm_buffer *memory = fm_state_edit(work->state, OPTIMIZER);
     if (is_new)
@@ -98,7 +98,7 @@ static fm_status score(fm_desk *desk, fm_work *work, fm_role model, const float 
 static void score_training(fm_work *work, fm_role model, fm_tally tally)
 {
     fm_score running = fm_tally_score(tally, model, FM_TRAIN);
-    running.samples = work->share.train.count;
+    running.samples = fm_min(tally.rows, work->share.train.count);
     fm_scores_add(&work->scores, running);
 }
 
@@ -125,22 +125,26 @@ static fm_status open_course(fm_course *course, fm_desk *desk, fm_error *error)
     course->meme = &desk->meme;
     FM_TRY(fm_meme_receive(&weights, desk, work, error));
     FM_TRY(fm_meme_slice(&course->task, desk, work, weights, error));
+    FM_TRY(fm_meme_save(desk, work, weights, error));
     return open_afresh(desk, work, work->setup->global.network, weights, error);
 }
 
-/* A meme that has diverged goes no further, or it would spoil what the node remembers. */
 static fm_status close_meme(fm_course *course, fm_desk *desk, fm_work *work, fm_error *error)
 {
     float *weights = desk->meme.optimizer.weights;
     score_training(work, FM_MEME, desk->meme.tally);
     check_finite(work, &desk->meme, "not finite");
 
-    const bool sends = work->share.train.count > 0 && !*work->fault.reason;
+    const bool has_trained = work->share.train.count > 0;
+    const bool sends = has_trained && !*work->fault.reason;
     if (sends && course->algorithm->finish)
         course->algorithm->finish(&course->task);
-    if (work->scores_meme)
+    if (work->scores_meme && has_trained)
         FM_TRY(score(desk, work, FM_MEME, weights, error));
-    return sends ? fm_meme_send(work, desk, &course->task, weights, error) : FM_OK;
+    if (sends)
+        FM_TRY(fm_meme_send(work, desk, &course->task, weights, error));
+    fm_meme_undo_if_wild(desk, work, weights);
+    return FM_OK;
 }
 
 static fm_status train(fm_desk *desk, fm_work *work, fm_error *error)

@@ -61,6 +61,19 @@ static fm_status check_sharing(const fm_experiment *experiment, fm_error *error)
     return FM_OK;
 }
 
+static fm_status check_pooling(const fm_experiment *experiment, fm_error *error)
+{
+    const char *key = experiment->finetune.epochs > 0        ? "finetune"
+                      : fm_faulty_is_set(experiment->faulty) ? "faulty"
+                                                             : NULL;
+    if (key)
+        return FM_REFUSE(error,
+                         "%s: under %s node 1 has the training rows of all nodes, and the others "
+                         "have none; leave it out",
+                         key, name_of(experiment));
+    return FM_OK;
+}
+
 static fm_status check_privacy(const fm_experiment *experiment, fm_error *error)
 {
     if (!merges_by_mean(experiment) ||
@@ -118,6 +131,8 @@ fm_status fm_combination_check(const fm_experiment *experiment, fm_error *error)
 
     FM_TRY(check_watch(experiment, error));
     FM_TRY(check_sharing(experiment, error));
+    if (plan->pools_rows)
+        FM_TRY(check_pooling(experiment, error));
     if (fm_privacy_is_on(&experiment->privacy))
         FM_TRY(check_privacy(experiment, error));
     if (fm_plan_has_own(plan) && plan->local != FM_ANY_LOCAL)

@@ -11,6 +11,7 @@ void fm_desk_cleanup(fm_desk *desk)
     fm_buffer_cleanup(&desk->slices);
     fm_buffer_cleanup(&desk->report);
     fm_buffer_cleanup(&desk->outgoing);
+    fm_buffer_cleanup(&desk->undo);
     fm_packer_cleanup(&desk->packer);
 }
 

@@ -18,6 +18,7 @@ typedef struct fm_desk {
     fm_buffer slices;
     fm_buffer report;
     fm_buffer outgoing; /* the shared part of a meme that has a private one */
+    fm_buffer undo;     /* what the node remembered of its meme before this training */
     fm_packer packer;
 } fm_desk;
 

@@ -26,10 +26,8 @@ fm_status fm_extras_start(fm_extras *extras, const fm_round *round, fm_error *er
     extras->weight = 0;
     extras->count = 0;
 
-    if (extras->reports) {
-        const fm_weight_bounds bounds = fm_merge_bounds(extras->experiment, round);
-        fm_mean_start(extras->reports, extras->zeros, bounds.largest, bounds.total);
-    }
+    if (extras->reports)
+        fm_mean_start(extras->reports, extras->zeros, 1, round->member_count);
     const size_t terms = round->member_count * extras->experiment->plan.numbers;
     return fm_buffer_zero(&extras->terms, terms * sizeof(double), error);
 }
@@ -70,7 +68,7 @@ void fm_extras_add(fm_extras *extras, size_t place, const fm_update *update)
     for (size_t i = 0; i < numbers; i++)
         ((double *)extras->terms.data)[place * numbers + i] = (double)weight * update->numbers[i];
     if (extras->reports)
-        fm_mean_add(extras->reports, update->report, weight, 1);
+        fm_mean_add(extras->reports, update->report, 1, 1);
 }
 
 fm_outcome fm_extras_finish(const fm_extras *extras)

@@ -72,6 +72,16 @@ static int bits_above(double value)
     return value < 1 ? 0 : ilogb(value) + 1;
 }
 
+static int range_bits_of(float magnitude, bool statistic)
+{
+    return bits_above(magnitude) + (statistic ? STATISTIC_RANGE_BITS : WEIGHT_RANGE_BITS);
+}
+
+double fm_mean_range(float magnitude, bool statistic)
+{
+    return ldexp(1, range_bits_of(magnitude, statistic));
+}
+
 void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t total)
 {
     mean->model = model;
@@ -89,8 +99,7 @@ void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t tot
         for (next = first; next < mean->sharing->span_count && spans[next].tensor == tensor; next++)
             magnitude = fmaxf(magnitude, mean->gauges[next].found);
 
-        const int range_bits =
-            bits_above(magnitude) + (tensor->statistic ? STATISTIC_RANGE_BITS : WEIGHT_RANGE_BITS);
+        const int range_bits = range_bits_of(magnitude, tensor->statistic);
         for (size_t i = first; i < next; i++)
             mean->gauges[i] =
                 (gauge){ldexp(1, range_bits), .scale = ldexp(1, spare_bits - range_bits)};

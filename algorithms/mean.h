@@ -17,6 +17,9 @@
 
 typedef struct fm_mean fm_mean;
 
+/* How far a value may move, in a tensor whose largest old value is `magnitude`. */
+double fm_mean_range(float magnitude, bool statistic);
+
 /* Borrows its arguments. Large models are worked on by all of `pool`. */
 FM_CHECKED fm_status fm_mean_create(fm_mean **out, const fm_sharing *sharing,
                                     const fm_kernels *kernels, fm_pool *pool, fm_error *error);

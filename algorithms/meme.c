@@ -2,6 +2,7 @@
 
 #include "algorithms/codec.h"
 #include "algorithms/faulty.h"
+#include "algorithms/mean.h"
 
 #include <string.h>
 
@@ -75,6 +76,48 @@ fm_status fm_meme_slice(fm_task *task, fm_desk *desk, const fm_work *work, float
     return FM_OK;
 }
 
+static size_t kept_bytes(const fm_setup *setup)
+{
+    return fm_plan_keeps_private(&setup->experiment->plan) ? fm_network_bytes(setup->global.network)
+                                                           : 0;
+}
+
+fm_status fm_meme_save(fm_desk *desk, const fm_work *work, const float *weights, fm_error *error)
+{
+    const fm_bytes memory = fm_state_read(work->state, MEMORY);
+    FM_TRY(fm_buffer_assign(&desk->undo, (fm_bytes){weights, kept_bytes(work->setup)}, error));
+    fm_buffer_append(&desk->undo, memory.data, memory.size);
+    return fm_buffer_check(&desk->undo, error);
+}
+
+static bool is_in_range(const fm_desk *desk, const fm_work *work, const float *weights)
+{
+    const fm_sharing *sharing = &work->setup->sharing;
+    const fm_element_kernels *elements = work->setup->kernels.elements;
+
+    for (size_t t = 0; t < sharing->tensor_count; t++) {
+        const fm_tensor *tensor = &sharing->tensors[t];
+        const float *global = (const float *)work->payload.data + tensor->offset;
+        if (!(elements->distance(weights + sharing->origins[t], global, tensor->size) <=
+              fm_mean_range(elements->magnitude(global, tensor->size), tensor->statistic)))
+            return false;
+    }
+    return !work->setup->experiment->plan.has_report ||
+           elements->magnitude(desk->report.data, sharing->size) <= fm_mean_range(0, false);
+}
+
+void fm_meme_undo_if_wild(const fm_desk *desk, const fm_work *work, float *weights)
+{
+    if (desk->undo.size == 0 || (!*work->fault.reason && is_in_range(desk, work, weights)))
+        return;
+
+    const size_t kept = kept_bytes(work->setup);
+    memcpy(weights, desk->undo.data, kept);
+    if (desk->undo.size > kept)
+        memcpy(fm_state_edit(work->state, MEMORY)->data, (const char *)desk->undo.data + kept,
+               desk->undo.size - kept);
+}
+
 fm_status fm_meme_send(fm_work *work, fm_desk *desk, const fm_task *task, float *weights,
                        fm_error *error)
 {
@@ -110,7 +153,8 @@ fm_needs fm_meme_needs(const fm_setup *setup)
     needs.desk += needs.update != array ? needs.update : 0;
     *(codec->feeds_back ? &needs.state : &needs.desk) += codec->encode ? array : 0;
 
-    needs.state += fm_plan_keeps_private(plan) ? whole : 0;
-    needs.state += plan->has_memory ? array : 0;
+    const size_t remembered = kept_bytes(setup) + (plan->has_memory ? array : 0);
+    needs.state += remembered;
+    needs.desk += remembered;
     return needs;
 }

@@ -19,6 +19,15 @@ FM_CHECKED fm_status fm_meme_receive(float **weights, fm_desk *desk, const fm_wo
 FM_CHECKED fm_status fm_meme_slice(fm_task *task, fm_desk *desk, const fm_work *work,
                                    float *weights, fm_error *error);
 
+/*
+ * Training that blows up must not stay with the node, or it would never train well again. So the
+ * first copies its memory and its private part, once the meme has its slices. The second puts them
+ * back, if the work has a fault or the aggregator would find the update out of range.
+ */
+FM_CHECKED fm_status fm_meme_save(fm_desk *desk, const fm_work *work, const float *weights,
+                                  fm_error *error);
+void fm_meme_undo_if_wild(const fm_desk *desk, const fm_work *work, float *weights);
+
 /* Sets the work's update. A meme without a private part may be spoilt by that. */
 FM_CHECKED fm_status fm_meme_send(fm_work *work, fm_desk *desk, const fm_task *task, float *weights,
                                   fm_error *error);

@@ -64,26 +64,22 @@ size_t fm_merge_weight(const fm_experiment *experiment, fm_member member)
     return by_rows ? member.rows : member.rows > 0;
 }
 
-fm_weight_bounds fm_merge_bounds(const fm_experiment *experiment, const fm_round *round)
-{
-    fm_weight_bounds bounds = {0};
-    for (size_t i = 0; i < round->member_count; i++) {
-        const size_t weight = fm_merge_weight(experiment, round->members[i]);
-        bounds.largest = fm_max(bounds.largest, weight);
-        bounds.total += weight;
-    }
-    return bounds;
-}
-
 fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
                          fm_error *error)
 {
-    const fm_weight_bounds bounds = fm_merge_bounds(merge->experiment, round);
+    size_t largest = 0;
+    size_t total = 0;
+    for (size_t i = 0; i < round->member_count; i++) {
+        const size_t weight = fm_merge_weight(merge->experiment, round->members[i]);
+        largest = fm_max(largest, weight);
+        total += weight;
+    }
+
     merge->global = global;
     merge->round = *round;
     merge->added = 0;
 
-    fm_mean_start(merge->mean, global, bounds.largest, bounds.total);
+    fm_mean_start(merge->mean, global, largest, total);
     return holds_memes(merge->rule) ? fm_panel_open(&merge->panel, round->member_count,
                                                     merge->rule->choose != NULL, error)
                                     : FM_OK;

@@ -18,14 +18,6 @@ size_t fm_merge_bytes(const fm_setup *setup);
 /* What a member's meme counts for. */
 size_t fm_merge_weight(const fm_experiment *experiment, fm_member member);
 
-/* The largest and the sum of those in a round. */
-typedef struct fm_weight_bounds {
-    size_t largest;
-    size_t total;
-} fm_weight_bounds;
-
-fm_weight_bounds fm_merge_bounds(const fm_experiment *experiment, const fm_round *round);
-
 /* Forgets any memes so far. Borrows `global` and the round's members until the next start. */
 FM_CHECKED fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
                                     fm_error *error);

@@ -115,6 +115,18 @@ static fm_status print_facts(const json_t *run, fm_error *error)
     return FM_OK;
 }
 
+static void explain_tuning(const json_t *run)
+{
+    const json_t *nodes = json_object_get(run, "by_node");
+    const size_t rounds = fm_json_count(run, "rounds");
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        if (fm_json_count(json_array_get(nodes, i), "best_round") > rounds) {
+            printf("(Round %zu is the fine-tuning.)\n", rounds + 1);
+            return;
+        }
+    }
+}
+
 static fm_status print_run(const json_t *run, fm_error *error)
 {
     FM_TRY(print_facts(run, error));
@@ -127,6 +139,7 @@ static fm_status print_run(const json_t *run, fm_error *error)
     print_abridged(rounds, round_columns, FM_COUNT(round_columns), "--format csv");
     print_abridged(json_object_get(run, "by_node"), node_columns, FM_COUNT(node_columns),
                    "--nodes");
+    explain_tuning(run);
     return FM_OK;
 }
 

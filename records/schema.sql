@@ -128,11 +128,12 @@ CREATE TABLE state (
 );
 
 -- The scores that models are judged by: the global one's on the test set, a node's own on its holdout.
--- Fine-tuning counts here as one more round.
+-- Fine-tuning counts here as one more round, until the run is extended.
 CREATE VIEW own AS
 SELECT run_id, round + (model = 'tuned') AS round, node, model, loss, accuracy, samples, rmse
-FROM metrics
-WHERE node = 0 OR split = 'holdout' AND model <> 'meme';
+FROM metrics AS m
+WHERE (node = 0 OR split = 'holdout' AND model <> 'meme')
+  AND (model <> 'tuned' OR round = (SELECT max(round) FROM metrics WHERE run_id = m.run_id));
 
 -- The best of those for each node, the earliest if there is a tie.
 CREATE VIEW best AS

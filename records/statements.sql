@@ -251,6 +251,6 @@ WHERE run_id = ?1
                                               global_accuracy >= ?3 OR global_rmse <= ?3));
 
 -- name: best_round
-SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round <= ?3 AND model <> 'tuned'
+SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round - (model = 'tuned') <= ?3
   AND coalesce(accuracy, rmse) IS NOT NULL
 ORDER BY accuracy DESC, rmse, round LIMIT 1;

@@ -76,7 +76,8 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
     if (snapshot->round == 0)
         return FM_REFUSE(error, "run %zu has saved no checkpoint, and so no model", request.run);
     *part = FM_STATE_TUNED;
-    if (!request.best && fm_state_read(&snapshot->state, *part).size > 0)
+    if ((!request.best || snapshot->best_round > snapshot->round) &&
+        fm_state_read(&snapshot->state, *part).size > 0)
         return FM_OK;
 
     if (fm_state_read(&snapshot->state, FM_STATE_MODEL).size == 0)
@@ -152,7 +153,7 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
 
     model->weights = fm_state_read(&snapshot->state, part).data;
     model->node = request.node;
-    model->round = request.best ? snapshot->best_round : snapshot->round;
+    model->round = request.best ? fm_min(snapshot->best_round, snapshot->round) : snapshot->round;
     model->diverged = fm_network_diverged(model->network, &setup->kernels, model->weights) != NULL;
     write_notes(model, request.run);
     return FM_OK;

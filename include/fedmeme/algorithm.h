@@ -79,12 +79,12 @@ typedef struct fm_lesson {
     const fm_output *meme;
 } fm_lesson;
 
-/* What a round's updates came to. Means are weighted as that of the memes. */
+/* What a round's updates came to. */
 typedef struct fm_outcome {
     const void *settings;
     size_t round;
     double turnout;             /* the share of all nodes whose updates counted */
-    double numbers[FM_NUMBERS]; /* means */
+    double numbers[FM_NUMBERS]; /* means, weighted as that of the memes */
 } fm_outcome;
 
 /* A run of shared parameters on the aggregator. */
@@ -93,7 +93,7 @@ typedef struct fm_merged {
     double *step; /* from the global model to the merged memes */
     const float *global;
     float *guide;
-    const double *report; /* the mean */
+    const double *report; /* the plain mean, as `turnout` counts nodes and not rows */
 } fm_merged;
 
 typedef struct fm_algorithm {
