@@ -78,11 +78,96 @@ TEST(training_gives_up_when_it_is_told_to_stop)
     assert_int_equal(desk.meme.tally.rows, 0);
 }
 
+/* FedProx's stragglers do a share of their work that is drawn evenly. */
+TEST(a_straggler_stops_after_any_of_its_steps_alike)
+{
+    FM_OWNED(rig) r = {0};
+    FM_OWNED(fm_desk) desk = {0};
+    rig_open(&r, SETTINGS " train.stragglers=0.3");
+    fm_work work = open_work(&desk, &r);
+
+    double shares[STEPS + 1] = {0};
+    for (work.round = 1; work.round <= 10000; work.round++) {
+        const size_t steps = fm_course_of_round(&work).task.steps;
+        require(steps >= 1 && steps <= STEPS);
+        shares[steps] += 1e-4;
+    }
+    for (size_t steps = 1; steps <= STEPS; steps++)
+        assert_near(shares[steps], steps < STEPS ? 0.05 : 0.75, 0.015);
+}
+
+static double last_mix;
+
+static void note_mix(const fm_task *task, const fm_lesson *lesson)
+{
+    (void)task;
+    last_mix = lesson->labels.mixed;
+    fm_loss_supervise(lesson->meme, lesson->labels, 1);
+}
+
+static double mix_of_first_step(fm_desk *desk, const fm_work *work)
+{
+    static const fm_algorithm spy = {.teach = note_mix};
+    fm_course course = fm_course_of_round(work);
+    course.algorithm = &spy;
+    course.meme = &desk->meme;
+    assert_ok(fm_course_run(&course, desk, 0, 1, &check_error));
+    return last_mix;
+}
+
+/* The mean of min(x, 1 - x), integrated by hand over Beta(1/2, 1/2), Beta(1, 1) and Beta(2, 2). */
+TEST(mixup_draws_its_share_from_the_beta_distribution)
+{
+    const double cases[][2] = {{0.5, 0.5 - 1 / M_PI}, {1, 0.25}, {2, 5.0 / 16}};
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        FM_OWNED(rig) r = {0};
+        FM_OWNED(fm_desk) desk = {0};
+        rig_open(&r, fm_phrase_of("algorithm=fedavg train.augment.mixup=%g", cases[i][0]).text);
+        fm_work work = open_work(&desk, &r);
+
+        double mean = 0;
+        for (work.round = 1; work.round <= 2000; work.round++)
+            mean += mix_of_first_step(&desk, &work) / 2000;
+        assert_near(mean, cases[i][1], 0.012);
+    }
+}
+
+/* Row n is of class n % 4, and a batch of 8 pairs it with row 7 - n. */
+TEST(mixup_blends_the_rows_and_their_labels_by_one_share)
+{
+    FM_OWNED(rig) r = {0};
+    FM_OWNED(fm_desk) desk = {0};
+    FM_OWNED(fm_batch) plain = {0};
+    rig_open(&r, "algorithm=fedavg train.shuffle=false train.augment.mixup=4");
+    const fm_work work = open_work(&desk, &r);
+    assert_ok(fm_batch_open(&plain, r.setup, 8, &check_error));
+    fm_batch_fill(&plain, work.share.train, 0, NULL, (fm_random){0});
+
+    const double mix = mix_of_first_step(&desk, &work);
+    const fm_output *output = &desk.meme.output;
+    require(mix > 0.05);
+
+    for (size_t row = 0; row < 8; row++) {
+        for (size_t line = 0; line < 64 * plain.rows; line += plain.rows)
+            assert_near(desk.batch.input[line + row],
+                        (1 - mix) * plain.input[line + row] + mix * plain.input[line + 7 - row],
+                        1e-6);
+        for (size_t label = 0; label < 4; label++) {
+            const double wanted = (1 - mix) * (label == row % 4) + mix * (label == (7 - row) % 4);
+            assert_near(output->gradient[label * 8 + row],
+                        (output->probabilities[label * 8 + row] - wanted) / 8, 1e-7);
+        }
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(training_that_stops_at_any_step_and_goes_on_gives_the_same_bits),
         rigged(training_gives_up_when_it_is_told_to_stop),
+        rigged(a_straggler_stops_after_any_of_its_steps_alike),
+        rigged(mixup_draws_its_share_from_the_beta_distribution),
+        rigged(mixup_blends_the_rows_and_their_labels_by_one_share),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
