@@ -209,6 +209,7 @@ static fm_status tune(fm_desk *desk, fm_work *work, fm_error *error)
 
 static fm_status perform(void *desk, fm_work *work, fm_error *error)
 {
+    FM_ASSERT(desk);
     switch (work->task) {
     case FM_TASK_TRAIN:
         return train(desk, work, error);

@@ -16,10 +16,11 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     FM_TRY(fm_saved_open(&saved, number, arguments, error));
     FM_TRY(fm_export_write(model, saved.db, arguments->output, error));
 
+    const char *role = model->is_tuned ? "tuned" : "local";
     fprintf(stderr, "Wrote ");
     fm_print_plain(stderr, arguments->output);
     fprintf(stderr, ": %s after round %zu (%s, %s).\n",
-            model->node > 0 ? fm_phrase_of("node %zu's local model", model->node).text
+            model->node > 0 ? fm_phrase_of("node %zu's %s model", model->node, role).text
                             : "the global model",
             model->round, fm_model_title(model->network->model),
             fm_text_amount(model->network->parameters, "parameter").text);
@@ -36,7 +37,9 @@ const fm_command fm_command_export = {
         "Writes a model of run RUN, with the names and shapes of the equivalent "
         "torch.nn.Sequential. A run that has not finished gives what its last checkpoint holds.\n\n"
         "The best global model is the best on the test set, and a node's the best on its holdout. "
-        "Under fedavg every node's own model is the global one.\n\n"
+        "Under fedavg every node's own model is the global one. After `finetune`, a node's model "
+        "is "
+        "its tuned one.\n\n"
         "With --state it writes a deployed node's local model: of its latest run, or of RUN as "
         "`fedmeme runs list --db DIR/node.db` numbers them.",
     .examples = "  fedmeme export 1 -o global.safetensors\n"

@@ -154,6 +154,7 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
     model->weights = fm_state_read(&snapshot->state, part).data;
     model->node = request.node;
     model->round = request.best ? fm_min(snapshot->best_round, snapshot->round) : snapshot->round;
+    model->is_tuned = strcmp(part, FM_STATE_TUNED) == 0;
     model->diverged = fm_network_diverged(model->network, &setup->kernels, model->weights) != NULL;
     write_notes(model, request.run);
     return FM_OK;

@@ -19,6 +19,7 @@ typedef struct fm_export {
     fm_model_notes notes;
     size_t node; /* 0 also for a node whose own model is the global one */
     size_t round;
+    bool is_tuned;
     bool diverged; /* it holds values that are not finite */
 
     json_t *run;

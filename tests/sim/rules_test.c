@@ -325,6 +325,7 @@ TEST(the_result_of_a_tuned_run_is_that_of_the_tuned_models)
                 query_number("SELECT avg(accuracy) FROM metrics WHERE model = 'tuned'"), 1e-12);
     assert_rows("SELECT round, model FROM best WHERE node = 2", "2|tuned");
     assert_contains(output_of(fedmeme(0, "runs show 1")), "Round 2 is the fine-tuning");
+    assert_contains(errors_of(fedmeme(0, "export 1 --node 2 -o m")), "node 2's tuned model");
 
     const fm_export_request best = {1, .node = 2, .best = true};
     assert_near(gap(best, model_of(1, 2)), 0, 0);
