@@ -49,6 +49,25 @@ static fm_status check_rounds(const json_t *run, size_t rounds, fm_error *error)
                      fm_json_count(run, "run"), fm_text_amount(saved, "round").text);
 }
 
+/* A deployed round is committed once its noise is drawn, which is before it counts as finished. */
+static fm_status check_spending(const json_t *run, const fm_experiment *experiment, fm_error *error)
+{
+    if (!fm_privacy_is_on(&experiment->privacy) ||
+        strcmp(fm_json_string(run, "mode"), FM_DEPLOYED) != 0)
+        return FM_OK;
+
+    const fm_accountant accountant =
+        fm_accountant_of(&experiment->privacy, fm_experiment_chance(experiment));
+    const double planned = fm_accountant_epsilon(&accountant, experiment->rounds);
+    const double with_next = fm_accountant_epsilon(&accountant, experiment->rounds + 1);
+
+    /* Halfway, as another machine may round otherwise. */
+    if (fm_json_real(run, "epsilon") > (planned + with_next) / 2)
+        return FM_REFUSE(error, "run %zu has already drawn the noise of round %zu; raise rounds",
+                         fm_json_count(run, "run"), experiment->rounds + 1);
+    return FM_OK;
+}
+
 /* With every default filled in, since the same setting can be spelt in several ways. */
 static fm_status read_config(fm_experiment **out, json_t **filled, const json_t *run,
                              fm_list assignments, fm_error *error)
@@ -74,6 +93,7 @@ fm_status fm_resume_experiment(fm_experiment **out, const json_t *run, fm_list a
     FM_TRY(read_config(&edited, &after, run, assignments, error));
     FM_TRY(check_only_rounds_differ(before, after, error));
     FM_TRY(check_rounds(run, edited->rounds, error));
+    FM_TRY(check_spending(run, edited, error));
 
     *out = FM_MOVE(edited);
     return FM_OK;

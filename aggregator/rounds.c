@@ -290,11 +290,12 @@ static void blame(fm_error *error, const fm_aggregator *a, const char *what)
                  *first->tensor ? ", tensor " : "", first->tensor, first->reason, advice.message);
 }
 
+/* Under privacy a node may be drawn alone, and an end would tell what it had sent. */
 static bool has_diverged(const fm_aggregator *a)
 {
     const fm_queue *queue = &a->queue;
-    return a->phase == FM_EXCHANGING && a->merged == 0 && queue->done == queue->count &&
-           queue->counted < queue->done;
+    return !is_private(a) && a->phase == FM_EXCHANGING && a->merged == 0 &&
+           queue->done == queue->count && queue->counted < queue->done;
 }
 
 static fm_status fail_diverged(const fm_round_report **report, fm_aggregator *a, fm_error *error)
