@@ -134,8 +134,11 @@ static bool int8_decode(const void *settings, float *change, const void *in, siz
     (void)settings;
     const float *units = in;
     const int8_t *values = (const int8_t *)(units + fm_divide_up(count, BLOCK));
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        if (units[i / BLOCK] < 0 || values[i] < -INT8_MAX)
+            return false;
         change[i] = units[i / BLOCK] * (float)values[i];
+    }
     return true;
 }
 
@@ -173,8 +176,7 @@ static size_t topk_bytes(const void *settings, size_t count)
     return k_of(settings, count) * sizeof(topk_entry);
 }
 
-/* The `*k`th largest magnitude, a byte at a time. Leaves in `*k` how many equal to it are wanted.
- */
+/* The `*k`th largest magnitude, byte by byte. Leaves in `*k` how many equal to it are wanted. */
 static uint32_t find_threshold(size_t *k, const float *change, size_t count)
 {
     uint32_t found = 0;

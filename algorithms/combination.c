@@ -33,7 +33,7 @@ static const char *flaw_in(const fm_plan *plan)
 /* The first key that is set and is about nodes' memes; or NULL. */
 static const char *key_about_memes(const fm_experiment *experiment)
 {
-    if (!merges_by_mean(experiment))
+    if (!fm_merge_is_usual(experiment->merge))
         return "merge";
     if (fm_codec_of(experiment->codec)->encode)
         return "codec";

@@ -1,5 +1,6 @@
 #include "algorithms/merge_rule.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 typedef struct mean_settings {
@@ -53,8 +54,16 @@ static double middle_of(const void *settings, const float *sorted, size_t count)
     return ((double)sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
 }
 
+/* The median of two is their mean. */
+static size_t median_fewest(const void *settings)
+{
+    (void)settings;
+    return 3;
+}
+
 static const fm_merge_rule median = {
     .kind = {"median", .help = "The median of each value (Yin et al., arXiv 1803.01498)."},
+    .fewest = median_fewest,
     .reduce = middle_of,
 };
 
@@ -67,6 +76,17 @@ static const fm_option trimmed_options[] = {
      .below_max = true, .help = "the share of the memes that is cut from each end, rounded down"},
     {0},
 };
+
+/* Of fewer, it would cut none. */
+static size_t trimmed_fewest(const void *settings)
+{
+    const double beta = ((const trimmed_settings *)settings)->beta;
+    if (beta == 0)
+        return 1;
+
+    const size_t about = (size_t)fmin(1 / beta, UINT32_MAX);
+    return about + (fm_share_of(beta, about) == 0);
+}
 
 static double trimmed_mean_of(const void *settings, const float *sorted, size_t count)
 {
@@ -82,6 +102,7 @@ static const fm_merge_rule trimmed_mean = {
     .kind = {"trimmed_mean",
              "The mean of each value without its extremes (Yin et al., arXiv 1803.01498).",
              trimmed_options, .settings_size = sizeof(trimmed_settings)},
+    .fewest = trimmed_fewest,
     .reduce = trimmed_mean_of,
 };
 

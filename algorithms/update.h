@@ -42,8 +42,7 @@ FM_CHECKED fm_status fm_update_pack(fm_bytes *payload, fm_packer *packer, const 
 /* Makes the room that unpacking needs. */
 FM_CHECKED fm_status fm_packer_open(fm_packer *packer, const fm_setup *setup, fm_error *error);
 
-/* False if the codec cannot read `payload`, whose size must be right. `update` may point into it.
- */
+/* False if the codec cannot read `payload`. Its size must be right; `update` may point into it. */
 bool fm_update_unpack(fm_update *update, fm_packer *packer, const fm_setup *setup,
                       const float *global, fm_bytes payload);
 
