@@ -81,6 +81,7 @@ TEST(the_experiments_in_the_guides_are_valid)
     assert_experiments_fit(FM_TEST_SOURCE "/docs/simulating.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/data.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/deploying.md");
+    assert_experiments_fit(FM_TEST_SOURCE "/docs/privacy.md");
 }
 
 /* In each block of a session, the first line is a command and the others are what it prints. */
