@@ -1,6 +1,8 @@
 fm_test(experiment)
 fm_test(schedule)
 fm_test(mean THREADED)
+fm_test(merge THREADED)
+fm_test(codec)
 fm_test(batch)
 fm_test(course)
 fm_test(devices)

@@ -178,6 +178,23 @@ TEST(a_skipped_round_leaves_no_trace_in_the_model)
                    1U << ROUND_SHORT);
 }
 
+TEST(faults_change_nothing_that_the_parts_of_an_algorithm_remember)
+{
+    static const char *const parts[] = {
+        "algorithm=scaffold codec={'kind':'topk','share':0.1} server_optimizer=adam",
+        "algorithm=ditto codec=int8 merge=median server_optimizer={'kind':'sgd','momentum':0.9}",
+    };
+    size_t counts[EVENTS] = {0};
+    for (size_t i = 0; i < FM_COUNT(parts); i++) {
+        FM_OWNED(fm_buffer) settings = {0};
+        fm_buffer_print(&settings,
+                        "nodes=%d nodes_per_round=3 rounds=%d attendance.quorum=all "
+                        "attendance.deadline=%g %s",
+                        NODES, ROUNDS, seconds_in(DEADLINE), parts[i]);
+        run_seeds(counts, 6000 + i * SEEDS_EACH, fm_buffer_text(&settings));
+    }
+}
+
 static void name_the_culprit(int signal_number)
 {
     (void)signal_number;
@@ -204,6 +221,7 @@ int main(void)
         seeded(a_small_quorum_merges_exactly_the_updates_that_came_in_time),
         seeded(extra_nodes_never_put_more_updates_into_a_round),
         seeded(a_skipped_round_leaves_no_trace_in_the_model),
+        seeded(faults_change_nothing_that_the_parts_of_an_algorithm_remember),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

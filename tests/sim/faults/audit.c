@@ -1,6 +1,9 @@
 #include "tests/sim/faults/audit.h"
 
 #include "algorithms/averaging.h"
+#include "algorithms/merge_rule.h"
+#include "algorithms/server_optimizer.h"
+#include "algorithms/update.h"
 
 #include <string.h>
 
@@ -64,6 +67,15 @@ static fm_status open_watched(void *self, fm_exchange *exchange, const fm_round 
     return watch.real->open(self, exchange, round, error);
 }
 
+/* The books can work out only that model. Any other is judged against a run without faults. */
+static bool is_plain_mean(const audit *books)
+{
+    const fm_experiment *experiment = books->rig->experiment;
+    return fm_update_bytes(books->rig->setup) == MODEL_FLOATS * sizeof(float) &&
+           fm_merge_is_usual(experiment->merge) &&
+           fm_server_optimizer_is_plain(experiment->server_optimizer);
+}
+
 static void accept_watched(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
 {
     audit *books = watch.books;
@@ -75,7 +87,7 @@ static void accept_watched(void *self, fm_rejection *rejection, fm_member from, 
 
     const bool by_rows = strcmp(watch.algorithm.kind.name, "fedavg") == 0;
     const double weight = by_rows ? (double)rows_of(books, from.node) : 1;
-    for (size_t i = 0; i < payload.size / sizeof(float); i++)
+    for (size_t i = 0; is_plain_mean(books) && i < MODEL_FLOATS; i++)
         books->sums[i] += weight * ((const float *)payload.data)[i];
     books->weight += weight;
 
@@ -120,7 +132,10 @@ void audit_node_commit(audit *books, const fm_message *task, const fm_message *u
 
     require(round <= books->rounds + 1);
     require(!books->trained[round][task->to]);
-    require(fingerprint_of(task->payload) == books->models[round - 1]);
+
+    /* A guide may follow the model. */
+    const fm_bytes model = {task->payload.data, fm_sharing_bytes(&books->rig->setup->sharing)};
+    require(task->payload.size >= model.size && fingerprint_of(model) == books->models[round - 1]);
     books->trained[round][task->to] = true;
     books->updates[round][task->to] = fingerprint_of(update->payload);
 
@@ -160,7 +175,7 @@ static void check_mean(const audit *books, const fm_state *state)
     const fm_bytes model = fm_state_read(state, FM_STATE_MODEL);
     require(model.size ==
             (books->rig->experiment->plan.has_meme ? MODEL_FLOATS * sizeof(float) : 0));
-    for (size_t i = 0; i < model.size / sizeof(float); i++)
+    for (size_t i = 0; is_plain_mean(books) && i < MODEL_FLOATS; i++)
         assert_near(((const float *)model.data)[i], books->sums[i] / books->weight, 1e-7);
 }
 
