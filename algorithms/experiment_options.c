@@ -106,7 +106,7 @@ const fm_option fm_experiment_options[] = {
     {FM_OPTION(fm_experiment, seed, count), .fallback = "1", .min = 0, .max = 1e15,
      .help = "decides every random draw"},
     {FM_OPTION(fm_experiment, nodes, count), .min = 1, .max = 1e9,
-     .help = "how many nodes there are; unset, 10, or one for each group where the partition goes "
+     .help = "how many nodes there are; unset, 10, or one for each site where the partition goes "
              "by a column or by file"},
     {FM_OPTION(fm_experiment, nodes_per_round, count), .min = 1, .max = 1e9,
      .help = "how many are drawn at random for each round; unset, all"},

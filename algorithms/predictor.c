@@ -6,6 +6,7 @@ struct fm_predictor {
     fm_classes classes;
     json_t *preprocessing;
     fm_encoding encoding;
+    fm_list keep;
     fm_unseen unseen;
     fm_kernels kernels;
     fm_batch batch;
@@ -72,6 +73,11 @@ const fm_classes *fm_predictor_classes(const fm_predictor *predictor)
     return &predictor->classes;
 }
 
+void fm_predictor_keep(fm_predictor *predictor, fm_list columns)
+{
+    predictor->keep = columns;
+}
+
 /* The `data` of an experiment that reads `source` as the model's own data was read. */
 static fm_status describe_source(fm_experiment **out, const fm_predictor *predictor,
                                  const char *source, fm_list assignments, fm_error *error)
@@ -88,6 +94,7 @@ static fm_status describe_source(fm_experiment **out, const fm_predictor *predic
     FM_TRY(fm_experiment_edit(object, assignments, error));
     FM_TRY(fm_experiment_create_foreign(out, object, error));
     (*out)->data.source = source;
+    (*out)->data.keep = predictor->keep;
     return FM_OK;
 }
 
@@ -168,15 +175,6 @@ const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *
     return &predictor->learner.output;
 }
 
-size_t fm_predictor_choice(const fm_output *answer, size_t row)
-{
-    const float *scores = answer->logits + row;
-    size_t best = 0;
-    for (size_t i = 1; i < answer->classes; i++)
-        best = scores[i * answer->rows] > scores[best * answer->rows] ? i : best;
-    return best;
-}
-
 typedef struct class_count {
     size_t rows;
     size_t predicted;
@@ -215,7 +213,7 @@ fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor, const fm_
         const fm_output *answer = fm_predictor_answer(predictor, dataset, tally.rows);
         for (size_t row = 0; row < answer->rows && !fm_output_regresses(answer); row++) {
             const size_t label = predictor->batch.labels[row];
-            const size_t choice = fm_predictor_choice(answer, row);
+            const size_t choice = fm_output_choice(answer, row);
             counts[label].rows++;
             counts[label].correct += choice == label;
             counts[choice].predicted++;

@@ -21,6 +21,9 @@ FM_DEFINE_CLEANUP(fm_predictor, fm_predictor_destroy)
 /* In the order of the model's outputs. None in regression. */
 const fm_classes *fm_predictor_classes(const fm_predictor *predictor);
 
+/* Borrows the names of columns, whose cells later loads copy to the data's `origins`. */
+void fm_predictor_keep(fm_predictor *predictor, fm_list columns);
+
 /*
  * Loads `source` as fm_data_load_test does, and refuses rows unlike those that the model was
  * trained on. If `labelled`, each label must be the name of one of its classes. `assignments` set
@@ -41,9 +44,6 @@ fm_unseen fm_predictor_unseen(const fm_predictor *predictor);
 /* The answer to the one batch of `dataset` that starts at row `first`. It lasts until the next. */
 const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
                                      size_t first);
-
-/* The class that `row` of an answer is given: the first with the largest score. */
-size_t fm_predictor_choice(const fm_output *answer, size_t row);
 
 /*
  * A new {"rows", "loss", "accuracy", "rmse", "classes": [{"class", "rows", "predicted",

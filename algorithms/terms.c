@@ -1,5 +1,7 @@
 #include "algorithms/terms.h"
 
+#include "data/partition.h"
+
 json_t *fm_terms_shared(const fm_experiment *experiment)
 {
     FM_OWNED(json_t) *shared = fm_experiment_write(experiment);
@@ -12,10 +14,13 @@ json_t *fm_terms_shared(const fm_experiment *experiment)
     json_object_del(data, "test");
     json_object_del(data, "classes");
 
-    /* A node's file may still have the column that the rows were dealt by, which is no input. */
+    /*
+     * A node's file may still have the column that the rows were dealt by, which is no input. And
+     * under "sequential" it keeps its order.
+     */
     const fm_grouping *grouping = fm_partition_grouping(&experiment->data);
     json_object_del(json_object_get(data, "partition"), "test");
-    if (!grouping || !grouping->column)
+    if ((!grouping || !grouping->column) && !fm_partition_is_sequential(&experiment->data))
         json_object_del(data, "partition");
     return json_object_set_new(data, "source", json_string("nodes")) == 0 ? FM_MOVE(shared) : NULL;
 }

@@ -2,12 +2,14 @@ add_executable(fedmeme
   command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
   saved.c signals.c summary.c
   comparison.c
+  describe.c
   differences.c
   escape.c
   grid.c
   plot.c
   ranges.c
   records_flags.c
+  results.c
   selection.c
   sheet.c
   table.c

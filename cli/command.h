@@ -27,7 +27,7 @@ typedef struct fm_arguments {
     size_t memory;
     double checkpoint_every;
     const char *db;
-    size_t node;
+    const char *node;
     const char *output;
     fm_shape input;
     size_t classes;
@@ -55,6 +55,7 @@ typedef struct fm_arguments {
     size_t days;
 
     const char *give;
+    fm_list keep; /* of const char * */
     const char *sha256;
 
     fm_list operands; /* of const char *, as are the next four */

@@ -26,6 +26,7 @@ static const measure measures[] = {
     {MEASURE("local RMSE", "local_rmse", FM_AS_FIGURE)},
     {MEASURE("best", "best_local_rmse", FM_AS_FIGURE)},
     {MEASURE("worst tenth", "worst_tenth_rmse", FM_AS_FIGURE)},
+    {MEASURE("epsilon", "epsilon", FM_AS_FIGURE)},
     {MEASURE("time", "seconds", FM_AS_SECONDS)},
     {MEASURE("virtual", "virtual_seconds", FM_AS_SECONDS)},
     {MEASURE("traffic", "bytes", FM_AS_BYTES)},
@@ -91,7 +92,8 @@ static json_t *row_of(const json_t *run, json_t *settings)
     const json_t *last = json_object_get(run, "last");
     const json_t *best = json_object_get(run, "best");
     const bool regression = fm_query_regresses(run);
-    const bool whole = set_score(row, "global", fm_json_real(last, "global"), regression) &&
+    const bool whole = set_number(row, "epsilon", fm_json_real(run, "epsilon")) &&
+                       set_score(row, "global", fm_json_real(last, "global"), regression) &&
                        set_score(row, "best_global", fm_json_real(best, "global"), regression) &&
                        set_score(row, "local", fm_json_real(last, "local"), regression) &&
                        set_score(row, "best_local", fm_json_real(best, "local"), regression) &&

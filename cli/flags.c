@@ -39,13 +39,10 @@ const fm_flag fm_flag_db = {"--db", .value = "FILE", .fallback = "runs.db", STOR
 const fm_flag fm_flag_json = {"--json", STORED_IN(json, switch),
                               .help = "print the result as one line of JSON"};
 
-const fm_flag fm_flag_node = {"--node",
-                              .value = "N",
-                              STORED_IN(node, count),
-                              .min = 0,
-                              .max = UINT32_MAX,
-                              .help =
-                                  "that node's own model; by default node 0's, the global model"};
+const fm_flag fm_flag_node = {
+    "--node", .value = "N", STORED_IN(node, text), .max = UINT32_MAX,
+    .help = "that node's own model, by its number or its site's name; by default node 0's, the "
+            "global model"};
 
 const fm_flag fm_flag_best = {"--best", STORED_IN(best, switch),
                               .help =

@@ -54,14 +54,14 @@ static heat_map measure(const json_t *spread)
     size_t longest = 0;
     for (size_t i = 0; i < json_array_size(map.nodes); i++) {
         const json_t *node = json_array_get(map.nodes, i);
-        longest = fm_max(longest, strlen(fm_json_string(node, "group")));
+        longest = fm_max(longest, strlen(fm_json_string(node, "site")));
         for (size_t bin = 0; bin < map.bins; bin++) {
             map.top = fmax(map.top, share_at(node, bin));
             most = fm_max(most, count_at(node, bin));
         }
     }
     map.digits = snprintf(NULL, 0, "%zu", most);
-    map.margin = strlen("node  rows ") + (longest > 0 ? fm_max(longest, strlen("group")) + 2 : 0);
+    map.margin = strlen("node  rows ") + (longest > 0 ? fm_max(longest, strlen("site")) + 2 : 0);
     return map;
 }
 
@@ -95,9 +95,8 @@ static json_t *table_row(const heat_map *map, json_t *node, const fm_phrase *key
 
 static fm_status print_table(const heat_map *map, bool named, fm_error *error)
 {
-    fm_column columns[3 + MOST_TABLE_BINS] = {{"node", "node", FM_AS_COUNT},
-                                              {"group", "group", FM_AS_TEXT},
-                                              {"rows", "rows", FM_AS_COUNT}};
+    fm_column columns[3 + MOST_TABLE_BINS] = {
+        {"node", "node", FM_AS_COUNT}, {"site", "site", FM_AS_TEXT}, {"rows", "rows", FM_AS_COUNT}};
     fm_phrase keys[MOST_TABLE_BINS];
     for (size_t bin = 0; bin < map->bins; bin++) {
         keys[bin] = fm_phrase_of("#%zu", bin + 1);
@@ -132,8 +131,8 @@ static void print_strip(const heat_map *map, size_t nodes, size_t classes)
         for (size_t place = 0; place < map->bins * cell; place++)
             fputs(shade_at(map, node, place / cell), stdout);
 
-        printf("|%s", *fm_json_string(node, "group") ? " " : "");
-        fm_print_plain(stdout, fm_json_string(node, "group"));
+        printf("|%s", *fm_json_string(node, "site") ? " " : "");
+        fm_print_plain(stdout, fm_json_string(node, "site"));
         printf("\n");
     }
 }

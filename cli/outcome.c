@@ -1,7 +1,7 @@
 #include "cli/outcome.h"
 
 #include "cli/print.h"
-#include "cli/summary.h"
+#include "cli/results.h"
 #include "records/edits.h"
 #include "records/queries.h"
 
@@ -48,7 +48,7 @@ static void print_text(FILE *stream, const json_t *run, const char *status, doub
         isfinite(virtual_seconds)
             ? fm_phrase_of("; %s on the virtual clock", fm_text_seconds(virtual_seconds).text).text
             : "");
-    fm_summarize_results(stream, run);
+    fm_results_print(stream, run);
 }
 
 static fm_status print_result(const fm_run *run, fm_status outcome, double seconds,

@@ -1,5 +1,6 @@
 /* The two commands that put a model file to use. */
 #include "base/file.h"
+#include "cli/parse.h"
 #include "cli/predictions.h"
 #include "cli/print.h"
 #include "cli/saved.h"
@@ -50,14 +51,30 @@ static fm_status run_predict(const fm_arguments *arguments, fm_error *error)
     return fm_predictions_write(model.predictor, arguments->second_operand, arguments, error);
 }
 
+static const fm_column class_columns[] = {
+    {"class", "class", FM_AS_TEXT},          {"rows", "rows", FM_AS_COUNT},
+    {"predicted", "predicted", FM_AS_COUNT}, {"precision", "precision", FM_AS_PERCENT},
+    {"recall", "recall", FM_AS_PERCENT},
+};
+
+static const fm_column regression_columns[] = {
+    {"rows", "rows", FM_AS_COUNT},
+    {"RMSE", "rmse", FM_AS_FIGURE},
+};
+
+/* The table alone: a line for each class, or in regression just one. */
+static fm_status print_sheet(json_t *result, fm_style style, fm_error *error)
+{
+    const json_t *classes = json_object_get(result, "classes");
+    if (json_array_size(classes) > 0)
+        return fm_print_rows(classes, class_columns, FM_COUNT(class_columns), style, error);
+
+    FM_OWNED(json_t) *rows = json_pack("[O]", result);
+    return fm_print_rows(rows, regression_columns, FM_COUNT(regression_columns), style, error);
+}
+
 static void print_evaluation(const json_t *result)
 {
-    static const fm_column columns[] = {
-        {"class", "class", FM_AS_TEXT},          {"rows", "rows", FM_AS_COUNT},
-        {"predicted", "predicted", FM_AS_COUNT}, {"precision", "precision", FM_AS_PERCENT},
-        {"recall", "recall", FM_AS_PERCENT},
-    };
-
     const double loss = fm_json_real(result, "loss");
     if (json_array_size(json_object_get(result, "classes")) == 0) {
         printf("RMSE %.6g on %s.\n", fm_json_real(result, "rmse"),
@@ -68,7 +85,7 @@ static void print_evaluation(const json_t *result)
            fm_print_percent(fm_json_real(result, "accuracy")).text,
            isfinite(loss) ? fm_phrase_of(loss < 1e4 ? "%.4f" : "%.3g", loss).text : "not finite",
            fm_text_amount(fm_json_count(result, "rows"), "row").text);
-    fm_print_table(json_object_get(result, "classes"), columns, FM_COUNT(columns));
+    fm_print_table(json_object_get(result, "classes"), class_columns, FM_COUNT(class_columns));
 }
 
 static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
@@ -84,12 +101,19 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
 
     FM_OWNED(json_t) *result = NULL;
     FM_TRY(fm_predictor_evaluate(&result, model.predictor, &data->test, error));
-    if (arguments->json)
+    const fm_style style = fm_arguments_style(arguments);
+    if (style == FM_STYLE_JSON)
         return fm_print_json(result, error);
+    if (style != FM_STYLE_TABLE)
+        return print_sheet(result, style, error);
 
     print_evaluation(result);
     return FM_OK;
 }
+
+static const fm_flag keep_flag = {
+    "--keep", .value = "COLUMN", STORED_IN(keep, another), .repeats = true,
+    .help = "copy this column of a CSV file, such as an id, to the output; may repeat"};
 
 const fm_command fm_command_predict = {
     .name = "predict",
@@ -103,10 +127,10 @@ const fm_command fm_command_predict = {
                "the model is a deployed node's own, "
                "from its latest run.",
     .examples =
-        "  fedmeme predict global.safetensors new.csv\n"
+        "  fedmeme predict global.safetensors new.csv --keep id\n"
         "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
-    .flags = (const fm_flag *const[]){&fm_flag_give, &fm_flag_output, &fm_flag_state, &fm_flag_set,
-                                      &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_give, &keep_flag, &fm_flag_output, &fm_flag_state,
+                                      &fm_flag_set, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_predict,
 };
 
@@ -122,7 +146,7 @@ const fm_command fm_command_eval = {
                "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
                 "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_json, &fm_flag_state, &fm_flag_set, &fm_flag_plugin,
-                                      &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_format, &fm_flag_json, &fm_flag_state, &fm_flag_set,
+                                      &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_eval,
 };

@@ -58,7 +58,7 @@ static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const f
                     answer_kind kind)
 {
     if (kind == LABELS && classes->count > 0) {
-        fm_escape_csv(csv, fm_classes_names(classes)[fm_predictor_choice(answer, row)].text);
+        fm_escape_csv(csv, fm_classes_names(classes)[fm_output_choice(answer, row)].text);
     } else {
         const float *values = kind == SCORES ? answer->logits : answer->probabilities;
         for (size_t i = 0; i < answer->classes; i++)
@@ -67,19 +67,40 @@ static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const f
     fm_buffer_append(csv, "\n", 1);
 }
 
-/* Starts a row with the path of its picture, if it has one, and moves on to the next path. */
-static void put_origin(fm_buffer *csv, char **origin)
-{
-    if (!*origin)
-        return;
+/* What tells the rows apart: a picture's path, or the cells of --keep. */
+typedef struct origins {
+    char *next;
+    size_t per_row;
+} origins;
 
-    fm_print_make_plain(*origin);
-    fm_escape_csv(csv, *origin);
+static void put_cell(fm_buffer *csv, const char *text)
+{
+    fm_escape_csv(csv, text);
     fm_buffer_append(csv, ",", 1);
-    *origin += strlen(*origin) + 1;
 }
 
-static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first, char **origin,
+/* Starts the header. */
+static origins name_origins(fm_buffer *csv, const fm_data *data, fm_list keep)
+{
+    const bool are_files = keep.count == 0 && data->origins.data;
+    if (are_files)
+        put_cell(csv, "file");
+    for (size_t i = 0; i < keep.count; i++)
+        put_cell(csv, ((const char *const *)keep.items)[i]);
+    return (origins){data->origins.data, are_files ? 1 : keep.count};
+}
+
+/* Starts a row. */
+static void put_origin(fm_buffer *csv, origins *origin)
+{
+    for (size_t i = 0; i < origin->per_row; i++) {
+        fm_print_make_plain(origin->next);
+        put_cell(csv, origin->next);
+        origin->next += strlen(origin->next) + 1;
+    }
+}
+
+static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first, origins *origin,
                            const fm_classes *classes, answer_kind kind, fm_error *error)
 {
     for (size_t row = 0; row < answer->rows; row++) {
@@ -105,7 +126,9 @@ static bool print_so_far(fm_buffer *csv)
 
 void fm_predictions_warn(const fm_predictor *predictor)
 {
-    const fm_unseen unseen = fm_predictor_unseen(predictor);
+    fm_unseen unseen = fm_predictor_unseen(predictor);
+    fm_print_make_plain(unseen.category.text);
+    fm_print_make_plain(unseen.column.text);
     if (unseen.count > 0)
         fprintf(stderr,
                 "Warning: the data has %s that the model has never seen and takes as missing, such "
@@ -127,12 +150,12 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
         return FM_REFUSE(error, "--give: this model regresses, and so has no probabilities");
 
     FM_OWNED(fm_data) *data = NULL;
+    fm_predictor_keep(predictor, arguments->keep);
     FM_TRY(fm_predictor_load(&data, predictor, source, arguments->set, false, error));
     fm_predictions_warn(predictor);
 
     FM_OWNED(fm_buffer) csv = {0};
-    char *origin = data->origins.data;
-    fm_buffer_print(&csv, "%s", origin ? "file," : "");
+    origins origin = name_origins(&csv, data, arguments->keep);
     put_header(&csv, classes, kind);
     FM_TRY(fm_buffer_check(&csv, error));
 

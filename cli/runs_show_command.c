@@ -1,5 +1,6 @@
 #include "cli/parse.h"
 #include "cli/plot.h"
+#include "cli/results.h"
 #include "cli/summary.h"
 #include "records/queries.h"
 
@@ -26,12 +27,17 @@ static const fm_column round_columns[] = {
     {"virtual", "virtual_seconds", FM_AS_SECONDS},
     {"up", "bytes_up", FM_AS_BYTES},
     {"down", "bytes_down", FM_AS_BYTES},
+    {"epsilon", "epsilon", FM_AS_FIGURE},
 };
 
 static const fm_column node_columns[] = {
-    {"node", "node", FM_AS_COUNT},           {"holdout rows", "holdout_rows", FM_AS_COUNT},
-    {"last", "accuracy", FM_AS_PERCENT},     {"best", "best_accuracy", FM_AS_PERCENT},
-    {"last RMSE", "rmse", FM_AS_FIGURE},     {"best RMSE", "best_rmse", FM_AS_FIGURE},
+    {"node", "node", FM_AS_COUNT},
+    {"name", "name", FM_AS_TEXT},
+    {"holdout rows", "holdout_rows", FM_AS_COUNT},
+    {"last", "accuracy", FM_AS_PERCENT},
+    {"best", "best_accuracy", FM_AS_PERCENT},
+    {"last RMSE", "rmse", FM_AS_FIGURE},
+    {"best RMSE", "best_rmse", FM_AS_FIGURE},
     {"in round", "best_round", FM_AS_COUNT},
 };
 
@@ -111,7 +117,7 @@ static fm_status print_facts(const json_t *run, fm_error *error)
     fm_print_fact(stdout, "build", "%s, %s kernels", fm_json_string(run, "build"),
                   fm_json_string(run, "kernels"));
     fm_print_fact(stdout, "data_sha256", "%s", fm_json_string(run, "data_sha256"));
-    fm_summarize_results(stdout, run);
+    fm_results_print(stdout, run);
     return FM_OK;
 }
 

@@ -5,87 +5,10 @@
 #include "algorithms/faulty.h"
 #include "algorithms/merge_rule.h"
 #include "algorithms/server_optimizer.h"
+#include "cli/describe.h"
 #include "cli/print.h"
-#include "records/queries.h"
 
-#include <math.h>
 #include <string.h>
-
-static void describe_value(fm_buffer *out, json_t *value);
-
-/* "a 1, b 2", less what is unset or off. */
-static void describe_members(fm_buffer *out, json_t *object)
-{
-    const char *joint = "";
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const char *key = json_object_iter_key(at);
-        json_t *value = json_object_iter_value(at);
-        if (strcmp(key, "kind") == 0 || json_is_null(value) || json_is_false(value))
-            continue;
-
-        fm_buffer_print(out, "%s%s%s", joint, key, json_is_true(value) ? "" : " ");
-        if (!json_is_true(value))
-            describe_value(out, value);
-        joint = ", ";
-    }
-}
-
-/* "sgd (momentum 0.9)" */
-static void describe_value(fm_buffer *out, json_t *value)
-{
-    if (json_is_string(value)) {
-        fm_buffer_print(out, "%s", json_string_value(value));
-    } else if (json_is_real(value)) {
-        fm_buffer_print(out, "%g", json_real_value(value));
-    } else if (!json_is_object(value)) {
-        fm_json_print(out, value);
-    } else {
-        const char *kind = fm_json_string(value, "kind");
-        const bool has_more = json_object_size(value) > (*kind != '\0');
-        fm_buffer_print(out, "%s%s%s", kind, *kind && has_more ? " " : "", has_more ? "(" : "");
-        describe_members(out, value);
-        fm_buffer_print(out, "%s", has_more ? ")" : "");
-    }
-}
-
-static void describe_part(fm_buffer *out, fm_part part)
-{
-    FM_OWNED(json_t) *value = fm_type_part.write(NULL, &part);
-    describe_value(out, value);
-}
-
-static void describe_group(fm_buffer *out, const fm_option *options, const void *settings)
-{
-    FM_OWNED(json_t) *value = fm_options_write(options, settings);
-    describe_members(out, value);
-}
-
-static void describe_model(fm_buffer *out, const fm_network *network, const char *init)
-{
-    fm_buffer_print(out, "%s, %s", fm_model_title(network->model),
-                    fm_text_amount(network->parameters, "parameter").text);
-    if (init)
-        fm_buffer_print(out, ", from %s", init);
-}
-
-static void describe_training(fm_buffer *out, const fm_training *train)
-{
-    fm_buffer_print(out, "%s, batch %zu, ", fm_text_amount(train->epochs, "epoch").text,
-                    train->batch);
-    describe_part(out, train->optimizer);
-    if (train->clip > 0)
-        fm_buffer_print(out, ", clipped to %g", train->clip);
-    if (train->lr_scale != 1)
-        fm_buffer_print(out, ", rate times %g", train->lr_scale);
-    if (train->augment.crop > 0)
-        fm_buffer_print(out, ", cropped by %zu", train->augment.crop);
-    if (train->augment.mixup > 0)
-        fm_buffer_print(out, ", mixup %g", train->augment.mixup);
-    if (train->stragglers > 0)
-        fm_buffer_print(out, ", stragglers %g", train->stragglers);
-    fm_buffer_print(out, "%s%s", train->augment.flip ? ", flipped" : "",
-                    train->shuffle ? "" : ", in order");
-}
 
 /* Prints `line` under `label`, and empties it. */
 static void put(FILE *stream, const char *label, fm_buffer *line)
@@ -105,10 +28,10 @@ static void print_overrides(FILE *stream, const fm_setup *setup)
     for (size_t number = 1; number <= fm_min(count, MOST_LINES); number++) {
         const fm_profile *profile = fm_experiment_profile(setup->experiment, number);
         if (setup->locals[number].network) {
-            describe_model(&line, setup->locals[number].network, profile->local_init);
+            fm_describe_model(&line, setup->locals[number].network, profile->local_init);
             fm_buffer_print(&line, "; ");
         }
-        describe_training(&line, &profile->train);
+        fm_describe_training(&line, &profile->train);
 
         const fm_list nodes = profile->nodes;
         put(stream,
@@ -129,7 +52,7 @@ static void print_rate(FILE *stream, const fm_experiment *experiment)
     if (experiment->lr.warmup.rounds > 0)
         fm_buffer_print(&line, "warming up for %s, then ",
                         fm_text_amount(experiment->lr.warmup.rounds, "round").text);
-    describe_part(&line, experiment->lr.decay);
+    fm_describe_part(&line, experiment->lr.decay);
     put(stream, "learning rate", &line);
 }
 
@@ -138,17 +61,17 @@ static void print_learning(FILE *stream, const fm_setup *setup)
     const fm_experiment *experiment = setup->experiment;
     FM_OWNED(fm_buffer) line = {0};
 
-    describe_part(&line, experiment->algorithm);
+    fm_describe_part(&line, experiment->algorithm);
     put(stream, "algorithm", &line);
     if (setup->global.network) {
-        describe_model(&line, setup->global.network, experiment->init);
+        fm_describe_model(&line, setup->global.network, experiment->init);
         put(stream, "global model", &line);
     }
     if (setup->locals[0].network) {
-        describe_model(&line, setup->locals[0].network, experiment->common.local_init);
+        fm_describe_model(&line, setup->locals[0].network, experiment->common.local_init);
         put(stream, "local model", &line);
     }
-    describe_training(&line, &experiment->common.train);
+    fm_describe_training(&line, &experiment->common.train);
     put(stream, "training", &line);
     print_overrides(stream, setup);
     print_rate(stream, experiment);
@@ -186,14 +109,14 @@ static void print_other_parts(FILE *stream, const fm_experiment *experiment)
     FM_OWNED(fm_buffer) line = {0};
     for (size_t i = 0; i < FM_COUNT(parts); i++) {
         if (parts[i].is_set) {
-            describe_part(&line, parts[i].part);
+            fm_describe_part(&line, parts[i].part);
             put(stream, parts[i].label, &line);
         }
     }
     if (fm_privacy_is_on(&experiment->privacy)) {
         const fm_accountant accountant =
             fm_accountant_of(&experiment->privacy, fm_experiment_chance(experiment));
-        describe_group(&line, fm_privacy_options, &experiment->privacy);
+        fm_describe_group(&line, fm_privacy_options, &experiment->privacy);
         fm_buffer_print(&line, "; epsilon %.4g after %s",
                         fm_accountant_epsilon(&accountant, experiment->rounds),
                         fm_text_amount(experiment->rounds, "round").text);
@@ -210,7 +133,7 @@ static void print_rounds(FILE *stream, const fm_experiment *experiment)
     fm_buffer_print(&line, "%s", fm_text_count(experiment->nodes).text);
     if (!fm_data_is_on_nodes(&experiment->data)) {
         fm_buffer_print(&line, ", dealt by ");
-        describe_part(&line, experiment->data.partition);
+        fm_describe_part(&line, experiment->data.partition);
     }
     fm_buffer_print(&line, ", holding out %g%%", 100 * experiment->data.holdout);
     put(stream, "nodes", &line);
@@ -223,9 +146,9 @@ static void print_rounds(FILE *stream, const fm_experiment *experiment)
                       : fm_text_amount(experiment->eval.every, "round").text,
                   experiment->seed);
     if (fm_devices_are_set(&experiment->devices)) {
-        describe_group(&line, fm_devices_options, &experiment->devices);
+        fm_describe_group(&line, fm_devices_options, &experiment->devices);
         put(stream, "devices", &line);
-        describe_group(&line, fm_attendance_options, &experiment->attendance);
+        fm_describe_group(&line, fm_attendance_options, &experiment->attendance);
         put(stream, "attendance", &line);
     }
 }
@@ -274,11 +197,11 @@ void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment)
 {
     FM_OWNED(fm_buffer) line = {0};
     print_rounds(stream, experiment);
-    describe_part(&line, experiment->algorithm);
+    fm_describe_part(&line, experiment->algorithm);
     put(stream, "algorithm", &line);
     fm_print_fact(stream, "model", "%s", fm_model_title(&experiment->model));
     fm_print_fact(stream, "local_model", "%s", fm_model_title(&experiment->common.local_model));
-    describe_training(&line, &experiment->common.train);
+    fm_describe_training(&line, &experiment->common.train);
     put(stream, "training", &line);
     print_rate(stream, experiment);
 }
@@ -325,47 +248,4 @@ fm_status fm_summarize_settings(const json_t *run, fm_error *error)
     FM_TRY(fm_archive_open(&archive, run, error));
     print_settings(stdout, archive.setup, data);
     return FM_OK;
-}
-
-/* An accuracy, or in regression an RMSE. */
-static fm_phrase result_of(const json_t *object, const char *key, bool regression)
-{
-    const double value = fm_json_real(object, key);
-    return regression && isfinite(value) ? fm_text_figure(value) : fm_print_percent(value);
-}
-
-void fm_summarize_scores(FILE *stream, const json_t *run)
-{
-    const json_t *last = json_object_get(run, "last");
-    const json_t *best = json_object_get(run, "best");
-    const bool rmse = fm_query_regresses(run);
-
-    if (isfinite(fm_json_real(best, "global")))
-        fm_print_fact(stream, "global", "%s%s on the test set; best %s, in round %zu",
-                      rmse ? "RMSE " : "", result_of(last, "global", rmse).text,
-                      result_of(best, "global", rmse).text, fm_json_count(best, "global_round"));
-
-    if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local", "%s%s on the holdouts; best %s, with %s from %s to %s",
-                      rmse ? "RMSE " : "", result_of(last, "local", rmse).text,
-                      result_of(best, "local", rmse).text,
-                      fm_text_amount(fm_json_count(best, "nodes"), "node").text,
-                      result_of(best, "local_lowest", rmse).text,
-                      result_of(best, "local_highest", rmse).text);
-
-    if (isfinite(fm_json_real(run, "epsilon")))
-        fm_print_fact(
-            stream, "epsilon", "%.4g, at a delta of %g", fm_json_real(run, "epsilon"),
-            fm_json_real(json_object_get(json_object_get(run, "config"), "privacy"), "delta"));
-
-    if (fm_json_count(run, "rejections") > 0)
-        fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",
-                      fm_text_amount(fm_json_count(run, "rejections"), "update").text);
-}
-
-void fm_summarize_results(FILE *stream, const json_t *run)
-{
-    fm_summarize_scores(stream, run);
-    if (*fm_json_string(run, "model_sha256"))
-        fm_print_fact(stream, "model_sha256", "%s", fm_json_string(run, "model_sha256"));
 }

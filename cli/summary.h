@@ -1,4 +1,4 @@
-/* A run in a few lines: before it, and after. */
+/* A run's settings in a few lines. */
 #ifndef FM_CLI_SUMMARY_H
 #define FM_CLI_SUMMARY_H
 
@@ -19,9 +19,5 @@ void fm_summarize_warnings(FILE *stream, const fm_run *run);
 
 /* The settings of a recorded run, as fm_query_run gave it. */
 FM_CHECKED fm_status fm_summarize_settings(const json_t *run, fm_error *error);
-
-/* Its last and best scores, and any rejections; the results add the hash of its model. */
-void fm_summarize_scores(FILE *stream, const json_t *run);
-void fm_summarize_results(FILE *stream, const json_t *run);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cli/parse.h"
 #include "cli/print.h"
 #include "cli/progress.h"
+#include "cli/results.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
 
@@ -166,7 +167,7 @@ static fm_status simulate(fm_sim *sim, const atomic_int *stop, fm_error *error)
 
     FM_OWNED(json_t) *record = NULL;
     FM_TRY(fm_query_run(&record, run->db, fm_recorder_run(run->recorder), error));
-    fm_summarize_scores(stderr, record);
+    fm_results_print_scores(stderr, record);
     return FM_OK;
 }
 

@@ -35,7 +35,7 @@ fm_phrase fm_print_number(double number, fm_format format)
     case FM_AS_BYTES:
         return fm_text_bytes((size_t)fmin(fmax(number, 0), 0x1p62));
     default:
-        return fm_phrase_of("%.4g", number);
+        return fm_phrase_of(fabs(number) >= 9999.5 && fabs(number) < 1e9 ? "%.0f" : "%.4g", number);
     }
 }
 

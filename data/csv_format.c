@@ -149,7 +149,7 @@ static fm_status read_key(uint32_t *number, reader *r, size_t field, const char 
         FM_TRY(fm_glossary_take(number, &r->glossaries[field], text, error));
     }
 
-    const char *noun = field == r->roles.label ? "label" : "partition's column";
+    const char *noun = field == r->roles.label ? "label" : "site";
     if (*number == FM_NO_NAME && *text)
         return FM_REFUSE(error,
                          "the %s is \"%.60s\", which counts as missing; drop the row, or set "
@@ -158,6 +158,18 @@ static fm_status read_key(uint32_t *number, reader *r, size_t field, const char 
     if (*number == FM_NO_NAME)
         return FM_REFUSE(error, "the %s is empty; fill it in or drop the row", noun);
     return FM_OK;
+}
+
+/* Byte for byte, unless the file's encoding is to be undone. */
+static fm_status keep_cell(const fm_excerpt *excerpt, const char *text, fm_error *error)
+{
+    FM_OWNED(fm_buffer) decoded = {0};
+    if (excerpt->settings->csv.encoding) {
+        FM_TRY(fm_name_decode(&decoded, text, excerpt->settings, error));
+        text = fm_buffer_text(&decoded);
+    }
+    fm_buffer_append(excerpt->origins, text, strlen(text) + 1);
+    return fm_buffer_check(excerpt->origins, error);
 }
 
 /* Leaves `*field` on the one that a failure is about. */
@@ -183,6 +195,11 @@ static fm_status read_cells(size_t *field, reader *r, fm_csv_row row, fm_error *
     for (size_t i = 0; i < count; i++) {
         *field = r->roles.inputs[i];
         FM_TRY(read_input(&values[i], r, i, row.fields[*field], error));
+    }
+
+    for (size_t i = 0; i < excerpt->settings->keep.count; i++) {
+        *field = r->roles.kept[i];
+        FM_TRY(keep_cell(excerpt, row.fields[*field], error));
     }
 
     const size_t *blanks = r->blanks.data;

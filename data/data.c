@@ -123,7 +123,7 @@ static fm_status begin(fm_data **out, fm_excerpt *excerpt, const fm_data_setting
     fm_data *data = *out;
     data->regression = settings->task == FM_REGRESS;
     data->target = FM_UNSCALED;
-    data->groups.noun = "group";
+    data->groups.noun = "site";
 
     excerpt->settings = settings;
     excerpt->columns = &data->columns;
@@ -216,6 +216,7 @@ fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settin
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
     FM_TRY(fm_gather_file(&data->train, excerpt, error));
     FM_TRY(sort_classes(data, &classes, error));
+    data->dealt = fm_data_format_of(location.train.images) == &fm_data_format_npz;
 
     *out = FM_MOVE(data);
     return FM_OK;

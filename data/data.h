@@ -16,7 +16,8 @@ typedef struct fm_data {
     fm_scale target;    /* of the label in regression */
     fm_columns columns; /* of a table; else none */
     fm_classes groups;  /* of the training rows, sorted; else none */
-    fm_buffer origins;  /* of pictures from fm_data_load_test: their paths, each with its zero */
+    fm_buffer origins;  /* from fm_data_load_test: pictures' paths or kept cells, with zeros */
+    bool dealt;         /* its rows are in an order to keep, as `data split` writes them */
     bool settled;       /* its categories and scales are the run's: see survey.h */
 } fm_data;
 
@@ -38,6 +39,9 @@ FM_CHECKED fm_status fm_data_load(fm_data **out, const fm_data_settings *setting
 FM_CHECKED fm_status fm_data_load_own(fm_data **out, const char *path,
                                       const fm_data_settings *settings, const json_t *columns,
                                       fm_error *error);
+
+/* Refuses such a file if no settings could make it readable. It reads little of a large table. */
+FM_CHECKED fm_status fm_data_probe(const char *path, fm_error *error);
 
 /*
  * Rows to put to a trained model, as `test`: the test rows of the source, or all if it has none. A

@@ -34,6 +34,15 @@ void fm_deal_mix(fm_partition *partition, fm_random *random)
                           fm_deal_count(partition, node));
 }
 
+void fm_deal_mix_alike(fm_partition *partition)
+{
+    for (size_t node = 1; node <= partition->nodes; node++) {
+        fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, 0, 0);
+        fm_random_shuffle(&random, partition->order + partition->starts[node - 1],
+                          fm_deal_count(partition, node));
+    }
+}
+
 fm_status fm_piles_sort(fm_piles *piles, const fm_data *data, fm_random *random, fm_error *error)
 {
     const fm_dataset *train = &data->train;

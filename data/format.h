@@ -24,7 +24,7 @@ typedef struct fm_excerpt {
     fm_columns *columns;
     const char *group;  /* if set, this column is no input, and fills the data set's `groups` */
     fm_classes *groups; /* takes the values of that column */
-    fm_buffer *origins; /* if set, and each row is a file, takes their paths, each with its zero */
+    fm_buffer *origins; /* if set, takes each row's path or kept cells, each with its zero */
 } fm_excerpt;
 
 typedef struct fm_data_format {

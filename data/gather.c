@@ -58,6 +58,8 @@ fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *erro
     const char *path = excerpt.files.images;
     const fm_data_format *format = fm_data_format_of(path);
     excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
+    if (excerpt.settings->keep.count > 0 && format != &fm_data_format_csv)
+        return FM_REFUSE(error, "--keep is for CSV files, and %s is none; leave it out", path);
     FM_TRY(fm_image_settings_check(excerpt.settings->images, error));
     FM_TRY(format->read(dataset, &excerpt, error));
     FM_TRY_IN(fm_pictures_conform(dataset, excerpt.settings->images, error), error, "%s", path);
@@ -132,7 +134,7 @@ fm_status fm_hold_out_group(fm_data *data, const char *group, fm_error *error)
         fm_guess guess = {.given = group};
         for (size_t i = 0; i < data->groups.count; i++)
             fm_guess_offer(&guess, fm_classes_names(&data->groups)[i].text);
-        return FM_REFUSE_UNKNOWN(error, &guess, "group");
+        return FM_REFUSE_UNKNOWN(error, &guess, "site");
     }
 
     FM_OWNED_MEMORY bool *moves = NULL;
@@ -163,7 +165,7 @@ fm_status fm_hold_out_share(fm_data *data, double share, fm_error *error)
 fm_status fm_sort_groups(fm_data *data, fm_error *error)
 {
     const fm_phrase *names = fm_classes_names(&data->groups);
-    FM_OWNED(fm_classes) sorted = {.noun = "group"};
+    FM_OWNED(fm_classes) sorted = {.noun = "site"};
     FM_OWNED_MEMORY uint32_t *numbers = NULL;
     FM_TRY(FM_NEW(numbers, data->groups.count, error));
 

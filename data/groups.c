@@ -27,11 +27,12 @@ const fm_grouping *fm_partition_grouping(const fm_data_settings *settings)
 
 static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *error)
 {
+    (void)random;
     const fm_dataset *train = &partition->data->train;
     const size_t nodes = partition->nodes;
     if (nodes > partition->data->groups.count)
         return FM_REFUSE(error, "the data has %s, which is too few for %s; leave out `nodes`",
-                         fm_text_amount(partition->data->groups.count, "group").text,
+                         fm_text_amount(partition->data->groups.count, "site").text,
                          fm_text_amount(nodes, "node").text);
     FM_TRY(fm_deal_start(partition, error));
 
@@ -44,7 +45,7 @@ static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *e
     for (size_t row = train->rows; row-- > 0;)
         partition->order[--starts[train->groups[row] % nodes]] = (uint32_t)row;
 
-    fm_deal_mix(partition, random);
+    fm_deal_mix_alike(partition);
     return FM_OK;
 }
 

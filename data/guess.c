@@ -80,7 +80,7 @@ static fm_status set_task(guesser *g, bool regresses, const char *reason)
 }
 
 /* A folder that is no data set by itself, and holds only files, has one for each node. */
-static fm_status guess_files(guesser *g)
+static fm_status guess_files(guesser *g, bool test_is_named)
 {
     const char *source = g->settings.source;
     FM_OWNED(fm_location) location = {0};
@@ -99,7 +99,7 @@ static fm_status guess_files(guesser *g)
     if (listing.count < 2)
         return FM_OK;
 
-    has_test &= !g->settings.test;
+    has_test &= !g->settings.test && !test_is_named;
     FM_TRY(set(g, "partition",
                json_pack("{ss ss*}", "kind", "files", "test", has_test ? "test" : NULL)));
     FM_TRY(fm_guess_note(g->notes, g->error, "partition", "one node for each file%s",
@@ -164,13 +164,38 @@ static fm_status set_site(guesser *g, const char *column)
                json_pack("{ss so}", "kind", "column", "name", fm_json_text(column)));
 }
 
+/* Keys such as "test", which are for a partition whose kind is yet to be guessed. */
+static json_t *take_partition_keys(guesser *g)
+{
+    json_t *keys = json_object_get(g->section, "partition");
+    if (!json_is_object(keys) || !json_object_get(keys, "test") || json_object_get(keys, "kind"))
+        return NULL;
+
+    json_incref(keys);
+    json_object_del(g->section, "partition");
+    return keys;
+}
+
+static fm_status restore_partition_keys(guesser *g, json_t *keys)
+{
+    if (!is_given(g, "partition"))
+        return FM_REFUSE(g->error, "data.partition.test names a site, and no column looks like the "
+                                   "sites'; name it with --site");
+    return json_object_update(json_object_get(g->section, "partition"), keys) == 0
+               ? FM_OK
+               : FM_FAIL(g->error, "out of memory");
+}
+
 static fm_status take_hints(guesser *g, fm_hints hints)
 {
     if (hints.site && is_given(g, "partition"))
         return FM_REFUSE(g->error, "give either --site or data.partition, and not both");
 
-    if (hints.site)
+    if (hints.site) {
         FM_TRY(set_site(g, hints.site));
+        FM_TRY(fm_guess_note(g->notes, g->error, "partition", "one node for each %s: as asked",
+                             hints.site));
+    }
     if (hints.label)
         FM_TRY(set(g, "label", fm_json_text(hints.label)));
     for (size_t i = 0; i < hints.ignore.count; i++)
@@ -269,17 +294,20 @@ fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const cha
                         fm_hints hints, fm_error *error)
 {
     FM_OWNED(guesser) g = {section, notes, folder, .error = error};
+    FM_OWNED(json_t) *partition_keys = take_partition_keys(&g);
     FM_TRY(read_section(&g));
     if (fm_data_is_on_nodes(&g.settings))
         return FM_REFUSE(error, "\"nodes\" has no rows to look at; name one node's file instead");
 
     const bool ignores = !is_given(&g, "ignore");
     FM_TRY(take_hints(&g, hints));
-    FM_TRY(guess_files(&g));
+    FM_TRY(guess_files(&g, partition_keys != NULL));
     FM_TRY(take_first_look(&g));
     FM_TRY(guess_columns(&g, ignores, !is_given(&g, "categorical")));
     if (hints.label && g.traits.count == 0)
         return FM_REFUSE(error, "%s has its labels apart from its columns; leave out --label",
                          g.settings.source);
+    if (partition_keys)
+        FM_TRY(restore_partition_keys(&g, partition_keys));
     return load(out, &g);
 }

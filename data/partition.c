@@ -46,20 +46,33 @@ static size_t count_whole(const fm_partition *partition, size_t node)
 static fm_status list_whole(uint32_t *rows, const fm_partition *partition, size_t node,
                             fm_error *error)
 {
-    (void)error;
-    for (uint32_t row = 0; row < count_whole(partition, node); row++)
-        rows[row] = row;
-    return FM_OK;
+    (void)node;
+    return fm_deal_list(rows, partition, 1, error);
 }
 
-fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data, double holdout,
+bool fm_partition_is_sequential(const fm_data_settings *settings)
+{
+    return settings->partition.kind == &fm_partitioner_sequential.kind;
+}
+
+fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
+                                    const fm_data_settings *settings, uint64_t seed,
                                     fm_error *error)
 {
     static const fm_partitioner whole = {.count = count_whole, .list = list_whole};
-    FM_ASSERT(holdout >= 0 && holdout < 1);
+    FM_ASSERT(settings->holdout >= 0 && settings->holdout < 1);
 
-    FM_TRY(FM_NEW(*out, 1, error));
-    **out = (fm_partition){&whole, .data = data, .nodes = SIZE_MAX, .holdout = holdout};
+    FM_OWNED(fm_partition) *partition = NULL;
+    FM_TRY(FM_NEW(partition, 1, error));
+    *partition = (fm_partition){&whole, .data = data, .nodes = 1, .seed = seed,
+                                .holdout = settings->holdout};
+    FM_TRY(fm_deal_start(partition, error));
+    partition->starts[1] = (uint32_t)data->train.rows;
+    if (!data->dealt && !fm_partition_is_sequential(settings))
+        fm_deal_mix_alike(partition);
+
+    partition->nodes = SIZE_MAX;
+    *out = FM_MOVE(partition);
     return FM_OK;
 }
 
@@ -107,6 +120,31 @@ fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_parti
                   fm_partition_size(partition, node).train};
     share->holdout = (fm_rows){&partition->data->train, rows + size.train, size.holdout};
     return FM_OK;
+}
+
+/* Then each class is one run of rows; or in regression, the label only rises or only falls. */
+bool fm_share_is_sorted(fm_share share, const fm_data *data)
+{
+    enum {
+        FEWEST_TO_JUDGE = 4 /* rows held out */
+    };
+    const fm_rows rows = {&data->train, share.train.indices,
+                          share.train.count + share.holdout.count};
+    size_t rises = 0;
+    size_t falls = 0;
+    for (size_t place = 1; place < rows.count; place++) {
+        const uint32_t last = data->train.labels[fm_rows_at(rows, place - 1)];
+        const uint32_t next = data->train.labels[fm_rows_at(rows, place)];
+        const bool rising =
+            data->regression ? fm_label_value(next) > fm_label_value(last) : next > last;
+        rises += rising;
+        falls += !rising && next != last;
+    }
+
+    if (share.holdout.count < FEWEST_TO_JUDGE || rises + falls == 0)
+        return false;
+    return rises == 0 || falls == 0 ||
+           (!data->regression && rises + falls < fm_min(data->classes, rows.count / 2));
 }
 
 fm_status fm_partition_pool(fm_partition *partition, fm_error *error)

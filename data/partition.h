@@ -14,9 +14,17 @@ FM_CHECKED fm_status fm_partition_create(fm_partition **out, const fm_data *data
                                          const fm_data_settings *settings, size_t nodes,
                                          uint64_t seed, fm_error *error);
 
-/* For a node's own data: whichever node is asked for has all rows, in order. Borrows `data`. */
+/*
+ * For a node's own data: whichever node is asked for has all rows. They are shuffled as the
+ * partition "files" would, unless they are `dealt`, or the partition is "sequential". Borrows
+ * `data`.
+ */
 FM_CHECKED fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
-                                               double holdout, fm_error *error);
+                                               const fm_data_settings *settings, uint64_t seed,
+                                               fm_error *error);
+
+/* Whether the settings ask for rows in the order of their file. */
+bool fm_partition_is_sequential(const fm_data_settings *settings);
 
 /* Hands the training rows of all nodes to node 1. Each keeps its holdout. */
 FM_CHECKED fm_status fm_partition_pool(fm_partition *partition, fm_error *error);
@@ -45,5 +53,8 @@ typedef struct fm_share {
 FM_CHECKED fm_status fm_partition_share(fm_share *share, fm_buffer *scratch,
                                         const fm_partition *partition, size_t node,
                                         fm_error *error);
+
+/* Whether its rows are sorted by their labels, so that its holdout is unlike the rest. */
+bool fm_share_is_sorted(fm_share share, const fm_data *data);
 
 #endif

@@ -45,6 +45,9 @@ fm_status fm_deal_list(uint32_t *rows, const fm_partition *partition, size_t nod
 /* Shuffles each node's rows, so that its holdout has the same classes as the rest. */
 void fm_deal_mix(fm_partition *partition, fm_random *random);
 
+/* The same, by the seed and a node's rows alone, so that a deployed node can do it by itself. */
+void fm_deal_mix_alike(fm_partition *partition);
+
 /* The rows by class, shuffled within each. Class c ends at rows[ends[c]]. Starts as {0}. */
 typedef struct fm_piles {
     uint32_t *rows;

@@ -111,7 +111,7 @@ static fm_status find(size_t *field, const casting *c, const char *name, bool re
 static fm_status cast(casting *c, size_t field, fm_role_kind kind, fm_error *error)
 {
     static const char *const nouns[] = {
-        [FM_INPUT] = "an input",  [FM_LABEL] = "the label", [FM_GROUP] = "the partition's column",
+        [FM_INPUT] = "an input",  [FM_LABEL] = "the label", [FM_GROUP] = "the site",
         [FM_IGNORED] = "ignored", [FM_BLANK] = "empty",
     };
     if (field == FM_NO_FIELD)
@@ -143,6 +143,15 @@ static fm_status mark_listed(casting *c, fm_error *error)
         if (field != FM_NO_FIELD)
             c->roles->of[field].is_categorical = true;
     }
+    return FM_OK;
+}
+
+static fm_status find_kept(casting *c, fm_error *error)
+{
+    const fm_list names = c->excerpt->settings->keep;
+    FM_TRY(FM_ARENA_NEW(c->roles->kept, names.count, &c->roles->arena, error));
+    for (size_t i = 0; i < names.count; i++)
+        FM_TRY(find(&c->roles->kept[i], c, ((const char **)names.items)[i], true, error));
     return FM_OK;
 }
 
@@ -343,6 +352,7 @@ fm_status fm_roles_assign(fm_roles *roles, const fm_heading *heading, const fm_e
     for (size_t field = 0; field < heading->width; field++)
         FM_TRY_IN(name_field(&c, field, error), error, "column %zu", field + 1);
     FM_TRY(mark_listed(&c, error));
+    FM_TRY_IN(find_kept(&c, error), error, "--keep");
     FM_TRY_IN(cast_group(&c, error), error, "data.partition");
     FM_TRY(roles->inferred ? infer_columns(&c, error) : match_columns(&c, error));
 

@@ -27,6 +27,7 @@ typedef struct fm_role {
 typedef struct fm_roles {
     fm_role *of;    /* by field */
     size_t *inputs; /* the field of each of the excerpt's columns */
+    size_t *kept;   /* and of each that the settings keep */
     size_t label;
     size_t group;
     bool inferred; /* the columns are this file's own, and were not given */

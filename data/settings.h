@@ -37,6 +37,8 @@ typedef struct fm_data_settings {
     fm_part partition;
     double holdout;
     fm_list classes; /* of fm_phrase, sorted; none if the labels decide */
+
+    fm_list keep; /* of const char *: columns to copy to fm_data's `origins`. No key sets it */
 } fm_data_settings;
 
 extern const fm_option fm_data_options[];

@@ -184,7 +184,7 @@ static json_t *write_node(spread *s, size_t node, fm_rows rows)
     const fm_classes *groups = &s->request.data->groups;
     const char *group =
         groups->count == s->request.nodes ? fm_classes_names(groups)[node - 1].text : NULL;
-    return json_pack("{sI ss? sI sO}", "node", (json_int_t)node, "group", group, "rows",
+    return json_pack("{sI ss? sI sO}", "node", (json_int_t)node, "site", group, "rows",
                      (json_int_t)rows.count, "counts", counts);
 }
 

@@ -95,6 +95,13 @@ static void guess_site(fm_use *uses, const fm_traits *traits)
         *best = (fm_use){FM_USE_AS_SITE, "by its name"};
 }
 
+/* As "Customer No" is, if no value comes twice. Among few rows, that may be chance. */
+static bool is_serial_number(const fm_trait *trait)
+{
+    return is_among(NAMING_WORDS, last_word(trait->role.name.text)) && !trait->fractions &&
+           trait->counted >= FEWEST_TO_JUDGE && trait->distinct == trait->counted;
+}
+
 /* NULL if the column is fit to be an input. */
 static const char *fault_of(const fm_trait *trait, bool named_id)
 {
@@ -105,7 +112,8 @@ static const char *fault_of(const fm_trait *trait, bool named_id)
         return "it is free text";
     if (2 * trait->dates > trait->present)
         return "it holds dates";
-    if (named_id && (mostly_differs(trait) || trait->distinct > MOST_CODES))
+    if (is_serial_number(trait) ||
+        (named_id && (mostly_differs(trait) || trait->distinct > MOST_CODES)))
         return "it is an identifier";
     if (judged && !trait->jumps)
         return "it counts the rows";

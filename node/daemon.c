@@ -310,6 +310,7 @@ static fm_status open_daemon(daemon_state *d, fm_error *error)
     const fm_node_daemon_options *options = d->options;
     if (!fm_file_exists(options->data))
         return FM_REFUSE(error, "--data: there is no file %s", options->data);
+    FM_TRY_IN(fm_data_probe(options->data, error), error, "--data");
     if (options->name)
         FM_TRY_IN(fm_name_check(options->name, error), error, "--name");
 

@@ -59,11 +59,8 @@ static fm_status recall_run(fm_engagement *e, fm_error *error)
     return FM_OK;
 }
 
-static fm_status add_survey(json_t *description, const fm_data *data, double holdout,
-                            fm_error *error)
+static fm_status add_survey(json_t *description, fm_rows training, fm_error *error)
 {
-    const fm_rows training = {&data->train, NULL,
-                              fm_share_size_of(data->train.rows, holdout).train};
     FM_OWNED(fm_survey) *survey = NULL;
     FM_TRY(fm_survey_create(&survey, description, error));
     FM_TRY(fm_survey_add_rows(survey, training, error));
@@ -89,10 +86,20 @@ fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer,
     FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data,
                             json_object_get(source, "columns"), error));
     FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
+    FM_TRY(fm_partition_create_whole(&e->partition, e->data, &shared->data, shared->seed, error));
+
+    fm_share share;
+    FM_OWNED(fm_buffer) indices = {0};
+    FM_TRY(fm_partition_share(&share, &indices, e->partition, 1, error));
+    if (fm_engagement_is_settled(e) && fm_share_is_sorted(share, e->data))
+        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
+                     "%s is sorted by its labels, so its last rows, the holdout, are unlike the "
+                     "rest; shuffle it",
+                     e->options->data);
 
     FM_OWNED(json_t) *description = fm_schema_write(e->data);
     if (!fm_engagement_is_settled(e) && fm_survey_is_needed(description))
-        FM_TRY(add_survey(description, e->data, shared->data.holdout, error));
+        FM_TRY(add_survey(description, share.train, error));
 
     FM_OWNED(json_t) *body =
         json_pack("{ss sO}", "name", e->folder->name.text, "data", description);
@@ -113,7 +120,7 @@ static fm_status check_memory(const fm_engagement *e, fm_error *error)
 {
     const fm_dataset *rows = &e->data->train;
     const double data =
-        (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 3 * sizeof(uint32_t));
+        (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 4 * sizeof(uint32_t));
     const double bytes = (double)FIXED_BYTES + data + (double)e->needs.desk +
                          3 * (double)e->needs.state + 2 * (double)e->needs.update;
 
@@ -137,7 +144,6 @@ fm_status fm_engagement_set_up(fm_engagement *e, size_t node, json_t *override, 
     fm_kernels kernels;
     FM_TRY(fm_kernels_choose(&kernels, error));
     FM_TRY(fm_data_relabel(e->data, json_object_get(e->offer, "data"), error));
-    FM_TRY(fm_partition_create_whole(&e->partition, e->data, e->experiment->data.holdout, error));
     FM_TRY(fm_setup_create(&e->setup, e->experiment, fm_schema_of(e->data), kernels, error));
 
     const fm_member member = {node, fm_partition_size(e->partition, node).train};

@@ -50,6 +50,32 @@ fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error)
     return read_tagged(out, db, FM_SQL_BARE("list_runs"), error);
 }
 
+fm_status fm_query_node_names(json_t **out, fm_db *db, size_t run, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL("node_names", FM_INTEGER(run)), error);
+}
+
+static fm_status add_names(json_t *nodes, fm_db *db, size_t run, fm_error *error)
+{
+    FM_OWNED(json_t) *names = NULL;
+    FM_TRY(fm_sql_rows(&names, db, FM_SQL("node_names", FM_INTEGER(run)), error));
+
+    /* Both are in rising order. */
+    for (size_t i = 0, next = 0; i < json_array_size(names); i++) {
+        json_t *named = json_array_get(names, i);
+        const size_t node = fm_json_count(named, "node");
+        while (next < json_array_size(nodes) &&
+               fm_json_count(json_array_get(nodes, next), "node") < node)
+            next++;
+
+        json_t *row = json_array_get(nodes, next);
+        if (fm_json_count(row, "node") == node && json_object_update(row, named) != 0)
+            return FM_FAIL(error, "out of memory");
+    }
+    return FM_OK;
+}
+
 static fm_status add_details(json_t *record, const fm_standings *standings, fm_db *db, size_t run,
                              fm_error *error)
 {
@@ -57,6 +83,7 @@ static fm_status add_details(json_t *record, const fm_standings *standings, fm_d
     FM_OWNED(json_t) *nodes = NULL;
     FM_TRY(fm_sql_rows(&rounds, db, FM_SQL("run_rounds", FM_INTEGER(run)), error));
     FM_TRY(fm_standings_list(&nodes, standings, error));
+    FM_TRY(add_names(nodes, db, run, error));
 
     if (json_object_set(record, "by_round", rounds) != 0 ||
         json_object_set(record, "by_node", nodes) != 0)

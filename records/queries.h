@@ -61,6 +61,9 @@ FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const 
 FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
                                              fm_error *error);
 
+/* An array: node_names. A simulated node has a name if it is a site. */
+FM_CHECKED fm_status fm_query_node_names(json_t **out, fm_db *db, size_t run, fm_error *error);
+
 /* An array: run_registry. */
 FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error);
 

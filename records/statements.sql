@@ -235,6 +235,11 @@ FROM runs WHERE id = ?1;
 -- name: run_scores
 SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1;
 
+-- name: node_names
+SELECT node, name FROM nodes WHERE run_id = ?1
+UNION SELECT node, name FROM shares WHERE run_id = ?1 AND name <> ''
+ORDER BY node;
+
 -- name: run_rounds
 SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
        global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse, epsilon

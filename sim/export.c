@@ -99,8 +99,10 @@ static json_t *write_reading(const json_t *run)
 {
     const json_t *settings = json_object_get(json_object_get(run, "config"), "data");
     const char *label = fm_json_string(json_object_get(run, "data"), "label");
-    return json_pack("{ss* sO*}", "label", *label ? label : NULL, "missing",
-                     json_object_get(settings, "missing"));
+    const char *encoding = fm_json_string(json_object_get(settings, "csv"), "encoding");
+    return json_pack("{ss* sO* so*}", "label", *label ? label : NULL, "missing",
+                     json_object_get(settings, "missing"), "csv",
+                     *encoding ? json_pack("{ss}", "encoding", encoding) : NULL);
 }
 
 /* Pictures are resized only if training did so, but they always get the model's channels. */

@@ -63,6 +63,7 @@ TEST(init_guesses_what_the_columns_are_for)
         {"a;b", "$4;$2,5", "task", "'regress'"},
         {"a,class", "$4,$5", "task", "'classify'"},
         {"n,lipid,PatientID,b", "$1,$4,$4,$2", "ignore", "['n', 'PatientID']"},
+        {"Kunden-Nr,room no,b", "$4,$5,$2", "ignore", "['Kunden-Nr']"},
         {"who,day,a,b", "p$4,2024-02-$5,$4,$2", "ignore", "['who', 'day']"},
         {"note,none,a,b", "\"one\ntwo\",,$4,$2", "ignore", "['note', 'none']"},
         {"drug_id,a,b", "$3,$4,$2", "categorical", "['drug_id']"},
@@ -156,7 +157,11 @@ TEST(a_folder_of_files_gives_a_node_for_each)
     FM_OWNED(json_t) *report = json_of(fedmeme(0, "data inspect sites --json"));
     assert_member(report, "test_rows", "10");
     assert_member(report, "nodes.listed.1",
-                  "{'node': 2, 'group': 'south', 'rows': 40, 'counts': [20, 20]}");
+                  "{'node': 2, 'site': 'south', 'rows': 40, 'counts': [20, 20]}");
+
+    FM_OWNED(json_t) *other =
+        json_of(fedmeme(0, "data inspect sites --json --set data.partition.test=south"));
+    assert_member(other, "test_rows", "40");
 }
 
 static void copy_picture(const char *name, const char *path)
@@ -259,6 +264,25 @@ TEST(check_gives_sizes_and_refuses_what_sim_would)
     assert_false(fm_file_exists("runs.db"));
 }
 
+TEST(a_site_is_held_out_whether_its_column_is_guessed_or_named)
+{
+    write_rows("guessed.csv", "site,a,b", "s$3,$4,$2", 60);
+    assert_contains(output_of(fedmeme(0, "init guessed.csv --set data.partition.test=s1")),
+                    "40 training rows on 2 nodes");
+
+    write_rows("t.csv", "town,a,b", "s$3,$4,$2", 60);
+    assert_usage_error("init t.csv --set data.partition.test=s1", "name it with --site");
+    fedmeme(0, "init t.csv --site town --set data.partition.test=s1");
+    FM_OWNED(json_t) *file = load("t.json");
+    assert_member(file, "data.partition", "{'kind': 'column', 'name': 'town', 'test': 's1'}");
+}
+
+TEST(large_numbers_are_shown_in_full)
+{
+    write_rows("t.csv", "a,b", "25000$3,$2", 30);
+    assert_contains(output_of(fedmeme(0, "data inspect t.csv")), "250000  250001  250002");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -273,6 +297,8 @@ int main(void)
         sandboxed(the_map_stays_small_with_many_nodes_and_classes),
         sandboxed(a_name_cannot_drive_the_terminal),
         sandboxed(check_gives_sizes_and_refuses_what_sim_would),
+        sandboxed(a_site_is_held_out_whether_its_column_is_guessed_or_named),
+        sandboxed(large_numbers_are_shown_in_full),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -68,6 +68,8 @@ TEST(eval_scores_each_class)
     assert_contains(output, "Accuracy 75.00%");
     assert_contains(output, "hot       1          2     50.00%  100.00%");
     assert_contains(output, "mild      3          2    100.00%   66.67%");
+    assert_contains(output_of(fedmeme(0, "eval model t.csv --format csv")),
+                    "class,rows,predicted,precision,recall\nhot,1,2,0.5,1");
 
     write_text("t.csv", "y,x,tint\ncold,12,blue\n");
     assert_usage_error("eval model t.csv",
@@ -84,6 +86,7 @@ TEST(regression_answers_in_the_labels_own_units)
 
     /* The misses are 1 and 7. */
     assert_prints("eval model t.csv", "RMSE 5 on 2 rows.\n");
+    assert_prints("eval model t.csv --format csv", "rows,rmse\n2,5.0\n");
 }
 
 /* The price is 1000 + 20 x, and 300 more for red. Three sites have 40 rows each. */
@@ -139,6 +142,72 @@ TEST(a_split_table_keeps_its_names_and_categories)
                 "[\"blue\",\"red\"]");
 }
 
+TEST(predict_copies_the_columns_to_keep_as_text)
+{
+    write_model("['hot', 'mild']", "{" COLUMNS "}");
+    write_text("t.csv", "tint;id;x\nblue;007;13,0\nred;=A1,B;none\n");
+    assert_prints("predict model t.csv --keep id --keep x",
+                  "id,x,label\n007,\"13,0\",hot\n\"'=A1,B\",none,mild\n");
+    assert_usage_error("predict model t.csv --keep key", "--keep: there is no column \"key\"");
+
+    write_text("t.svm", "1 1:2 2:1\n");
+    assert_usage_error("predict model t.svm --keep 1", "--keep is for CSV files");
+}
+
+TEST(an_unseen_category_cannot_turn_the_terminals_writing)
+{
+    const char turn[] = {(char)0xe2, (char)0x80, (char)0xae, 0};
+    write_model("['hot', 'mild']", "{" COLUMNS "}");
+    write_text("t.csv", fm_phrase_of("x,tint\n1,a%sb\n", turn).text);
+    assert_contains(errors_of(fedmeme(0, "predict model t.csv")), "such as \"a?");
+}
+
+TEST(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too)
+{
+    write_text("t.csv", "id,gr\xf6\xdf"
+                        "e,y\n\xe4,1,a\nb,2,b\nc,3,a\nd,4,b\n");
+    fedmeme(0, "init t.csv --set data.csv.encoding=windows-1252 --set rounds=1");
+    fedmeme(0, "sim t.json");
+    fedmeme(0, "export 1 -o model");
+    assert_contains(output_of(fedmeme(0, "predict model t.csv --keep id")), "id,label\nä,");
+
+    write_text("t.csv", "größe,y\n1,a\n");
+    assert_contains(output_of(fedmeme(0, "eval model t.csv")), " on 1 row.");
+}
+
+TEST(a_sites_node_is_shown_and_exported_by_its_name)
+{
+    write_prices();
+    fedmeme(0, "sim e.json --set rounds=1");
+    assert_contains(output_of(fedmeme(0, "runs show 1 --nodes --format csv")), "\n2,b,8,");
+    assert_contains(errors_of(fedmeme(0, "export 1 --node b -o model")), "node 2's local model");
+    assert_usage_error("export 1 --node c -o model", "--node: unknown node \"c\"");
+}
+
+TEST(the_privacy_spent_is_in_the_tables_of_rounds_and_of_runs)
+{
+    write_prices();
+    fedmeme(0, "sim e.json --set rounds=2 --set privacy.clip=1 --set privacy.noise=1");
+    const fm_phrase spent = fm_text_figure(query_number("SELECT epsilon FROM runs"));
+    assert_contains(output_of(fedmeme(0, "runs compare --mean")), spent.text);
+    assert_contains(output_of(fedmeme(0, "runs show 1 --format markdown")), spent.text);
+}
+
+TEST(a_node_refuses_an_unreadable_file_before_it_dials)
+{
+    static const char *const cases[][3] = {
+        {"empty.csv", "", "--data: empty.csv is empty"},
+        {"text.npz", "a,b\n", "--data: text.npz"},
+        {"book.xlsx", "PK", "book.xlsx"},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        write_text(cases[i][0], cases[i][1]);
+        assert_usage_error(
+            fm_phrase_of("node --connect ipc://hub --state s --data %s", cases[i][0]).text,
+            cases[i][2]);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -148,6 +217,12 @@ int main(void)
         sandboxed(regression_answers_in_the_labels_own_units),
         sandboxed(a_linear_law_is_learnt_and_the_exported_model_scores_as_the_run_did),
         sandboxed(a_split_table_keeps_its_names_and_categories),
+        sandboxed(predict_copies_the_columns_to_keep_as_text),
+        sandboxed(an_unseen_category_cannot_turn_the_terminals_writing),
+        sandboxed(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too),
+        sandboxed(a_sites_node_is_shown_and_exported_by_its_name),
+        sandboxed(the_privacy_spent_is_in_the_tables_of_rounds_and_of_runs),
+        sandboxed(a_node_refuses_an_unreadable_file_before_it_dials),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

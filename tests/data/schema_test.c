@@ -242,7 +242,8 @@ TEST(a_node_reads_all_of_its_own_file_and_nothing_that_the_settings_name)
     assert_int_equal(data->classes, 1);
 
     FM_OWNED(fm_partition) *whole = NULL;
-    assert_ok(fm_partition_create_whole(&whole, data, 0.5, &check_error));
+    settings.holdout = 0.5;
+    assert_ok(fm_partition_create_whole(&whole, data, &settings, 1, &check_error));
     assert_int_equal(fm_partition_size(whole, 1000000000).train, 2);
     assert_int_equal(fm_partition_size(whole, 1).holdout, 1);
 }

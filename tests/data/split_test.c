@@ -7,6 +7,7 @@
 #include "tests/support/specimen.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum {
     SEED = 5
@@ -61,7 +62,7 @@ static void assert_node_has(fm_share wanted, size_t node, json_t *schema, const 
     FM_OWNED(json_t) *offered = fm_schema_write(own);
     assert_ok(fm_schema_admit(schema, offered, false, &check_error));
     assert_ok(fm_data_relabel(own, schema, &check_error));
-    assert_ok(fm_partition_create_whole(&whole, own, j->settings.holdout, &check_error));
+    assert_ok(fm_partition_create_whole(&whole, own, &j->settings, SEED, &check_error));
 
     FM_OWNED(fm_buffer) scratch = {0};
     fm_share got;
@@ -186,6 +187,80 @@ TEST(a_split_that_the_disk_cannot_hold_writes_nothing)
     assert_false(fm_file_exists("out/node-1.npz"));
 }
 
+/* Its one input counts the rows, and its label is `first` in one half and b in the other. */
+static void write_halves(const char *path, char first, size_t rows)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "x,label\n");
+    for (size_t row = 0; row < rows; row++)
+        fm_buffer_print(&text, "%zu,%c\n", row, 2 * row < rows ? first : 'b');
+    write_text(path, text.data);
+}
+
+/* A deployed node and its rows. Starts as {0}. */
+typedef struct holder {
+    job job;
+    fm_data *data;
+    fm_partition *partition;
+    fm_buffer scratch;
+    fm_share share;
+} holder;
+
+static void holder_cleanup(holder *h)
+{
+    fm_buffer_cleanup(&h->scratch);
+    fm_partition_destroy(h->partition);
+    fm_data_destroy(h->data);
+    job_cleanup(&h->job);
+}
+
+static void hold(holder *h, const char *path, const char *section)
+{
+    fm_data_settings *settings = &h->job.settings;
+    assert_ok(specimen_options(settings, fm_data_options, &h->job.arena, section));
+    assert_ok(fm_data_load_own(&h->data, path, settings, NULL, &check_error));
+    assert_ok(fm_partition_create_whole(&h->partition, h->data, settings, SEED, &check_error));
+    assert_ok(fm_partition_share(&h->share, &h->scratch, h->partition, 1, &check_error));
+}
+
+TEST(a_node_shuffles_its_own_table_as_the_partition_files_does)
+{
+    require(mkdir("sites", 0777) == 0);
+    write_halves("sites/a.csv", 'a', 30);
+    write_halves("sites/b.csv", 'a', 100);
+    FM_OWNED(holder) h = {0};
+    hold(&h, "sites/b.csv", "{'source': 'nodes'}");
+
+    size_t firsts = 0;
+    for (size_t place = 0; place < h.share.holdout.count; place++)
+        firsts += h.data->train.labels[fm_rows_at(h.share.holdout, place)] == 0;
+    assert_in_range(firsts, 4, 16);
+    assert_false(fm_share_is_sorted(h.share, h.data));
+
+    /* A split keeps the simulator's order, and a node keeps the split's. */
+    FM_OWNED(job) j = {0};
+    FM_OWNED(holder) simulated = {0};
+    assert_ok(split(&j, "{'source': 'sites', 'partition': 'files', 'test_share': 0}", 2));
+    hold(&simulated, "out/node-2.npz", "{'source': 'nodes'}");
+    assert_same_rows(h.share.train, simulated.share.train);
+    assert_same_rows(h.share.holdout, simulated.share.holdout);
+}
+
+TEST(rows_that_keep_their_order_are_known_to_be_sorted)
+{
+    static const char *const in_order = "{'source': 'nodes', 'partition': 'sequential'}";
+    FM_OWNED(holder) sorted = {0};
+    write_halves("t.csv", 'c', 100);
+    hold(&sorted, "t.csv", in_order);
+    assert_int_equal(fm_rows_at(sorted.share.holdout, 0), 80);
+    assert_true(fm_share_is_sorted(sorted.share, sorted.data));
+
+    FM_OWNED(holder) one_class = {0};
+    write_halves("t.csv", 'b', 100);
+    hold(&one_class, "t.csv", in_order);
+    assert_false(fm_share_is_sorted(one_class.share, one_class.data));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -196,6 +271,8 @@ int main(void)
         sandboxed(files_left_from_an_earlier_split_and_lost_classes_are_reported),
         sandboxed(a_split_never_replaces_its_own_input),
         sandboxed(a_split_that_the_disk_cannot_hold_writes_nothing),
+        sandboxed(a_node_shuffles_its_own_table_as_the_partition_files_does),
+        sandboxed(rows_that_keep_their_order_are_known_to_be_sorted),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -179,11 +179,11 @@ TEST(a_column_deals_the_rows_and_one_value_may_be_the_test_set)
         deal(&d, 2, "'source':'t.csv','test_share':0,'partition':{'kind':'column','name':1}"));
     assert_near(sum_at(&d, 1), 115, 0);
 
-    assert_refused(deal(&d, 3, BY_SITE), "2 groups, which is too few for 3 nodes");
+    assert_refused(deal(&d, 3, BY_SITE), "2 sites, which is too few for 3 nodes");
     assert_refused(deal(&d, 2, BY_SITE ",'test':'t.csv'"), "there is a test set already");
     assert_refused(
         deal(&d, 2, "'source':'t.csv','partition':{'kind':'column','name':'site','test':'cc'}"),
-        "unknown group \"cc\"; did you mean \"c\"?");
+        "unknown site \"cc\"; did you mean \"c\"?");
     assert_refused(deal(&d, 2, "'source':'t.csv','partition':{'kind':'column','name':'tint'}"),
                    "line 5, column \"tint\": the partition's column is empty");
 }

@@ -4,7 +4,7 @@
 #define TABLE                                                                                      \
     "data={'source':'all.csv','test':'test.csv','partition':'sequential','holdout':0.25,'ignore':" \
     "['id']} "
-#define ON_NODES "data={'source':'nodes','holdout':0.25,'ignore':['id']} "
+#define ON_NODES "data={'source':'nodes','partition':'sequential','holdout':0.25,'ignore':['id']} "
 #define REGRESS "data.task=regress "
 
 enum {

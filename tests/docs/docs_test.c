@@ -84,30 +84,55 @@ TEST(the_experiments_in_the_guides_are_valid)
     assert_experiments_fit(FM_TEST_SOURCE "/docs/privacy.md");
 }
 
+static void copy_without(fm_buffer *out, fm_bytes text, const char *dropped)
+{
+    fm_buffer_clear(out);
+    for (const char *at = text.data; at < (const char *)text.data + text.size; at++)
+        fm_buffer_append(out, at, !strchr(dropped, *at));
+}
+
+/* Times and scores differ from machine to machine, as does what stands for "...". */
+static void assert_shown(const char *block, const char *printed, bool trained)
+{
+    const char *dropped = trained ? "0123456789 " : "";
+    FM_OWNED(fm_buffer) all = {0};
+    FM_OWNED(fm_buffer) shown = {0};
+    copy_without(&all, (fm_bytes){printed, strlen(printed)}, dropped);
+    for (const char *line = strchr(block, '\n') + 1; *line; line = strchr(line, '\n') + 1) {
+        copy_without(&shown, (fm_bytes){line, strcspn(line, "\n")}, dropped);
+        if (strncmp(line, "...", 3) != 0)
+            assert_contains(fm_buffer_text(&all), fm_buffer_text(&shown));
+    }
+}
+
 /* In each block of a session, the first line is a command and the others are what it prints. */
 TEST(the_first_steps_print_what_the_guide_shows)
 {
     FM_OWNED(fm_buffer) page = {0};
     read_page(&page, FM_TEST_SOURCE "/docs/visits.csv");
     write_text("visits.csv", page.data);
-    read_page(&page, FM_TEST_SOURCE "/docs/starting.md");
 
-    char *rest = page.data;
-    size_t count = 0;
-    for (const char *block; (block = next_block(&rest, "console")) != NULL; count++) {
+    read_page(&page, FM_TEST_SOURCE "/docs/starting.md");
+    char *rest = strstr(page.data, "`new.csv`");
+    require(rest != NULL);
+    write_text("new.csv", next_block(&rest, "csv"));
+
+    read_page(&page, FM_TEST_SOURCE "/docs/starting.md");
+    rest = page.data;
+    bool trained = false;
+    for (const char *block; (block = next_block(&rest, "console")) != NULL;) {
         require(strncmp(block, "$ fedmeme ", strlen("$ fedmeme ")) == 0);
         const char *line = block + strlen("$ fedmeme ");
         const program *p = fedmeme(0, "%.*s", (int)strcspn(line, "\n"), line);
 
-        /* Times and results differ from machine to machine, as does what stands for "...". */
-        const bool varies = strncmp(line, "sim", 3) == 0 || strncmp(line, "sweep", 5) == 0 ||
-                            strncmp(line, "runs", 4) == 0 || strncmp(line, "predict", 7) == 0;
-        while (!varies && *(line = strchr(line, '\n') + 1))
-            if (strncmp(line, "...", 3) != 0)
-                assert_contains(output_of(p),
-                                fm_phrase_of("%.*s", (int)strcspn(line, "\n"), line).text);
+        FM_OWNED(fm_buffer) printed = {0};
+        fm_buffer_print(&printed, "%s%s", errors_of(p), output_of(p));
+        trained |= strncmp(line, "sim ", 4) == 0;
+        assert_shown(block, fm_buffer_text(&printed), trained);
     }
-    assert_true(count >= 4);
+    assert_rows("SELECT count(*), count(DISTINCT algorithm) FROM runs WHERE status = 'finished'",
+                "9|3");
+    assert_true(fm_file_exists("report.html"));
 }
 
 TEST(the_queries_in_the_guide_find_rows)
