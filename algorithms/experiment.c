@@ -3,6 +3,7 @@
 #include "algorithms/algorithm.h"
 #include "algorithms/combination.h"
 #include "base/file.h"
+#include "data/format.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -171,7 +172,12 @@ fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assi
                              fm_error *error)
 {
     FM_OWNED(json_t) *object = NULL;
-    FM_TRY(fm_json_load(&object, path, error));
+    const fm_status status = fm_json_load(&object, path, error);
+    if (status == FM_INVALID && fm_file_exists(path) &&
+        (fm_is_named_as(path, ".csv") || fm_is_named_as(path, ".npz")))
+        return FM_REFUSE(error, "%s is data, and no experiment; `fedmeme init` writes one for it",
+                         path);
+    FM_TRY(status);
     if (!json_is_object(object))
         return FM_REFUSE(error, "%s: an experiment is a JSON object, in braces", path);
 

@@ -15,12 +15,28 @@ bool fm_locate_knows(const char *name)
     return fm_catalog_find(name) != NULL;
 }
 
+/* Else they would be taken for broken NumPy or IDX files. */
+static fm_status refuse_foreign(const char *path, fm_error *error)
+{
+    static const char *const suffixes[] = {
+        ".xlsx", ".xls", ".ods", ".parquet", ".feather", ".json", ".jsonl", ".arff",
+        ".sav",  ".dta", ".rds", ".mat",     ".h5",      ".hdf5", ".pkl",   ".pt"};
+    for (size_t i = 0; i < FM_COUNT(suffixes); i++)
+        if (fm_is_named_as(path, suffixes[i]))
+            return FM_REFUSE(error,
+                             "%s: %s files cannot be read as data; save a table as CSV, or arrays "
+                             "as NumPy .npz",
+                             path, suffixes[i]);
+    return FM_OK;
+}
+
 /* `pair` is one of those in `location`. */
 static fm_status pair_up(fm_file_pair *pair, fm_location *location, const char *images,
                          fm_error *error)
 {
     if (!fm_file_exists(images))
         return FM_REFUSE(error, "there is no file %s", images);
+    FM_TRY(refuse_foreign(images, error));
 
     const fm_data_format *format = fm_data_format_of(images);
     FM_OWNED(fm_buffer) labels = {0};

@@ -28,10 +28,11 @@ fm_status fm_find_idx_labels(fm_buffer *labels, const char *images, fm_error *er
 
     char *word = strstr(fm_file_name(labels->data), "images");
     if (!word)
-        return FM_REFUSE(error,
-                         "cannot tell where the labels of %s are: give a NumPy .npz file, or name "
-                         "IDX files like train-images.idx and train-labels.idx",
-                         images);
+        return FM_REFUSE(
+            error,
+            "cannot tell where the labels of %s are: end a table's name in .csv, give "
+            "a NumPy .npz file, or name IDX files like train-images.idx and train-labels.idx",
+            images);
 
     for (const char *letter = "labels"; *letter; letter++)
         *word++ = *letter;

@@ -186,7 +186,7 @@ TEST(show_draws_a_curve_from_corner_to_corner)
     assert_contains(shown, "local accuracy         meme accuracy          global accuracy\n");
     assert_contains(shown, "training loss\n    3.000 ┤⠉⠒⠒⠤");
     assert_contains(shown, "⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀⣀\n          └─");
-    assert_contains(output_of(fedmeme(0, "runs show 1 --nodes --format csv")), "\n4,6,");
+    assert_contains(output_of(fedmeme(0, "runs show 1 --nodes --format csv")), "\n4,,6,");
 
     /* A flat one has no height to divide by. */
     query("UPDATE curves SET train_loss = 0");

@@ -283,6 +283,16 @@ TEST(large_numbers_are_shown_in_full)
     assert_contains(output_of(fedmeme(0, "data inspect t.csv")), "250000  250001  250002");
 }
 
+TEST(a_file_of_the_wrong_kind_is_called_so)
+{
+    write_text("book.XLSX", "PK\3\4");
+    assert_usage_error("init book.XLSX", ".xlsx files cannot be read as data; save a table as CSV");
+    write_text("table", "a,b\n1,2\n");
+    assert_usage_error("init table", "end a table's name in .csv");
+    write_text("t.csv", "a,b\n1,2\n");
+    assert_usage_error("check t.csv", "`fedmeme init` writes one");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -299,6 +309,7 @@ int main(void)
         sandboxed(check_gives_sizes_and_refuses_what_sim_would),
         sandboxed(a_site_is_held_out_whether_its_column_is_guessed_or_named),
         sandboxed(large_numbers_are_shown_in_full),
+        sandboxed(a_file_of_the_wrong_kind_is_called_so),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

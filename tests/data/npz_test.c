@@ -17,6 +17,7 @@ static const char *fixture(const char *name)
 static fm_data *own(const char *name)
 {
     fm_data *data;
+    assert_ok(fm_data_probe(fixture(name), &check_error));
     assert_ok(fm_data_load_own(&data, fixture(name), &(fm_data_settings){0}, NULL, &check_error));
     return data;
 }

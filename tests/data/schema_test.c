@@ -237,6 +237,7 @@ TEST(a_node_reads_all_of_its_own_file_and_nothing_that_the_settings_name)
     write_idx("labels", (const size_t[]){3}, 1, (const uint8_t[]){5, 5, 5});
 
     FM_OWNED(fm_data) *data = NULL;
+    assert_ok(fm_data_probe("images", &check_error));
     assert_ok(fm_data_load_own(&data, "images", &settings, NULL, &check_error));
     assert_int_equal(data->train.rows, 3);
     assert_int_equal(data->classes, 1);

@@ -56,8 +56,9 @@ static void assert_node_has(fm_share wanted, size_t node, json_t *schema, const 
 {
     FM_OWNED(fm_data) *own = NULL;
     FM_OWNED(fm_partition) *whole = NULL;
-    assert_ok(fm_data_load_own(&own, fm_phrase_of("out/node-%zu.npz", node).text, &j->settings,
-                               NULL, &check_error));
+    const fm_phrase path = fm_phrase_of("out/node-%zu.npz", node);
+    assert_ok(fm_data_probe(path.text, &check_error));
+    assert_ok(fm_data_load_own(&own, path.text, &j->settings, NULL, &check_error));
 
     FM_OWNED(json_t) *offered = fm_schema_write(own);
     assert_ok(fm_schema_admit(schema, offered, false, &check_error));

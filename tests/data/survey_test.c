@@ -185,7 +185,7 @@ TEST(a_column_deals_the_rows_and_one_value_may_be_the_test_set)
         deal(&d, 2, "'source':'t.csv','partition':{'kind':'column','name':'site','test':'cc'}"),
         "unknown site \"cc\"; did you mean \"c\"?");
     assert_refused(deal(&d, 2, "'source':'t.csv','partition':{'kind':'column','name':'tint'}"),
-                   "line 5, column \"tint\": the partition's column is empty");
+                   "line 5, column \"tint\": the site is empty");
 }
 
 TEST(files_deal_the_rows_and_one_may_be_the_test_set)
