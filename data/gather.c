@@ -86,13 +86,24 @@ static fm_bytes group_name(const char *path)
                                                     : length};
 }
 
-/* `test` may be NULL. */
-static bool is_member(const char *path, const char *test)
+/* Those that fedmeme writes, as it does when it is run in that folder. */
+static bool is_own_file(const char *path)
+{
+    static const char *const suffixes[] = {".json", ".db",   ".db-wal",     ".db-shm",
+                                           ".lock", ".html", ".safetensors"};
+    for (size_t i = 0; i < FM_COUNT(suffixes); i++)
+        if (fm_text_ends_with(path, suffixes[i]))
+            return !fm_file_is_folder(path);
+    return false;
+}
+
+bool fm_gather_is_site(const char *path, const char *test)
 {
     const char *name = fm_file_name(path);
     const bool is_note = strncasecmp(name, "README", strlen("README")) == 0 ||
                          strncmp(name, "LICENSE", strlen("LICENSE")) == 0;
-    return !is_note && !fm_is_npy_labels(path) && !(test && fm_file_same(path, test));
+    return !is_note && !is_own_file(path) && !fm_is_npy_labels(path) &&
+           !(test && fm_file_same(path, test));
 }
 
 static fm_status gather_member(fm_stock *stock, const char *path, fm_excerpt excerpt,
@@ -120,7 +131,7 @@ fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt e
     FM_OWNED(fm_stock) stock = {0};
     const char *test = excerpt.settings->test;
     for (size_t i = 0; i < listing.count; i++)
-        if (is_member(listing.paths[i], test))
+        if (fm_gather_is_site(listing.paths[i], test))
             FM_TRY(gather_member(&stock, listing.paths[i], excerpt, error));
 
     fm_stock_take(dataset, &stock);

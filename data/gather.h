@@ -10,6 +10,9 @@
  */
 FM_CHECKED fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error);
 
+/* Whether `path`, in such a folder as the next takes, has a site's rows. `test` may be NULL. */
+bool fm_gather_is_site(const char *path, const char *test);
+
 /* Each file or folder in `folder` as a group, which is named after it. */
 FM_CHECKED fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt excerpt,
                                       fm_error *error);

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "data/album.h"
+#include "data/gather.h"
 #include "data/inspection.h"
 #include "data/picture.h"
 #include "data/uses.h"
@@ -79,24 +80,29 @@ static fm_status set_task(guesser *g, bool regresses, const char *reason)
     return fm_guess_note(g->notes, g->error, "task", "%s: %s", task, reason);
 }
 
-/* A folder that is no data set by itself, and holds only files, has one for each node. */
+/*
+ * A folder has a file or folder for each node if one of them is named as the test set, or if it is
+ * no data set by itself and holds only files.
+ */
 static fm_status guess_files(guesser *g, bool test_is_named)
 {
     const char *source = g->settings.source;
     FM_OWNED(fm_location) location = {0};
     FM_OWNED(fm_listing) listing = {0};
     if (is_given(g, "partition") || !fm_file_is_folder(source) ||
-        fm_locate_source(&location, source, g->error) == FM_OK)
+        (!test_is_named && fm_locate_source(&location, source, g->error) == FM_OK))
         return FM_OK;
 
+    size_t sites = 0;
     bool has_test = false;
     FM_TRY(fm_file_list(&listing, source, g->error));
     for (size_t i = 0; i < listing.count; i++) {
-        if (fm_file_is_folder(listing.paths[i]))
+        if (!test_is_named && fm_file_is_folder(listing.paths[i]))
             return FM_OK;
+        sites += fm_gather_is_site(listing.paths[i], g->settings.test);
         has_test |= strncmp(fm_file_name(listing.paths[i]), "test.", strlen("test.")) == 0;
     }
-    if (listing.count < 2)
+    if (sites < 2)
         return FM_OK;
 
     has_test &= !g->settings.test && !test_is_named;

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "data/format.h"
+#include "data/gather.h"
 
 static void take(fm_extent *extent, double value, size_t times)
 {
@@ -164,7 +165,10 @@ fm_status fm_inspect_locate(fm_location *location, const fm_data_settings *setti
     FM_OWNED(fm_listing) listing = {0};
     if (grouping && !grouping->column)
         FM_TRY(fm_file_list(&listing, settings->source, error));
-    return fm_locate_source(location, listing.count ? listing.paths[0] : settings->source, error);
+    for (size_t i = 0; i < listing.count; i++)
+        if (fm_gather_is_site(listing.paths[i], settings->test))
+            return fm_locate_source(location, listing.paths[i], error);
+    return fm_locate_source(location, settings->source, error);
 }
 
 fm_status fm_inspect_data(json_t **out, const fm_data *data, const fm_data_settings *settings,

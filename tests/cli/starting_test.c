@@ -293,6 +293,18 @@ TEST(a_file_of_the_wrong_kind_is_called_so)
     assert_usage_error("check t.csv", "`fedmeme init` writes one");
 }
 
+TEST(notes_and_what_fedmeme_writes_among_the_sites_files_are_no_sites)
+{
+    write_text("README.md", "Two wards.");
+    write_rows("north.csv", "id,a,b", "$1,$4,$2", 30);
+    write_rows("south.csv", "id,a,b", "$1,$4,$2", 40);
+    fedmeme(0, "init . --set rounds=1");
+    fedmeme(0, "sim experiment.json");
+    fedmeme(0, "runs report");
+    fedmeme(0, "export 1 -o global.safetensors");
+    assert_contains(errors_of(fedmeme(0, "sim experiment.json")), "2, dealt by files");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +322,7 @@ int main(void)
         sandboxed(a_site_is_held_out_whether_its_column_is_guessed_or_named),
         sandboxed(large_numbers_are_shown_in_full),
         sandboxed(a_file_of_the_wrong_kind_is_called_so),
+        sandboxed(notes_and_what_fedmeme_writes_among_the_sites_files_are_no_sites),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
