@@ -6,8 +6,10 @@
  *     (that of dx)  += dy[m][y][x][row] * w[m]
  *
  * Rows no longer move in step, so the channels take their place in the lanes. Images are turned to
- * [rows][height][width][channels], with their padding, and weights to [outputs][taps][channels];
- * channels are filled up with zeros to whole vectors.
+ * [rows][height][width][channels], with their padding, and weights to [outputs][taps][channels].
+ * Channels are filled up with zeros to whole vectors. Where that would waste too many lanes, each
+ * line of a window is filled up instead: it then reaches into the next pixels, with weights of
+ * zero.
  */
 #include "models/kernels/vector/parts.h"
 #include "models/kernels/vector/tiles.h"
@@ -24,7 +26,8 @@ typedef struct term {
 } term;
 
 typedef struct plan {
-    size_t channels; /* filled up */
+    size_t channels; /* perhaps filled up */
+    size_t span;     /* floats in a line of a window, filled up */
     size_t line;     /* floats in a line of a turned image */
     size_t image;    /* floats in one row's turned image */
     size_t window;   /* floats in a window, and in one output's turned weights */
@@ -40,12 +43,16 @@ typedef struct block {
     size_t lines;
 } block;
 
+/* Packed lines are not aligned, so they must save a third of the vectors to be worth it. */
 static plan plan_of(const fm_conv *c)
 {
-    plan p = {.channels = fm_round_up(c->in_channels, FM_LANES)};
+    const size_t filled = fm_round_up(c->in_channels, FM_LANES);
+    const size_t packed = fm_round_up(c->kernel * c->in_channels, FM_LANES);
+    plan p = {.channels = 3 * packed <= 2 * c->kernel * filled ? c->in_channels : filled};
+    p.span = fm_round_up(c->kernel * p.channels, FM_LANES);
     p.line = (c->width + 2 * c->pad) * p.channels;
-    p.image = fm_kernels_pitch((c->height + 2 * c->pad) * p.line);
-    p.window = c->kernel * c->kernel * p.channels;
+    p.image = fm_kernels_pitch((c->height + 2 * c->pad) * p.line + p.span - c->kernel * p.channels);
+    p.window = c->kernel * p.span;
 
     const size_t fitting = FM_L1_FLOATS * 3 / 2;
     const size_t least_lines = fm_divide_up(LEAST_CELLS, c->out_width);
@@ -63,7 +70,7 @@ static size_t most_terms(const fm_conv *c, const plan *p)
 bool fm_sparse_suits(const fm_conv *c)
 {
     const plan p = plan_of(c);
-    return c->sparse_dy && p.channels <= 3 * c->in_channels &&
+    return c->sparse_dy && p.span <= 3 * c->kernel * c->in_channels &&
            c->in_channels * c->kernel * c->kernel >= (size_t)8 * FM_LANES &&
            p.block_rows * p.image <= UINT32_MAX;
 }
@@ -79,7 +86,10 @@ size_t fm_sparse_scratch(const fm_conv *c)
            2 * (most_terms(c, &p) + 1);
 }
 
-/* Without a branch, which would be mispredicted for every other value that is kept. */
+/*
+ * Without a branch, which would be mispredicted for every other value that is kept. Rows go
+ * innermost, so that a term seldom reads what the one before it has just stored.
+ */
 static void list_terms(term *terms, uint32_t *ends, const fm_conv *c, const plan *p, block at,
                        const float *dy)
 {
@@ -91,12 +101,12 @@ static void list_terms(term *terms, uint32_t *ends, const fm_conv *c, const plan
 
     for (size_t m = 0; m < c->out_channels; m++) {
         for (size_t line = at.line; line < at.line + at.lines; line++) {
-            for (size_t row = 0; row < at.rows; row++) {
-                const float *values = dy + (m * c->out_height + line) * width * rows + at.row + row;
-                const size_t start = row * image + line * c->stride * p->line;
-                for (size_t x = 0; x < width; x++) {
-                    const float value = values[x * rows];
-                    terms[count] = (term){(uint32_t)(start + x * pixel_step), value};
+            for (size_t x = 0; x < width; x++) {
+                const float *values = dy + ((m * c->out_height + line) * width + x) * rows + at.row;
+                const size_t start = x * pixel_step + line * c->stride * p->line;
+                for (size_t row = 0; row < at.rows; row++) {
+                    const float value = values[row];
+                    terms[count] = (term){(uint32_t)(start + row * image), value};
                     count += value != 0;
                 }
             }
@@ -187,7 +197,7 @@ FM_INLINE void run_unrolled(const chunk *k, chunk_job *job)
 }
 
 /* Takes the window in even chunks, none of which is below half of the largest. */
-FM_INLINE void for_chunks(chunk k, const fm_conv *c, const plan *p, chunk_job *job)
+FM_INLINE void for_chunks(chunk k, const plan *p, chunk_job *job)
 {
     size_t line = 0;
     size_t column = 0;
@@ -197,7 +207,7 @@ FM_INLINE void for_chunks(chunk k, const fm_conv *c, const plan *p, chunk_job *j
         for (size_t v = 0; v < k.vectors; v++) {
             k.at[v] = line * p->line + column;
             column += FM_LANES;
-            if (column == c->kernel * p->channels) {
+            if (column == p->span) {
                 column = 0;
                 line++;
             }
@@ -211,6 +221,12 @@ FM_INLINE void for_chunks(chunk k, const fm_conv *c, const plan *p, chunk_job *j
 static size_t pixel_at(const fm_conv *c, const plan *p, size_t pixel)
 {
     return (pixel / c->width + c->pad) * p->line + (pixel % c->width + c->pad) * p->channels;
+}
+
+/* Of a line of a window in the first channel, counting the lines of all outputs. */
+static size_t weights_at(const fm_conv *c, size_t line)
+{
+    return (line / c->kernel * c->in_channels * c->kernel + line % c->kernel) * c->kernel;
 }
 
 /* The arrays in scratch. */
@@ -239,9 +255,9 @@ static turned turn(float *scratch, const fm_conv *c, const plan *p, fm_conv_flow
     for (size_t pixel = 0; pixel < pixels; pixel++)
         fm_transpose(t.x + pixel_at(c, p, pixel), p->image, flow.x + pixel * c->rows,
                      pixels * c->rows, c->in_channels, c->rows);
-    for (size_t m = 0; flow.dx && m < c->out_channels; m++)
-        fm_transpose(t.w + m * p->window, p->channels, flow.w + m * c->in_channels * taps, taps,
-                     c->in_channels, taps);
+    for (size_t line = 0; flow.dx && line < c->out_channels * c->kernel; line++)
+        fm_transpose(t.w + line * p->span, p->channels, flow.w + weights_at(c, line), taps,
+                     c->in_channels, c->kernel);
     return t;
 }
 
@@ -250,9 +266,9 @@ static void turn_back(fm_conv_flow flow, const fm_conv *c, const plan *p, const 
     const size_t pixels = c->height * c->width;
     const size_t taps = c->kernel * c->kernel;
 
-    for (size_t m = 0; m < c->out_channels; m++)
-        fm_transpose(flow.dw + m * c->in_channels * taps, taps, t->dw + m * p->window, p->channels,
-                     taps, c->in_channels);
+    for (size_t line = 0; line < c->out_channels * c->kernel; line++)
+        fm_transpose(flow.dw + weights_at(c, line), taps, t->dw + line * p->span, p->channels,
+                     c->kernel, c->in_channels);
     for (size_t pixel = 0; flow.dx && pixel < pixels; pixel++)
         fm_transpose(flow.dx + pixel * c->rows, pixels * c->rows, t->dx + pixel_at(c, p, pixel),
                      p->image, c->rows, c->in_channels);
@@ -265,12 +281,12 @@ static void add_block(const turned *t, const fm_conv *c, const plan *p, block at
     chunk k = {.window = p->window, .outputs = c->out_channels, .terms = t->terms, .ends = t->ends};
     k.image = t->x + at.row * p->image;
     k.weights = t->dw;
-    for_chunks(k, c, p, gather);
+    for_chunks(k, p, gather);
 
     if (t->dx) {
         k.image = t->dx + at.row * p->image;
         k.weights = t->w;
-        for_chunks(k, c, p, scatter);
+        for_chunks(k, p, scatter);
     }
 }
 
