@@ -8,6 +8,8 @@ target_compile_definitions(fm_test_support PUBLIC
   FM_TEST_PROGRAM="$<TARGET_FILE:fedmeme>")
 add_dependencies(fm_test_support fedmeme)
 
+add_custom_target(threaded_tests)
+
 # fm_test(NAME [THREADED] [USES target...])
 #
 # The test FOLDER.NAME, from NAME_test.c. The threaded ones also run under ThreadSanitizer.
@@ -22,6 +24,7 @@ function(fm_test name)
   set_tests_properties(${folder}.${name} PROPERTIES ENVIRONMENT FEDMEME_OFFLINE=1)
   if(arg_THREADED)
     set_tests_properties(${folder}.${name} PROPERTIES LABELS threaded)
+    add_dependencies(threaded_tests ${target})
   endif()
 endfunction()
 
