@@ -111,8 +111,8 @@ TEST(an_unknown_type_flag_model_or_split_is_refused)
     assert_refused(decode_changed(8, 0), "malformed");
     assert_refused(decode_changed(8, 18), "malformed");
     assert_refused(decode_changed(9, 2), "malformed");
-    assert_refused(decode_changed(71, 3), "malformed");
-    assert_refused(decode_changed(72, 3), "malformed");
+    assert_refused(decode_changed(71, FM_ROLES), "malformed");
+    assert_refused(decode_changed(72, FM_SPLITS), "malformed");
 }
 
 TEST(a_piece_lies_within_its_whole)
