@@ -17,6 +17,7 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/Flags.cmake)
@@ -24,13 +25,15 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # One target a folder, each after those that it may use.
-foreach(folder base data models algorithms protocol records node aggregator sim cli)
+foreach(folder base data models algorithms protocol records node aggregator sim cli library)
   add_subdirectory(${folder})
 endforeach()
 
+include(cmake/Install.cmake)
 add_subdirectory(experiments/benchmark)
 
 if(FEDMEME_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

@@ -1,5 +1,6 @@
 #include "aggregator/resume.h"
 
+#include "algorithms/plugin.h"
 #include "base/text.h"
 #include "records/queries.h"
 
@@ -112,6 +113,14 @@ fm_status fm_resume_check_inputs(fm_buffer *warnings, const json_t *run, const f
                          "init, local_init or devices.trace has changed since run %zu began; "
                          "restore it, or start a new run",
                          number);
+
+    if (fm_plugin_differs(fm_json_string(run, "build"), now->build)) {
+        fm_buffer_print(warnings,
+                        "the plugin of %s has changed since the run began; if it now computes "
+                        "something else, start a new run\n",
+                        now->algorithm);
+        return FM_OK;
+    }
 
     const char *const facts[][2] = {{"kernels", now->kernels}, {"build", now->build}};
     for (size_t i = 0; i < FM_COUNT(facts); i++) {

@@ -1,7 +1,7 @@
 #include "aggregator/run.h"
 
 #include "aggregator/resume.h"
-#include "base/build.h"
+#include "algorithms/plugin.h"
 #include "base/file.h"
 #include "records/queries.h"
 
@@ -120,12 +120,13 @@ bool fm_run_has_work_left(const fm_run *run)
 fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
 {
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
+    const fm_build_fact build = fm_plugin_build_fact(run->experiment);
     const fm_run_facts facts = {
         .name = run->experiment->name,
         .algorithm = run->experiment->algorithm.kind->name,
         .seed = run->experiment->seed,
         .config = config,
-        .build = fm_build,
+        .build = build.text,
         .kernels = run->kernels_title.text,
         .data = data,
         .data_sha256 = run->data_digest.hex,

@@ -29,6 +29,8 @@ static const fm_kind *kinds[MOST_ALGORITHMS + 1] = {
     &fm_algorithm_fedrep.kind,      &fm_algorithm_fedbn.kind,
 };
 
+static fm_digest plugins[MOST_ALGORITHMS + 1]; /* by place in `kinds` */
+
 const fm_family fm_algorithm_family = {"algorithm", kinds};
 
 const fm_halves *fm_halves_of(const fm_experiment *experiment)
@@ -46,37 +48,27 @@ bool fm_algorithm_is_known(const char *name)
     return false;
 }
 
-static fm_status check_entry(const fm_algorithm *algorithm, fm_error *error)
+fm_status fm_algorithm_enter(const fm_algorithm *algorithm, fm_digest plugin, fm_error *error)
 {
-    const fm_kind *kind = &algorithm->kind;
-    if (!kind->name || !*kind->name ||
-        kind->name[strspn(kind->name, "abcdefghijklmnopqrstuvwxyz0123456789_")])
-        return FM_REFUSE(error, "an algorithm needs a name of lower-case letters, digits and _");
-    if (!kind->help || !algorithm->plan)
-        return FM_REFUSE(error, "the algorithm %s needs a help text and a plan", kind->name);
-
-    for (const fm_option *option = kind->options; option && option->name; option++)
-        if (!option->type || !option->help || option->offset >= kind->settings_size)
-            return FM_REFUSE(error,
-                             "the option %s of %s needs a type, a help text, and a place within "
-                             "settings_size",
-                             option->name, kind->name);
-    return FM_OK;
-}
-
-fm_status fm_algorithm_add(const fm_algorithm *algorithm, fm_error *error)
-{
-    FM_TRY(check_entry(algorithm, error));
-
     size_t count = 0;
     for (; kinds[count]; count++)
         if (kinds[count] == &algorithm->kind)
             return FM_OK;
     if (fm_algorithm_is_known(algorithm->kind.name))
-        return FM_REFUSE(error, "there is an algorithm called %s already", algorithm->kind.name);
+        return FM_REFUSE(error, "there is an algorithm called %s already; choose another name",
+                         algorithm->kind.name);
     if (count == MOST_ALGORITHMS)
         return FM_REFUSE(error, "there is no room for more than %d algorithms", MOST_ALGORITHMS);
 
     kinds[count] = &algorithm->kind;
+    plugins[count] = plugin;
     return FM_OK;
+}
+
+fm_digest fm_algorithm_plugin(const fm_experiment *experiment)
+{
+    size_t place = 0;
+    while (kinds[place] && kinds[place] != experiment->algorithm.kind)
+        place++;
+    return plugins[place];
 }

@@ -139,6 +139,11 @@ static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experimen
 
 bool fm_algorithm_is_known(const char *name);
 
+/* Adds one that has been checked. `plugin` is the digest of its file, or empty if it has none. */
+FM_CHECKED fm_status fm_algorithm_enter(const fm_algorithm *algorithm, fm_digest plugin,
+                                        fm_error *error);
+fm_digest fm_algorithm_plugin(const fm_experiment *experiment);
+
 /* An algorithm that brings none has those for networks. */
 const fm_halves *fm_halves_of(const fm_experiment *experiment);
 

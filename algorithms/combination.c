@@ -21,8 +21,10 @@ static const char *flaw_in(const fm_plan *plan)
     const bool needs_meme = plan->local != FM_ANY_LOCAL || fm_plan_keeps_private(plan) ||
                             plan->has_memory || plan->has_guide || plan->has_report ||
                             plan->numbers > 0;
+    if ((unsigned)plan->local > FM_TWIN_LOCAL)
+        return "its `local` is no fm_local_kind";
     if (needs_meme && !plan->has_meme)
-        return "without has_meme it can only have FM_ANY_LOCAL";
+        return "it needs has_meme, or else FM_ANY_LOCAL and nothing that goes with a meme";
     if (plan->head_epochs > 0 && plan->head == 0)
         return "head_epochs needs a head";
     if (plan->sends_guide && !plan->has_guide)

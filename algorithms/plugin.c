@@ -1,27 +1,36 @@
 /* Algorithms from shared objects. Only the user names one: never an experiment, nor a peer. */
-#include "base/bytes.h"
+#include "algorithms/plugin.h"
 
-#include <fedmeme/algorithm.h>
+#include "algorithms/algorithm.h"
+#include "algorithms/vetting.h"
+#include "base/build.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <string.h>
 
-static fm_status add_from(void *library, fm_error *error)
+static const char MARK[] = ", plugin ";
+
+static fm_status add(const fm_plugin *plugin, fm_digest digest, fm_error *error)
 {
-    const fm_plugin *plugin = dlsym(library, "fm_plugin_entry");
     if (!plugin)
-        return FM_REFUSE(error, "it is no fedmeme plugin: it lacks FM_PLUGIN(...)");
+        return FM_REFUSE(error, "it has no entry; end its source with FM_PLUGIN(the_algorithm);");
     if (plugin->version != FM_PLUGIN_VERSION)
         return FM_REFUSE(error,
                          "it was built for version %u of the interface, and this is version %d; "
-                         "build it again",
+                         "build it again, with this fedmeme's headers",
                          plugin->version, FM_PLUGIN_VERSION);
-    if (plugin->algorithm->halves)
-        return FM_REFUSE(error, "its algorithm must leave `halves` NULL");
-    return fm_algorithm_add(plugin->algorithm, error);
+
+    FM_TRY(fm_vet_algorithm(plugin->algorithm, error));
+    return fm_algorithm_enter(plugin->algorithm, digest, error);
 }
 
-fm_status fm_plugin_load(const char *path, fm_error *error)
+fm_status fm_plugin_add(const fm_plugin *plugin, fm_error *error)
+{
+    return add(plugin, (fm_digest){0}, error);
+}
+
+static fm_status load(const char *path, fm_digest digest, fm_error *error)
 {
     /* A bare name would be looked for among the system's libraries. */
     FM_OWNED(fm_buffer) file = {0};
@@ -30,12 +39,41 @@ fm_status fm_plugin_load(const char *path, fm_error *error)
 
     void *library = dlopen(file.data, RTLD_NOW | RTLD_LOCAL);
     if (!library)
-        return FM_REFUSE(error, "cannot load the plugin %s", dlerror());
+        return FM_REFUSE(error,
+                         "it does not load (%s); build it with cc -shared -fPIC, and with the "
+                         "libraries that it calls",
+                         dlerror());
 
-    const fm_status status = add_from(library, error);
-    if (status != FM_OK) {
-        fm_error_prefix(error, "the plugin %s", path);
+    const fm_status status = add(dlsym(library, "fm_plugin_entry"), digest, error);
+    if (status != FM_OK)
         dlclose(library);
-    }
     return status;
+}
+
+fm_status fm_plugin_load(const char *path, fm_error *error)
+{
+    fm_digest digest;
+    FM_TRY_IN(fm_hash_file(&digest, path, error), error, "the plugin");
+    FM_TRY_IN(load(path, digest, error), error, "the plugin %s", path);
+    return FM_OK;
+}
+
+fm_build_fact fm_plugin_build_fact(const fm_experiment *experiment)
+{
+    const fm_digest digest = fm_algorithm_plugin(experiment);
+    fm_build_fact fact;
+    snprintf(fact.text, sizeof fact.text, "%.160s%s%s", fm_build, *digest.hex ? MARK : "",
+             digest.hex);
+    return fact;
+}
+
+static const char *plugin_in(const char *fact)
+{
+    const char *mark = strstr(fact, MARK);
+    return mark ? mark : "";
+}
+
+bool fm_plugin_differs(const char *fact, const char *other)
+{
+    return strcmp(plugin_in(fact), plugin_in(other)) != 0;
 }

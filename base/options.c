@@ -183,6 +183,16 @@ static fm_status check_keys_of_kind(const fm_kind *kind, json_t *object, fm_read
                      cause.message, kind->name);
 }
 
+/* A plugin's check may refuse without saying why. */
+static fm_status check_together(const fm_part *part, fm_error *error)
+{
+    fm_error cause = {"its settings do not go together"};
+    const fm_status status = part->kind->check ? part->kind->check(part->settings, &cause) : FM_OK;
+    if (status != FM_OK)
+        *error = cause;
+    return status;
+}
+
 static fm_status read_part(const fm_option *option, fm_reading *reading, json_t *value,
                            void *target)
 {
@@ -209,7 +219,7 @@ static fm_status read_part(const fm_option *option, fm_reading *reading, json_t 
     json_object_del(rest, "kind");
     FM_TRY(check_keys_of_kind(part->kind, rest, reading));
     FM_TRY(fm_options_apply(part->settings, options_of(part->kind), rest, reading));
-    return part->kind->check ? part->kind->check(part->settings, reading->error) : FM_OK;
+    return check_together(part, reading->error);
 }
 
 static json_t *write_part(const fm_option *option, const void *source)

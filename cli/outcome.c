@@ -67,12 +67,16 @@ static fm_status print_result(const fm_run *run, fm_status outcome, double secon
     return arguments->json ? print_json(record, status, seconds, error) : FM_OK;
 }
 
-static void explain_resume(const fm_run *run, fm_error *error)
+static void explain_resume(const fm_run *run, fm_list plugins, fm_error *error)
 {
     FM_OWNED(fm_buffer) flag = {0};
     if (strcmp(run->request.db, fm_flag_db.fallback) != 0) {
         fm_buffer_print(&flag, " --db ");
         fm_print_quoted(&flag, run->request.db);
+    }
+    for (size_t i = 0; i < plugins.count; i++) {
+        fm_buffer_print(&flag, " --plugin ");
+        fm_print_quoted(&flag, ((const char *const *)plugins.items)[i]);
     }
     fm_error_set(error, "stopped; to go on: fedmeme sim --resume %zu%s",
                  fm_recorder_run(run->recorder), fm_buffer_text(&flag));
@@ -85,7 +89,7 @@ fm_status fm_outcome_tell(const fm_run *run, fm_status outcome, double seconds,
         return print_result(run, outcome, seconds, arguments, error);
 
     if (outcome == FM_STOPPED && strcmp(run->mode, FM_SIMULATED) == 0)
-        explain_resume(run, error);
+        explain_resume(run, arguments->plugin, error);
 
     /* Why the run failed matters more than why its result cannot be shown. */
     fm_error unshown;

@@ -75,7 +75,9 @@ static fm_status check_with_data(sweep *s, point *p, fm_error *error)
     fm_json_print(&text, config);
     FM_TRY(fm_buffer_check(&text, error));
 
-    p->identity = (fm_run_identity){.data = run->data_digest, .init = run->init_digest};
+    p->identity = (fm_run_identity){.data = run->data_digest,
+                                    .init = run->init_digest,
+                                    .plugin = fm_algorithm_plugin(run->experiment)};
     return fm_arena_copy_text(&p->identity.config, &s->arena, fm_buffer_text(&text), error);
 }
 

@@ -9,6 +9,9 @@ add_compile_options(
   # the same in every kernel set. The other two change no result, and let plain loops vectorise.
   -ffp-contract=off -fno-math-errno -fno-trapping-math
 
+  # The program and libfedmeme share their objects. This keeps them as fast as a program's own.
+  -fno-semantic-interposition
+
   # Assertions name files from the project's root.
   "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
 

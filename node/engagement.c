@@ -1,7 +1,7 @@
 #include "node/engagement.h"
 
+#include "algorithms/plugin.h"
 #include "algorithms/terms.h"
-#include "base/build.h"
 #include "data/survey.h"
 #include "records/queries.h"
 #include "records/roll.h"
@@ -169,6 +169,11 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
     if (strcmp(fm_json_string(e->record, "data_sha256"), e->data_digest.hex) != 0)
         fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
                      "%s has changed since this node joined the run", e->options->data);
+    if (fm_plugin_differs(fm_json_string(e->record, "build"),
+                          fm_plugin_build_fact(e->experiment).text))
+        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
+                     "the plugin of %s has changed since this node joined the run",
+                     e->experiment->algorithm.kind->name);
 
     FM_TRY(fm_recorder_claim(&e->recorder, e->folder->db, fm_json_count(e->record, "run"), error));
     return fm_recorder_reopen(e->recorder, config, error);
@@ -178,12 +183,13 @@ static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
 {
     const fm_phrase kernels = fm_kernels_title(&e->setup->kernels);
     FM_OWNED(json_t) *data = fm_schema_write(e->data);
+    const fm_build_fact build = fm_plugin_build_fact(e->experiment);
     const fm_run_facts facts = {
         .name = e->experiment->name,
         .algorithm = e->experiment->algorithm.kind->name,
         .seed = e->experiment->seed,
         .config = config,
-        .build = fm_build,
+        .build = build.text,
         .kernels = kernels.text,
         .data = data,
         .data_sha256 = e->data_digest.hex,

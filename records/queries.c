@@ -146,7 +146,7 @@ fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target, f
 fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity, fm_error *error)
 {
     const fm_sql twin = FM_SQL("twin_run", FM_TEXT(identity.config), FM_TEXT(identity.data.hex),
-                               FM_TEXT(identity.init.hex));
+                               FM_TEXT(identity.init.hex), FM_TEXT(identity.plugin.hex));
     FM_LOCK(&db->mutex);
     return fm_sql_integers(run, 1, db, twin, error);
 }

@@ -44,6 +44,7 @@ typedef struct fm_run_identity {
     const char *config; /* as fm_json_print writes it */
     fm_digest data;
     fm_digest init;
+    fm_digest plugin; /* as it ends the run's `build`; empty for none */
 } fm_run_identity;
 
 /* The simulation of that identity that has got furthest, or 0. */

@@ -41,6 +41,7 @@ WHERE mode = 'deployed' AND status <> 'finished' AND NOT diverged AND name = ?1;
 -- name: twin_run
 SELECT id FROM runs
 WHERE mode = 'simulated' AND config = ?1 AND data_sha256 = ?2 AND init_sha256 = ?3
+  AND build LIKE '%' || ?4
 ORDER BY status = 'finished' DESC, status = 'running' DESC, checkpoint_round DESC, id DESC LIMIT 1;
 
 -- name: running_runs

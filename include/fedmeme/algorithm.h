@@ -15,7 +15,7 @@
 #include <fedmeme/options.h>
 
 enum {
-    FM_PLUGIN_VERSION = 1, /* rises whenever a struct in these headers gains a field */
+    FM_PLUGIN_VERSION = 1, /* rises whenever a struct in this header or its includes changes */
     FM_NUMBERS = 4,
 };
 
@@ -127,15 +127,22 @@ typedef struct fm_plugin {
 } fm_plugin;
 
 /* A plugin has this once, at file scope: FM_PLUGIN(my_algorithm); */
-#define FM_PLUGIN(algorithm)                       \
-    FM_API extern const fm_plugin fm_plugin_entry; \
+#define FM_PLUGIN(algorithm)                \
+    FM_API const fm_plugin fm_plugin_entry; \
     const fm_plugin fm_plugin_entry = {FM_PLUGIN_VERSION, &(algorithm)}
 
 /*
  * Each makes an algorithm known by its name, until the process ends. Call them before any
- * experiment is read, and from one thread. `algorithm` is borrowed for good.
+ * experiment is read, and from one thread. The algorithm is borrowed for good.
  */
-FM_API fm_status fm_algorithm_add(const fm_algorithm *algorithm, fm_error *error);
 FM_API fm_status fm_plugin_load(const char *path, fm_error *error);
+FM_API fm_status fm_plugin_add(const fm_plugin *plugin, fm_error *error);
+
+/* For an algorithm that is part of the program. */
+static inline fm_status fm_algorithm_add(const fm_algorithm *algorithm, fm_error *error)
+{
+    const fm_plugin plugin = {FM_PLUGIN_VERSION, algorithm};
+    return fm_plugin_add(&plugin, error);
+}
 
 #endif

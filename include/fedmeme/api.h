@@ -2,6 +2,10 @@
 #ifndef FEDMEME_API_H
 #define FEDMEME_API_H
 
-#define FM_API __attribute__((visibility("default")))
+#ifdef __cplusplus
+#define FM_API extern "C" __attribute__((visibility("default")))
+#else
+#define FM_API extern __attribute__((visibility("default")))
+#endif
 
 #endif
