@@ -13,11 +13,13 @@ static const double REFUSAL_BURST = 5;
 fm_status fm_reception_open(fm_reception *r, const fm_setup *setup, fm_error *error)
 {
     r->setup = setup;
+    const fm_digest plugin = fm_algorithm_plugin(r->experiment);
     FM_OWNED(json_t) *offer = json_pack(
-        "{ss sI sf so sO? sO* sO*}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease",
+        "{ss sI sf so sO? sO* sO* ss*}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease",
         r->registry.lease, "experiment", fm_terms_shared(r->experiment), "data",
         setup ? r->data : NULL, "columns", setup ? NULL : json_object_get(r->data, "columns"),
-        "label", setup ? NULL : json_object_get(r->data, "label"));
+        "label", setup ? NULL : json_object_get(r->data, "label"), "plugin_sha256",
+        *plugin.hex ? plugin.hex : NULL);
 
     fm_buffer_clear(&r->offer);
     fm_json_print(&r->offer, offer);

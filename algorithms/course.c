@@ -26,6 +26,7 @@ static fm_task task_of(const fm_work *work, size_t steps)
 {
     return (fm_task){
         .settings = work->setup->experiment->algorithm.settings,
+        .seed = work->setup->experiment->seed,
         .node = work->node,
         .round = work->round,
         .rows = work->share.train.count,
@@ -208,8 +209,7 @@ static void take_step(const fm_course *course, const fm_batch *batch, fm_labels 
         algorithm->after_step(&course->task);
 }
 
-fm_status fm_course_run(const fm_course *course, fm_desk *desk, size_t first, size_t end,
-                        fm_error *error)
+fm_status fm_course_run(fm_course *course, fm_desk *desk, size_t first, size_t end, fm_error *error)
 {
     FM_ASSERT(end <= course->task.steps);
     const fm_work *work = course->work;
@@ -229,6 +229,7 @@ fm_status fm_course_run(const fm_course *course, fm_desk *desk, size_t first, si
         if (course->head_steps > 0)
             take_turns(course, step);
 
+        course->task.step = step;
         take_step(course, &desk->batch, fill_batch(&desk->batch, work, ordered, step), step);
     }
     return FM_OK;

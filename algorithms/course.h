@@ -26,7 +26,7 @@ fm_course fm_course_of_round(const fm_work *work);
 fm_course fm_course_of_tuning(const fm_work *work);
 
 /* Steps `first` to `end` - 1. A step depends only on its number, so the loop can stop and go on. */
-FM_CHECKED fm_status fm_course_run(const fm_course *course, fm_desk *desk, size_t first, size_t end,
+FM_CHECKED fm_status fm_course_run(fm_course *course, fm_desk *desk, size_t first, size_t end,
                                    fm_error *error);
 
 #endif

@@ -4,12 +4,15 @@
 #include "algorithms/algorithm.h"
 #include "algorithms/vetting.h"
 #include "base/build.h"
+#include "base/file.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 
 static const char MARK[] = ", plugin ";
+static const size_t LARGEST_FILE = 1 << 30;
 
 static fm_status add(const fm_plugin *plugin, fm_digest digest, fm_error *error)
 {
@@ -30,8 +33,22 @@ fm_status fm_plugin_add(const fm_plugin *plugin, fm_error *error)
     return add(plugin, (fm_digest){0}, error);
 }
 
-static fm_status load(const char *path, fm_digest digest, fm_error *error)
+/* dlopen would map what is not there, and die of it. The table of sections comes last. */
+static bool is_cut_short(fm_bytes contents)
 {
+    const Elf64_Ehdr *head = contents.data;
+    return contents.size >= sizeof *head && memcmp(head->e_ident, ELFMAG, SELFMAG) == 0 &&
+           head->e_ident[EI_CLASS] == ELFCLASS64 &&
+           head->e_shoff + (size_t)head->e_shnum * head->e_shentsize > contents.size;
+}
+
+static fm_status load(const char *path, fm_bytes contents, fm_error *error)
+{
+    fm_digest digest;
+    FM_TRY(fm_hash(&digest, &contents, 1, error));
+    if (is_cut_short(contents))
+        return FM_REFUSE(error, "the file is cut short; copy or build it again");
+
     /* A bare name would be looked for among the system's libraries. */
     FM_OWNED(fm_buffer) file = {0};
     fm_buffer_print(&file, "%s%s", strchr(path, '/') ? "" : "./", path);
@@ -52,9 +69,9 @@ static fm_status load(const char *path, fm_digest digest, fm_error *error)
 
 fm_status fm_plugin_load(const char *path, fm_error *error)
 {
-    fm_digest digest;
-    FM_TRY_IN(fm_hash_file(&digest, path, error), error, "the plugin");
-    FM_TRY_IN(load(path, digest, error), error, "the plugin %s", path);
+    FM_OWNED(fm_buffer) contents = {0};
+    FM_TRY_IN(fm_file_read(&contents, path, LARGEST_FILE, error), error, "the plugin");
+    FM_TRY_IN(load(path, fm_buffer_bytes(&contents), error), error, "the plugin %s", path);
     return FM_OK;
 }
 

@@ -2,7 +2,7 @@
  * A program: runs an experiment on a table, and puts one row to the global model.
  *
  *     cc train_and_predict.c $(pkg-config --cflags --libs fedmeme) -o train_and_predict
- *     ./train_and_predict visits.json age 61 smoker yes ...
+ *     ./train_and_predict visits.json hospital Eastfield age 61 ...
  */
 #include <fedmeme/fedmeme.h>
 

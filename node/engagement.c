@@ -169,11 +169,6 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
     if (strcmp(fm_json_string(e->record, "data_sha256"), e->data_digest.hex) != 0)
         fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
                      "%s has changed since this node joined the run", e->options->data);
-    if (fm_plugin_differs(fm_json_string(e->record, "build"),
-                          fm_plugin_build_fact(e->experiment).text))
-        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
-                     "the plugin of %s has changed since this node joined the run",
-                     e->experiment->algorithm.kind->name);
 
     FM_TRY(fm_recorder_claim(&e->recorder, e->folder->db, fm_json_count(e->record, "run"), error));
     return fm_recorder_reopen(e->recorder, config, error);
@@ -208,8 +203,26 @@ static fm_status enrol(const fm_engagement *e, fm_error *error)
     return fm_roll_reset((fm_roll){e->folder->db, fm_recorder_run(e->recorder)}, &self, error);
 }
 
+/* Neither is refused: one source gives another file with each compiler and processor. */
+static void warn_of_plugin(const fm_engagement *e)
+{
+    const char *name = e->experiment->algorithm.kind->name;
+    const fm_build_fact build = fm_plugin_build_fact(e->experiment);
+    const fm_digest own = fm_algorithm_plugin(e->experiment);
+
+    if (e->record && fm_plugin_differs(fm_json_string(e->record, "build"), build.text))
+        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
+                     "the plugin of %s has changed since this node joined the run", name);
+    if (strcmp(fm_json_string(e->offer, "plugin_sha256"), own.hex) != 0)
+        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
+                     "the aggregator's plugin of %s is another file than this node's; both must "
+                     "be built from the same source",
+                     name);
+}
+
 fm_status fm_engagement_record(fm_engagement *e, fm_error *error)
 {
+    warn_of_plugin(e);
     FM_OWNED(json_t) *config = fm_experiment_write(e->experiment);
     FM_TRY(e->record ? reopen(e, config, error) : add(e, config, error));
     FM_TRY(enrol(e, error));

@@ -60,10 +60,12 @@ typedef struct fm_slice {
 /* One node's training in one round. */
 typedef struct fm_task {
     const void *settings; /* the algorithm's */
+    size_t seed;          /* the experiment's, for a hook that draws random numbers */
     size_t node;
     size_t round; /* from 1 */
     size_t rows;
     size_t steps;
+    size_t step; /* the one under way, from 0 */
     double rate;
     double reach; /* how far those steps carry a weight whose gradient is 1, in units of the rate */
 

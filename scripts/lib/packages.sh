@@ -39,7 +39,7 @@ is_present() {
     gcc) has cc ;;
     libc6-dev) has cc && cc -E -include stdio.h -x c /dev/null >/dev/null 2>&1 ;;
     ninja-build) has ninja ;;
-    cmake | pkg-config | clang | clang-format | clang-tidy | shellcheck | git | python3 | chromium) has "$1" ;;
+    g++ | cmake | pkg-config | clang | clang-format | clang-tidy | shellcheck | git | python3 | chromium) has "$1" ;;
     zlib1g-dev) pkg-config --exists zlib ;;
     libssl-dev) pkg-config --exists libcrypto ;;
     libsqlite3-dev) pkg-config --exists sqlite3 ;;

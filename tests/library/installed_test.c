@@ -189,8 +189,15 @@ TEST(deployed_it_equals_the_simulation_and_each_node_needs_the_plugin)
     start_node(1, "");
     await_failure(1, 2, "*the aggregator's experiment: algorithm: *feddyn*needs --plugin*");
 
-    start_nodes(FEDDYN);
+    /* Another file that does the same. */
+    shell("cp feddyn.so other.so; echo >> other.so");
+    start_node(1, "--plugin other.so");
+    start_node(2, FEDDYN);
+    start_node(3, FEDDYN);
     finish_fleet();
+    assert_int_not_equal(count_events(1, "warning: the aggregator's plugin of feddyn is *"), 0);
+    assert_int_equal(count_events(2, "warning: *"), 0);
+
     fedmeme(0, "sim fleet.json" FEDDYN);
     assert_rows("SELECT count(model_sha256), count(DISTINCT model_sha256) FROM runs", "2|1");
 }
@@ -214,6 +221,8 @@ TEST(a_file_that_is_no_sound_plugin_is_refused)
         build_plugin(cases[i][0], "bad.so");
         assert_usage_error("keys --plugin bad.so", cases[i][1]);
     }
+    shell("head -c 2000 feddyn.so > cut.so");
+    assert_usage_error("keys --plugin cut.so", "the plugin cut.so: the file is cut short");
     assert_usage_error("keys --plugin none.so", "none.so");
     assert_usage_error("keys --plugin small.json", "the plugin small.json: it does not load");
 }
@@ -232,6 +241,16 @@ TEST(a_run_knows_the_build_of_its_plugin)
     assert_rows("SELECT algorithm FROM runs", "fedavg feddyn feddyn");
     assert_contains(errors_of(fedmeme(0, "sim --resume 2 --set rounds=4" FEDDYN)),
                     "the plugin of feddyn has changed");
+}
+
+TEST(the_advice_after_a_stop_names_the_plugin)
+{
+    FM_OWNED(program) p = {0};
+    program_start(&p, "sim small.json --set algorithm=feddyn --set " ENDLESS FEDDYN);
+    program_await(&p, "loss");
+    program_signal(&p, SIGTERM);
+    program_finish(&p, STOPPED);
+    assert_contains(errors_of(&p), "fedmeme sim --resume 1 --plugin feddyn.so");
 }
 
 TEST(commands_use_the_plugin_or_ask_for_it)
@@ -263,6 +282,7 @@ int main(void)
         plugged(an_experiment_cannot_name_a_plugin),
         plugged(a_file_that_is_no_sound_plugin_is_refused),
         plugged(a_run_knows_the_build_of_its_plugin),
+        plugged(the_advice_after_a_stop_names_the_plugin),
         plugged(commands_use_the_plugin_or_ask_for_it),
     };
     return cmocka_run_group_tests(tests, install, uninstall);

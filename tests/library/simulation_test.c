@@ -3,7 +3,9 @@
 #include "tests/support/records.h"
 #include "tests/support/rig.h"
 
-#include <fedmeme/simulation.h>
+#include <fedmeme/fedmeme.h>
+
+#include <pthread.h>
 
 FM_DEFINE_CLEANUP(fm_simulation, fm_simulation_destroy)
 
@@ -85,6 +87,54 @@ TEST(a_run_that_is_stopped_resumes_to_the_same_end)
     assert_same_runs(1, 2);
 }
 
+static void *run_alone(void *simulation)
+{
+    fm_error error;
+    return fm_simulation_run(simulation, &error) == FM_OK ? simulation : NULL;
+}
+
+TEST(two_run_at_once_into_one_database)
+{
+    const fm_simulation_options options = {.experiment = "small.json"};
+    FM_OWNED(fm_simulation) *first = create(options, NULL);
+    FM_OWNED(fm_simulation) *second = create(options, NULL);
+
+    pthread_t thread;
+    void *finished;
+    require(pthread_create(&thread, NULL, run_alone, first) == 0);
+    const fm_status status = fm_simulation_run(second, &check_error);
+    require(pthread_join(thread, &finished) == 0 && finished && status == FM_OK);
+    assert_same_runs(1, 2);
+}
+
+static fm_buffer calls;
+
+static void plan_meme(fm_plan *plan, const void *settings)
+{
+    (void)settings;
+    plan->has_meme = true;
+}
+
+static void note_step(const fm_task *task)
+{
+    if (task->node == 2 && task->round == 1)
+        fm_buffer_print(&calls, "seed %zu, %zu of %zu; ", task->seed, task->step, task->steps);
+}
+
+TEST(an_algorithm_of_the_programs_own_knows_seed_and_step)
+{
+    static const fm_algorithm own = {
+        {.name = "own", .help = "help"}, .plan = plan_meme, .after_step = note_step};
+    assert_ok(fm_algorithm_add(&own, &check_error));
+
+    const char *const assignments[] = {"algorithm=own", "seed=7", NULL};
+    FM_OWNED(fm_simulation) *simulation = create(
+        (fm_simulation_options){.experiment = "small.json", .assignments = assignments}, NULL);
+    assert_ok(fm_simulation_run(simulation, &check_error));
+    assert_string_equal(fm_buffer_text(&calls), "seed 7, 0 of 3; seed 7, 1 of 3; seed 7, 2 of 3; ");
+    fm_buffer_cleanup(&calls);
+}
+
 static void assert_wrong(fm_simulation_options options, const char *words)
 {
     FM_OWNED(fm_simulation) *simulation = NULL;
@@ -109,6 +159,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(it_gives_the_programs_records_and_result),
         rigged(a_run_that_is_stopped_resumes_to_the_same_end),
+        rigged(two_run_at_once_into_one_database),
+        rigged(an_algorithm_of_the_programs_own_knows_seed_and_step),
         rigged(wrong_options_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
