@@ -107,8 +107,9 @@ TEST(the_library_exports_what_the_headers_declare)
 
 TEST(each_header_stands_alone_and_cpp_can_use_them)
 {
-    shell(CC "-fsyntax-only -Wno-pedantic $(" PKG_CONFIG " --cflags) -x c "
-             "\"$T\"/prefix/include/fedmeme/*.h");
+    shell("for name in $(ls \"$T/prefix/include/fedmeme\"); do"
+          " printf '#include <fedmeme/%s>\\nint used;\\n' $name > $name.c; done;" CC
+          "-fsyntax-only $(" PKG_CONFIG " --cflags) *.h.c");
 
     write_text("user.cpp", "#include <fedmeme/fedmeme.h>\n"
                            "static fm_algorithm none;\n"
