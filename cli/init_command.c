@@ -151,8 +151,8 @@ const fm_command fm_command_init = {
     .examples = "  fedmeme init visits.csv\n"
                 "  fedmeme init houses.csv --label price --site town -o houses/first.json\n"
                 "  fedmeme init fashion-mnist --set nodes=20 --set data.partition=dirichlet\n",
-    .flags =
-        (const fm_flag *const[]){&output_flag, &fm_flag_label, &fm_flag_task, &fm_flag_site,
-                                 &fm_flag_ignore, &fm_flag_set, &force_flag, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&output_flag, &fm_flag_label, &fm_flag_task, &fm_flag_site,
+                                      &fm_flag_ignore, &fm_flag_set, &force_flag, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run,
 };

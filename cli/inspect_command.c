@@ -223,6 +223,7 @@ const fm_command fm_command_data_inspect = {
     .examples = "  fedmeme data inspect visits.csv\n"
                 "  fedmeme data inspect experiments/demo.json --set data.partition=classes\n",
     .flags = (const fm_flag *const[]){&fm_flag_label, &fm_flag_task, &fm_flag_site, &fm_flag_ignore,
-                                      &fm_flag_set, &all_flag, &fm_flag_json, &fm_flag_plugin, &fm_flag_help, NULL},
+                                      &fm_flag_set, &all_flag, &fm_flag_json, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run,
 };

@@ -27,7 +27,7 @@ static void bench_open(bench *b, fm_scale normalize, size_t capacity)
     b->dataset =
         (fm_dataset){3, fm_shape_image(2, 2, 3), FM_PIXELS, b->pixels, .labels = b->labels};
     b->experiment.data.normalize = normalize;
-    b->setup = (fm_setup){&b->experiment, .schema = {b->dataset.shape, FM_PIXELS, 3}};
+    b->setup = (fm_setup){&b->experiment, .schema = {b->dataset.shape, FM_PIXELS, .classes = 3}};
     assert_ok(fm_kernels_choose(&b->setup.kernels, &check_error));
     assert_ok(fm_batch_open(&b->batch, &b->setup, capacity, &check_error));
 }
