@@ -4,6 +4,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(fm_test_support STATIC ${support})
 target_link_libraries(fm_test_support PUBLIC fm_sim PkgConfig::CMOCKA SQLite::SQLite3 ZLIB::ZLIB)
 target_compile_definitions(fm_test_support PUBLIC
+  FM_TEST_EMULATED=$<BOOL:${CMAKE_CROSSCOMPILING}>
   FM_TEST_SOURCE="${PROJECT_SOURCE_DIR}"
   FM_TEST_PROGRAM="$<TARGET_FILE:fedmeme>")
 add_dependencies(fm_test_support fedmeme)

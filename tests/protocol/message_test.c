@@ -51,9 +51,9 @@ static void encode(fm_buffer *wire, const fm_message *message)
     assert_int_equal(wire->size, fm_message_size(message));
 }
 
-static fm_status decode_changed(size_t at, char value)
+static fm_status decode_changed(size_t at, uint8_t value)
 {
-    char wire[sizeof GOLDEN];
+    uint8_t wire[sizeof GOLDEN];
     memcpy(wire, GOLDEN, sizeof wire);
     wire[at] = value;
 
@@ -119,7 +119,7 @@ TEST(a_piece_lies_within_its_whole)
 {
     assert_ok(decode_changed(120, 17));
     assert_refused(decode_changed(120, 18), "malformed");
-    assert_refused(decode_changed(127, -1), "malformed");
+    assert_refused(decode_changed(127, 255), "malformed");
     assert_refused(decode_changed(104, 0), "malformed");
 }
 

@@ -56,6 +56,10 @@ static _Noreturn void become_program(const program *p, char *const *words, int o
 static __attribute__((format(printf, 2, 0))) void start(program *p, const char *format,
                                                         va_list arguments)
 {
+    /* Without a registered emulator, the system cannot run a program for another processor. */
+    if (FM_TEST_EMULATED)
+        skip();
+
     word_list words;
     char line[sizeof words.text] = "fedmeme ";
     vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
