@@ -175,6 +175,18 @@ const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *
     return &predictor->learner.output;
 }
 
+/* A score that overflows leaves no probability of its row a number. */
+fm_status fm_predictor_check_answer(const fm_output *answer, size_t row, size_t first,
+                                    fm_error *error)
+{
+    if (!isfinite(answer->probabilities[row]))
+        return FM_FAIL(error,
+                       "the model's answer to row %zu is not finite; are its values on the "
+                       "scale of the training data?",
+                       first + row + 1);
+    return FM_OK;
+}
+
 typedef struct class_count {
     size_t rows;
     size_t predicted;

@@ -45,6 +45,10 @@ fm_unseen fm_predictor_unseen(const fm_predictor *predictor);
 const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
                                      size_t first);
 
+/* Fails if `row` of the answer to the batch that starts at `first` is not finite. */
+FM_CHECKED fm_status fm_predictor_check_answer(const fm_output *answer, size_t row, size_t first,
+                                               fm_error *error);
+
 /*
  * A new {"rows", "loss", "accuracy", "rmse", "classes": [{"class", "rows", "predicted",
  * "precision", "recall"}, ...]} for labelled rows. What would be a share of nothing, or is not

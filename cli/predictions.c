@@ -104,12 +104,7 @@ static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first
                            const fm_classes *classes, answer_kind kind, fm_error *error)
 {
     for (size_t row = 0; row < answer->rows; row++) {
-        /* A score that overflows leaves no probability of its row a number. */
-        if (!isfinite(answer->probabilities[row]))
-            return FM_FAIL(error,
-                           "the model's answer to row %zu is not finite; are its values on the "
-                           "scale of the training data?",
-                           first + row + 1);
+        FM_TRY(fm_predictor_check_answer(answer, row, first, error));
         put_origin(csv, origin);
         put_row(csv, answer, row, classes, kind);
     }

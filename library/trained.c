@@ -108,11 +108,7 @@ static fm_status keep_batch(fm_trained *model, const fm_output *answer, size_t f
     size_t *classes = (size_t *)model->classes.data + first;
 
     for (size_t row = 0; row < answer->rows; row++) {
-        if (!isfinite(answer->probabilities[row]))
-            return FM_FAIL(error,
-                           "the model's answer to row %zu is not finite; are its values on the "
-                           "scale of the training data?",
-                           first + row + 1);
+        FM_TRY(fm_predictor_check_answer(answer, row, first, error));
         for (size_t i = 0; i < answer->classes; i++)
             *values++ = answer->probabilities[i * answer->rows + row];
         classes[row] = fm_output_choice(answer, row);
