@@ -5,7 +5,8 @@
 
 void fm_ledger_open(fm_ledger *ledger, size_t round, double rate)
 {
-    ledger->report = (fm_round_report){.round = round, .rate = rate};
+    ledger->report =
+        (fm_round_report){.round = round, .rate = rate, .staleness = NAN, .distance = NAN};
     fm_buffer_clear(&ledger->metrics);
     fm_buffer_clear(&ledger->rejections);
 }

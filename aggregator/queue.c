@@ -30,23 +30,33 @@ static int earliest_then_most_urgent(const void *a, const void *b)
     return fm_compare(left->member, right->member);
 }
 
+static fm_cost cost_of(const fm_queue_terms *terms, const fm_setup *setup, fm_member member)
+{
+    if (terms->cost)
+        return terms->cost(terms->half, member);
+
+    const fm_needs needs = fm_halves_of(setup->experiment)->node->needs(setup, member);
+    return (fm_cost){needs.flops, .bytes_up = needs.update};
+}
+
 static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
 {
     const fm_member member = queue->members[index];
-    const fm_needs needs = fm_halves_of(setup->experiment)->node->needs(setup, member);
     const fm_queue_terms *terms = &queue->terms;
+    const fm_cost cost = cost_of(terms, setup, member);
 
     /* Where the order decides who is left out, it must favour no node. */
     fm_random lots = fm_random_stream(setup->experiment->seed, FM_FOR_SAMPLING, member.node,
                                       terms->errand.round);
-    const double urgency = queue->count > terms->wanted ? fm_random_uniform(&lots) : needs.flops;
+    const double urgency = queue->count > terms->wanted ? fm_random_uniform(&lots) : cost.flops;
     if (!terms->timetable)
         return (turn){terms->opened, urgency, index};
 
     fm_errand errand = terms->errand;
     errand.node = member.node;
-    errand.flops = needs.flops;
-    errand.bytes_up = needs.update;
+    errand.flops = cost.flops;
+    errand.bytes_down += cost.bytes_down;
+    errand.bytes_up = cost.bytes_up;
     return (turn){terms->timetable->arrival(terms->timetable->context, errand, terms->opened),
                   urgency, index};
 }

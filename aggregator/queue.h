@@ -22,6 +22,8 @@ typedef struct fm_queue_terms {
 
     const fm_roster *timetable; /* for a virtual clock; otherwise NULL */
     fm_errand errand;           /* what all tasks share */
+    fm_cost (*cost)(const void *half, fm_member member);
+    const void *half;
 } fm_queue_terms;
 
 /* Starts as {0}. */

@@ -26,12 +26,14 @@ void fm_aggregator_open_round(fm_aggregator *a)
 {
     const fm_schedule *schedule = &a->experiment->lr;
 
+    const size_t position = a->algorithm->position ? a->algorithm->position(a->half) : a->finished;
+
     a->phase = FM_GATHERING;
     a->began = a->now;
-    a->round = (fm_round){.number = a->finished + 1};
+    a->round = (fm_round){.number = a->finished + 1, .report = &a->ledger.report};
     fm_buffer_clear(&a->missed);
     fm_ledger_open(&a->ledger, a->round.number,
-                   fm_schedule_cut(schedule, &a->plateau, fm_schedule_rate(schedule, a->finished)));
+                   fm_schedule_cut(schedule, &a->plateau, fm_schedule_rate(schedule, position)));
     if (is_private(a))
         a->ledger.report.epsilon = fm_accountant_epsilon(&a->accountant, a->round.number);
 }
@@ -47,6 +49,8 @@ static fm_status open_queue(fm_aggregator *a, fm_queue_terms terms, fm_error *er
 {
     terms.opened = a->now;
     terms.deadline = a->now + a->experiment->attendance.deadline;
+    terms.cost = a->exchange.cost;
+    terms.half = a->half;
     a->merged = 0;
     return fm_queue_open(&a->queue, &a->exchange, terms, a->context.setup, error);
 }
@@ -57,6 +61,11 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
     a->phase = FM_EXCHANGING;
     a->exchange = (fm_exchange){0};
     FM_TRY(a->algorithm->open(a->half, &a->exchange, &a->round, error));
+
+    if (a->exchange.audience != FM_THE_DRAWN) {
+        const size_t quorum = a->exchange.audience == FM_THE_SHARDS ? SIZE_MAX : all_or_none(a);
+        return open_queue(a, (fm_queue_terms){.wanted = SIZE_MAX, .quorum = quorum}, error);
+    }
 
     const fm_queue_terms terms = {
         .wanted = is_private(a) ? SIZE_MAX : a->experiment->nodes_per_round,
@@ -90,7 +99,7 @@ static fm_status open_first_exchange(fm_aggregator *a, fm_error *error)
         fm_entropy entropy = {0};
         fm_random random =
             fm_random_stream(a->experiment->seed, FM_FOR_SAMPLING, 0, a->round.number);
-        random.entropy = a->context.has_secrets ? &entropy : NULL;
+        random.entropy = a->context.is_deployed ? &entropy : NULL;
         FM_TRY(fm_roster_toss(&a->members, &a->roster, a->experiment, &random,
                               fm_experiment_chance(a->experiment), a->now, error));
     }
@@ -221,8 +230,8 @@ static fm_status open_tuning(fm_aggregator *a, fm_error *error)
 
     a->phase = FM_TUNING;
     a->round.exchanges++;
-    a->exchange =
-        (fm_exchange){FM_TASK_TUNE, a->members.data, a->round.member_count, payload_to_judge(a)};
+    a->exchange = (fm_exchange){FM_TASK_TUNE, a->members.data, a->round.member_count,
+                                .payload = payload_to_judge(a)};
     return open_own_queue(a, error);
 }
 
@@ -340,7 +349,8 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
         return fail_diverged(report, a, error);
 
     const bool is_short = a->queue.counted < a->queue.terms.quorum;
-    if (is_short && a->experiment->attendance.if_short == FM_STOP_RUN)
+    if (is_short && (a->experiment->attendance.if_short == FM_STOP_RUN ||
+                     a->exchange.audience == FM_THE_SHARDS))
         return fail_short(report, a, error);
 
     if (a->phase >= FM_EVALUATING)
@@ -349,7 +359,7 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
         skip_round(a);
     if (a->exchange.task != FM_TASK_NONE)
         return next_exchange(a, error);
-    if (!is_private(a) || !a->context.has_secrets)
+    if (!is_private(a) || !a->context.is_deployed)
         return conclude(report, a, error);
 
     a->phase = FM_SEALING;

@@ -2,6 +2,7 @@
 
 #include "aggregator/resume.h"
 #include "algorithms/plugin.h"
+#include "algorithms/route.h"
 #include "base/file.h"
 #include "records/queries.h"
 
@@ -96,6 +97,8 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
     warn_of_idle_rounds(run);
+    if (fm_route_of(run->experiment)->warn)
+        FM_TRY(fm_route_of(run->experiment)->warn(&run->warnings, run->experiment, error));
     if (run->experiment->rounds < run->experiment->rounds_asked)
         fm_buffer_print(&run->warnings, "privacy.budget ends the run after round %zu of %zu\n",
                         run->experiment->rounds, run->experiment->rounds_asked);
@@ -150,7 +153,7 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
     FM_TRY(fm_recorder_load(run->recorder, &run->state, 0, error));
 
     const fm_aggregator_context context = {run->setup, &run->state, &run->data->test, run->pool,
-                                           .has_secrets = strcmp(run->mode, FM_DEPLOYED) == 0};
+                                           .is_deployed = strcmp(run->mode, FM_DEPLOYED) == 0};
     FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context, error), error,
               "run %zu", number);
     if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)

@@ -39,7 +39,8 @@ bool fm_aggregator_take_task(fm_message *task, fm_aggregator *a, fm_node_range s
         return false;
 
     *task = task_for(a, member->node);
-    a->ledger.report.bytes_down += fm_message_size(task);
+    if (a->exchange.audience != FM_THE_MEASURED)
+        a->ledger.report.bytes_down += fm_message_size(task);
     return true;
 }
 
@@ -64,7 +65,8 @@ void fm_aggregator_excuse(fm_aggregator *a, size_t node)
 
 size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
 {
-    const fm_member member = {node, a->roster.rows(a->roster.context, node)};
+    const bool is_shard = fm_experiment_is_shard(a->experiment, node);
+    const fm_member member = {node, is_shard ? 0 : a->roster.rows(a->roster.context, node)};
     return fm_halves_of(a->experiment)->node->needs(a->context.setup, member).update;
 }
 
@@ -119,7 +121,10 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
     const fm_member *member = current ? fm_queue_finish(&a->queue, update->from) : NULL;
     if (!member)
         return FM_OK;
-    a->ledger.report.bytes_up += fm_message_size(update);
+    if (a->exchange.audience != FM_THE_MEASURED) {
+        a->ledger.report.bytes_up += fm_message_size(update);
+        a->ledger.report.bytes_peer += update->bytes_peer;
+    }
 
     fm_rejection rejection = update->fault;
     rejection.node = member->node;
@@ -127,7 +132,8 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
     if (flaw)
         fm_reject(&rejection, "", "%s", flaw);
     if (!*rejection.reason && a->phase == FM_EXCHANGING)
-        a->algorithm->accept(a->half, &rejection, *member, update->payload);
+        a->algorithm->accept(a->half, &rejection,
+                             (fm_answer){*member, update->payload, .task = a->exchange.payload});
 
     const bool counts = !*rejection.reason;
     if (counts)

@@ -1,7 +1,7 @@
 /* The algorithms by name. A new one is a file in rules/, and two lines here. */
 #include "algorithms/algorithm.h"
 
-#include "algorithms/averaging.h"
+#include "algorithms/route.h"
 
 #include <string.h>
 
@@ -35,9 +35,8 @@ const fm_family fm_algorithm_family = {"algorithm", kinds};
 
 const fm_halves *fm_halves_of(const fm_experiment *experiment)
 {
-    static const fm_halves averaging = {&fm_averaging_aggregator, &fm_averaging_node};
     const fm_halves *own = fm_algorithm_of(experiment)->halves;
-    return own ? own : &averaging;
+    return own ? own : &fm_route_of(experiment)->halves;
 }
 
 bool fm_algorithm_is_known(const char *name)

@@ -6,13 +6,15 @@
  * in the updates, in whatever order they come. The engine addresses, counts, scores and records,
  * and knows nothing of what a payload holds.
  *
- * The algorithms for networks (fedmeme/algorithm.h) all share one pair of halves.
+ * The algorithms for networks (fedmeme/algorithm.h) all have the halves of their route (route.h).
  *
- * Neither half does I/O. What must outlast a task, it keeps in the fm_state that it is given.
+ * Neither half does I/O but through the post that it is lent. What must outlast a task, it keeps in
+ * the fm_state that it is given.
  */
 #ifndef FM_ALGORITHMS_ALGORITHM_H
 #define FM_ALGORITHMS_ALGORITHM_H
 
+#include "algorithms/post.h"
 #include "algorithms/setup.h"
 #include "base/thread.h"
 #include "data/partition.h"
@@ -29,7 +31,7 @@ enum {
 };
 
 typedef struct fm_member {
-    size_t node;
+    size_t node; /* or a shard */
     size_t rows; /* for training */
 } fm_member;
 
@@ -44,7 +46,25 @@ typedef struct fm_round {
     const fm_member *members; /* those drawn that have missed no exchange, in rising order */
     size_t member_count;
     size_t exchanges; /* finished so far */
+
+    fm_list awaited;         /* of size_t: the earlier rounds with a task still out, rising */
+    fm_round_report *report; /* for the half to give it a distance or a global step */
 } fm_round;
+
+/* What a task takes of its node, for a virtual clock. */
+typedef struct fm_cost {
+    double flops;
+    size_t bytes_down; /* besides its payload */
+    size_t bytes_up;
+} fm_cost;
+
+/* Whom an exchange waits for. */
+typedef enum fm_audience {
+    FM_THE_DRAWN = 0, /* nodes, as the experiment's attendance has it; under asynchrony, to train */
+    FM_THE_SHARDS,    /* all of its members: the run cannot go on without one */
+    FM_THE_MEASURED,  /* nodes, for the researcher alone: no virtual time passes and no byte counts
+                       */
+} fm_audience;
 
 /* Everything is borrowed until the exchange closes. */
 typedef struct fm_exchange {
@@ -52,7 +72,18 @@ typedef struct fm_exchange {
     const fm_member *members; /* in rising order */
     size_t member_count;
     fm_bytes payload;
+    fm_audience audience;
+
+    /* NULL for the cost of a round's training, as the node's half needs it. */
+    fm_cost (*cost)(const void *self, fm_member member);
 } fm_exchange;
+
+typedef struct fm_answer {
+    fm_member from;
+    fm_bytes payload;
+    size_t staleness; /* the rounds that have ended since its task was set */
+    fm_bytes task;    /* the payload of that */
+} fm_answer;
 
 /* All of it outlives the half. */
 typedef struct fm_aggregator_context {
@@ -60,7 +91,7 @@ typedef struct fm_aggregator_context {
     fm_state *state; /* empty, or from a checkpoint; FM_STATE_MODEL is the global model */
     const fm_dataset *test;
     fm_pool *pool;
-    bool has_secrets; /* privacy draws from the system's generator, and not from the seed */
+    bool is_deployed; /* privacy then draws from the system's generator, and not from the seed */
 } fm_aggregator_context;
 
 typedef struct fm_aggregator_half {
@@ -70,7 +101,7 @@ typedef struct fm_aggregator_half {
     fm_status (*open)(void *self, fm_exchange *exchange, const fm_round *round, fm_error *error);
 
     /* At most once for each member. Takes in all of the update, or none of it and says why. */
-    void (*accept)(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload);
+    void (*accept)(void *self, fm_rejection *rejection, fm_answer answer);
 
     /* Left out if too few updates came. The round then ends, and the next must not count them. */
     fm_status (*close)(void *self, fm_error *error);
@@ -80,6 +111,10 @@ typedef struct fm_aggregator_half {
     fm_status (*hash)(void *self, fm_digest *digest, fm_error *error);
 
     size_t (*memory)(const fm_setup *setup, size_t threads);
+
+    /* Optional: how far the schedule of the rate has come, where that is not the finished rounds.
+     */
+    size_t (*position)(const void *self);
 } fm_aggregator_half;
 
 /* One task on one node. */
@@ -96,9 +131,11 @@ typedef struct fm_work {
     fm_state *state;         /* FM_STATE_MODEL is the local model */
     const atomic_bool *stop; /* long work looks at it often, and gives up with FM_STOPPED */
     fm_pool *pool;           /* threads that this task has to itself, or NULL */
+    fm_post post;            /* for the two functions below */
 
     /* The outcome: */
     fm_bytes update; /* may point into the desk */
+    size_t bytes_peer;
     fm_scores scores;
     fm_rejection fault; /* the node's own finding that its training failed */
 } fm_work;
@@ -108,13 +145,20 @@ static inline fm_random fm_work_stream(const fm_work *work, fm_purpose purpose)
     return fm_random_stream(work->setup->experiment->seed, purpose, work->node, work->round);
 }
 
-/* What one node takes, at most. */
+/* As in post.h. They count what goes to another party's office, or comes from one. */
+FM_CHECKED fm_status fm_work_send(fm_work *work, fm_box box, fm_letter letter, fm_delivery delivery,
+                                  fm_error *error);
+FM_CHECKED fm_status fm_work_fetch(fm_letter *letter, fm_buffer *room, fm_work *work, fm_box box,
+                                   size_t least, fm_error *error);
+
+/* What one party takes, at most. */
 typedef struct fm_needs {
     size_t desk;  /* bytes while it works */
     size_t state; /* bytes from then on */
     size_t task;  /* bytes of its payload */
     size_t update;
-    double flops; /* to train for a round */
+    size_t letter; /* bytes of any one that it sends or gets */
+    double flops;  /* to train for a round */
 } fm_needs;
 
 /* A desk is one thread's scratch. It serves any node, and carries nothing from task to task. */
@@ -144,7 +188,7 @@ FM_CHECKED fm_status fm_algorithm_enter(const fm_algorithm *algorithm, fm_digest
                                         fm_error *error);
 fm_digest fm_algorithm_plugin(const fm_experiment *experiment);
 
-/* An algorithm that brings none has those for networks. */
+/* An algorithm that brings none has the route's. */
 const fm_halves *fm_halves_of(const fm_experiment *experiment);
 
 #endif

@@ -2,6 +2,7 @@
  * The aggregator's half of the algorithms for networks. An update goes through the codec, the
  * checks and the merge; the merged step through the algorithm's hook and the server optimiser.
  */
+#include "algorithms/asynchrony.h"
 #include "algorithms/averaging.h"
 #include "algorithms/codec.h"
 #include "algorithms/extras.h"
@@ -31,7 +32,8 @@ typedef struct averager {
     fm_round round;
     fm_buffer task;
     fm_outcome outcome;
-    double *scratch; /* [threads][2][FM_SPAN_FLOATS] */
+    float *refreshed; /* under asynchrony */
+    double *scratch;  /* [threads][2][FM_SPAN_FLOATS] */
 } averager;
 
 static void destroy(void *self)
@@ -45,6 +47,7 @@ static void destroy(void *self)
     fm_packer_cleanup(&a->packer);
     fm_referee_cleanup(&a->referee);
     fm_buffer_cleanup(&a->task);
+    fm_free(a->refreshed);
     fm_free(a->scratch);
     fm_free(a);
 }
@@ -80,6 +83,8 @@ static fm_status open_parts(averager *a, fm_error *error)
     FM_TRY(fm_merge_create(&a->merge, a->context, error));
     FM_TRY(fm_extras_open(&a->extras, a->context, error));
     FM_TRY(fm_packer_open(&a->packer, a->context.setup, error));
+    if (fm_asynchrony_is_on(a->experiment))
+        FM_TRY(FM_NEW(a->refreshed, a->sharing->size, error));
     FM_TRY(FM_NEW(a->scratch, fm_pool_size(a->context.pool) * 2 * FM_SPAN_FLOATS, error));
     return fm_plan_has_global(&a->experiment->plan)
                ? fm_referee_open(&a->referee, a->context, a->global, error)
@@ -136,24 +141,35 @@ static size_t place_of(const averager *a, fm_member member)
     return (size_t)(found - a->round.members);
 }
 
-static void accept_update(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
+static bool unpack(fm_update *update, averager *a, fm_rejection *rejection, fm_answer answer)
+{
+    const fm_setup *setup = a->context.setup;
+    const float *start = answer.task.data;
+    if (answer.payload.size != fm_update_bytes(setup)) {
+        fm_reject(rejection, "", "misshapen: %zu bytes, not %zu", answer.payload.size,
+                  fm_update_bytes(setup));
+        return false;
+    }
+    if (!fm_update_unpack(update, &a->packer, setup, start, answer.payload)) {
+        fm_reject(rejection, "", "misshapen: not what %s writes", a->experiment->codec.kind->name);
+        return false;
+    }
+
+    const fm_stale_meme stale = {update->meme, start, a->global, answer.staleness};
+    update->meme = fm_asynchrony_refresh(a->refreshed, a->experiment, a->sharing, stale);
+    return true;
+}
+
+static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)
 {
     averager *a = self;
-    const fm_setup *setup = a->context.setup;
-    if (!a->merge || from.rows == 0)
-        return;
-
     fm_update update;
-    if (payload.size != fm_update_bytes(setup)) {
-        fm_reject(rejection, "", "misshapen: %zu bytes, not %zu", payload.size,
-                  fm_update_bytes(setup));
-    } else if (!fm_update_unpack(&update, &a->packer, setup, a->global, payload)) {
-        fm_reject(rejection, "", "misshapen: not what %s writes", a->experiment->codec.kind->name);
-    } else if (fm_merge_admits(a->merge, rejection, update.meme) &&
-               fm_extras_admit(&a->extras, rejection, &update)) {
-        fm_merge_add(a->merge, place_of(a, from), update.meme,
-                     fm_extras_factor(&a->extras, &update));
-        fm_extras_add(&a->extras, place_of(a, from), &update);
+    double factor;
+    if (a->merge && answer.from.rows > 0 && unpack(&update, a, rejection, answer) &&
+        fm_merge_admits(a->merge, rejection, update.meme) &&
+        fm_extras_admit(&factor, &a->extras, rejection, &update)) {
+        fm_merge_add(a->merge, place_of(a, answer.from), update.meme, factor);
+        fm_extras_add(&a->extras, place_of(a, answer.from), &update);
     }
 }
 
@@ -229,10 +245,11 @@ static size_t memory(const fm_setup *setup, size_t threads)
     arrays +=
         (plan->has_guide ? 1U : 0) + (plan->sends_guide ? 2U : 0) + (plan->has_report ? 3U : 0);
     arrays += fm_codec_of(experiment->codec)->decode ? 2 : 0;
+    arrays += fm_asynchrony_is_on(experiment) ? 1 + fm_asynchrony_versions(experiment) : 0;
     return arrays * fm_sharing_bytes(&setup->sharing) + fm_merge_bytes(setup) +
            threads * fm_desk_judging_bytes(setup, setup->global.network);
 }
 
 const fm_aggregator_half fm_averaging_aggregator = {
-    create, destroy, open_exchange, accept_update, close_exchange, test, hash, memory,
+    create, destroy, open_exchange, accept_update, close_exchange, test, hash, .memory = memory,
 };

@@ -1,5 +1,6 @@
 #include "algorithms/combination.h"
 
+#include "algorithms/asynchrony.h"
 #include "algorithms/codec.h"
 #include "algorithms/faulty.h"
 #include "algorithms/merge_rule.h"
@@ -146,9 +147,9 @@ fm_status fm_combination_check_nodes(const fm_experiment *experiment, fm_error *
 {
     const fm_merge_rule *rule = fm_merge_rule_of(experiment->merge);
     const size_t fewest = rule->fewest ? rule->fewest(experiment->merge.settings) : 1;
-    if (experiment->nodes_per_round < fewest)
+    if (fm_asynchrony_buffer(experiment) < fewest)
         return FM_REFUSE(error, "merge: with these settings %s needs %zu nodes in a round, not %zu",
-                         rule->kind.name, fewest, experiment->nodes_per_round);
+                         rule->kind.name, fewest, fm_asynchrony_buffer(experiment));
     if (experiment->plan.pools_rows && experiment->nodes_per_round < experiment->nodes)
         return FM_REFUSE(error,
                          "nodes_per_round: %s trains on all rows in each round; leave it out",

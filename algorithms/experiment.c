@@ -1,7 +1,8 @@
 #include "algorithms/experiment.h"
 
-#include "algorithms/algorithm.h"
+#include "algorithms/asynchrony.h"
 #include "algorithms/combination.h"
+#include "algorithms/route.h"
 #include "base/file.h"
 #include "data/format.h"
 
@@ -63,6 +64,8 @@ static void complete(fm_experiment *experiment)
 
     fm_schedule_complete(&experiment->lr, experiment->rounds, experiment->data.holdout > 0);
     fm_algorithm_of(experiment)->plan(&experiment->plan, experiment->algorithm.settings);
+    if (fm_route_of(experiment)->plan)
+        fm_route_of(experiment)->plan(experiment);
     experiment->rounds_asked = experiment->rounds;
 }
 
@@ -97,6 +100,9 @@ static fm_status settle_nodes(fm_experiment *experiment, size_t fallback, fm_err
 
     FM_TRY(fm_attendance_check(&experiment->attendance, experiment->nodes,
                                experiment->nodes_per_round, error));
+    FM_TRY(fm_asynchrony_settle(experiment, error));
+    if (fm_route_of(experiment)->settle)
+        FM_TRY(fm_route_of(experiment)->settle(experiment, error));
     FM_TRY(fm_combination_check_nodes(experiment, error));
     FM_TRY(fit_budget(experiment, error));
     return index_overrides(experiment, error);

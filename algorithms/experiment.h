@@ -57,6 +57,8 @@ typedef struct fm_experiment {
     fm_attendance attendance;
     fm_data_settings data;
     fm_part algorithm;
+    fm_part route;
+    fm_part asynchrony;
     fm_part merge;
     fm_part server_optimizer;
     fm_part codec;
@@ -71,7 +73,9 @@ typedef struct fm_experiment {
     fm_devices devices;
     fm_part faulty;
 
-    fm_plan plan;        /* the algorithm's */
+    fm_plan plan;        /* the algorithm's, as the route has left it */
+    size_t shards;       /* the parties that are not nodes; see post.h */
+    size_t slots;        /* of a writer at one office; 0 if nothing goes by post */
     size_t rounds_asked; /* before privacy.budget had its say */
     fm_list overridden;  /* each node in an override with its profile's number, sorted */
     fm_arena arena;
@@ -139,6 +143,16 @@ static inline bool fm_plan_has_own(const fm_plan *plan)
 static inline fm_role fm_plan_own_role(const fm_plan *plan)
 {
     return fm_plan_has_own(plan) ? FM_LOCAL : FM_GLOBAL;
+}
+
+static inline size_t fm_experiment_parties(const fm_experiment *experiment)
+{
+    return experiment->nodes + experiment->shards;
+}
+
+static inline bool fm_experiment_is_shard(const fm_experiment *experiment, size_t party)
+{
+    return party > experiment->nodes;
 }
 
 /* The chance of each node to be drawn for a round. */

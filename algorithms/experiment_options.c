@@ -1,9 +1,10 @@
 /* The keys of an experiment file. */
-#include "algorithms/algorithm.h"
+#include "algorithms/asynchrony.h"
 #include "algorithms/codec.h"
 #include "algorithms/experiment.h"
 #include "algorithms/faulty.h"
 #include "algorithms/merge_rule.h"
+#include "algorithms/route.h"
 #include "algorithms/server_optimizer.h"
 #include "models/optimizer.h"
 
@@ -116,6 +117,11 @@ const fm_option fm_experiment_options[] = {
     {FM_OPTION(fm_experiment, data, group), .required = true, .members = fm_data_options},
     {FM_OPTION(fm_experiment, algorithm, part), .fallback = "\"fml\"",
      .family = &fm_algorithm_family, .help = "what nodes train and send"},
+    {FM_OPTION(fm_experiment, route, part), .fallback = "\"aggregator\"",
+     .family = &fm_route_family, .help = "where memes go"},
+    {FM_OPTION(fm_experiment, asynchrony, part), .fallback = "\"none\"",
+     .family = &fm_asynchrony_family,
+     .help = "whether a round goes on while some nodes still train"},
     {FM_OPTION(fm_experiment, merge, part), .fallback = "\"mean\"", .family = &fm_merge_family,
      .help = "how a round's memes become one step"},
     {FM_OPTION(fm_experiment, server_optimizer, part), .fallback = "\"sgd\"",

@@ -32,7 +32,7 @@ fm_status fm_extras_start(fm_extras *extras, const fm_round *round, fm_error *er
     return fm_buffer_zero(&extras->terms, terms * sizeof(double), error);
 }
 
-double fm_extras_factor(const fm_extras *extras, const fm_update *update)
+static double factor_of(const fm_extras *extras, const fm_update *update)
 {
     const fm_algorithm *algorithm = fm_algorithm_of(extras->experiment);
     return algorithm->weigh
@@ -40,7 +40,8 @@ double fm_extras_factor(const fm_extras *extras, const fm_update *update)
                : 1;
 }
 
-bool fm_extras_admit(fm_extras *extras, fm_rejection *rejection, const fm_update *update)
+bool fm_extras_admit(double *factor, fm_extras *extras, fm_rejection *rejection,
+                     const fm_update *update)
 {
     for (size_t i = 0; i < FM_NUMBERS; i++) {
         if (!isfinite(update->numbers[i])) {
@@ -49,10 +50,10 @@ bool fm_extras_admit(fm_extras *extras, fm_rejection *rejection, const fm_update
         }
     }
 
-    const double factor = fm_extras_factor(extras, update);
-    if (!(factor >= 0 && factor <= 1)) {
+    *factor = factor_of(extras, update);
+    if (!(*factor >= 0 && *factor <= 1)) {
         fm_reject(rejection, "", "out of range: its numbers weigh it by %.3g, not by 0 to 1",
-                  factor);
+                  *factor);
         return false;
     }
     return !extras->reports || fm_mean_admits(extras->reports, rejection, update->report);

@@ -21,13 +21,11 @@ FM_CHECKED fm_status fm_extras_open(fm_extras *extras, fm_aggregator_context con
                                     fm_error *error);
 void fm_extras_cleanup(fm_extras *extras);
 
-/* These follow their namesakes in merge.h. */
+/* These follow their namesakes in merge.h. `factor` is the algorithm's, for fm_merge_add. */
 FM_CHECKED fm_status fm_extras_start(fm_extras *extras, const fm_round *round, fm_error *error);
-bool fm_extras_admit(fm_extras *extras, fm_rejection *rejection, const fm_update *update);
+bool fm_extras_admit(double *factor, fm_extras *extras, fm_rejection *rejection,
+                     const fm_update *update);
 void fm_extras_add(fm_extras *extras, size_t place, const fm_update *update);
 fm_outcome fm_extras_finish(const fm_extras *extras);
-
-/* The algorithm's factor for an update that was admitted. */
-double fm_extras_factor(const fm_extras *extras, const fm_update *update);
 
 #endif

@@ -150,7 +150,7 @@ static void read_noised(double *step, const fm_merge *merge, size_t span)
     fm_entropy entropy = {0};
     fm_random random = fm_random_branch(
         fm_random_stream(experiment->seed, FM_FOR_NOISE, 0, merge->round.number), span);
-    random.entropy = merge->context.has_secrets ? &entropy : NULL;
+    random.entropy = merge->context.is_deployed ? &entropy : NULL;
 
     fm_mean_read(step, merge->mean, span, expected);
     for (size_t i = 0; i < merge->sharing->spans[span].count; i++)

@@ -82,9 +82,13 @@ typedef struct fm_round_report {
     size_t participants; /* nodes whose training counted */
     size_t bytes_up;
     size_t bytes_down;
+    size_t bytes_peer; /* between parties, past the aggregator */
     double seconds;
     double virtual_seconds; /* NaN without a virtual clock */
     double epsilon;         /* spent by now; 0 without privacy */
+    double staleness;       /* the mean of the updates that counted; NaN without asynchrony */
+    double distance;    /* between the nodes' memes, or replicas; NaN where there is one model */
+    size_t global_step; /* 0 without such a table */
     const fm_metric *metrics;
     size_t metric_count;
     const fm_rejection *rejections;

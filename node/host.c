@@ -48,8 +48,11 @@ static fm_status step(worker *self, fm_message *update, const fm_message *task, 
     const fm_host_options *options = &self->host->options;
     fm_node node = {options->setup,         task->to,
                     .test = options->test,  .desk = self->desk,
-                    .stop = &self->give_up, .pool = options->pool};
-    FM_TRY(fm_partition_share(&node.share, &self->rows, options->partition, node.number, error));
+                    .stop = &self->give_up, .pool = options->pool,
+                    .post = options->post};
+    if (!fm_experiment_is_shard(options->setup->experiment, node.number))
+        FM_TRY(
+            fm_partition_share(&node.share, &self->rows, options->partition, node.number, error));
     FM_TRY(fm_store_lend(&node.state, options->store, node.number, error));
 
     note_start(self, task);

@@ -20,6 +20,7 @@ typedef struct fm_host_options {
     const fm_partition *partition;
     const fm_dataset *test;
     fm_store *store;
+    fm_post post; /* only for a route that uses it */
 
     /* These may be set only for a host with one thread: */
     fm_journal *journal;

@@ -27,8 +27,11 @@ static fm_status record(const fm_journal *journal, const fm_message *task, const
         .participants = task->task == FM_TASK_TRAIN,
         .bytes_up = fm_message_size(update),
         .bytes_down = fm_message_size(task),
+        .bytes_peer = update->bytes_peer,
         .seconds = seconds,
         .virtual_seconds = NAN,
+        .staleness = NAN,
+        .distance = NAN,
         .metrics = metrics,
         .metric_count = update->scores.count,
     };

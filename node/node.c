@@ -90,6 +90,9 @@ static fm_status perform(fm_work *work, const fm_node *node, fm_error *error)
 {
     const fm_experiment *experiment = node->setup->experiment;
 
+    if (fm_experiment_is_shard(experiment, node->number))
+        return fm_halves_of(experiment)->node->perform(node->desk, work, error);
+
     /* A node that has lost its state folder since it trained has no model to score. */
     if (work->task == FM_TASK_EVALUATE && fm_plan_has_own(&experiment->plan) &&
         node->state->count == 0)
@@ -122,6 +125,7 @@ fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message
         .state = node->state,
         .stop = node->stop,
         .pool = node->pool,
+        .post = node->post,
     };
     FM_TRY(perform(&work, node, error));
 
@@ -132,6 +136,7 @@ fm_status fm_node_step(fm_message *update, const fm_node *node, const fm_message
         .from = node->number,
         .to = task->from,
         .rate = work.rate,
+        .bytes_peer = work.bytes_peer,
         .scores = work.scores,
         .fault = work.fault,
         .payload = work.update,

@@ -1,6 +1,7 @@
 /*
  * A node's state machine: a task goes in, its state changes, and an update comes out. It does no
  * I/O and reads no clock, so a node gives the same bits wherever and whenever it is run.
+ * A shard is a node without rows.
  */
 #ifndef FM_NODE_NODE_H
 #define FM_NODE_NODE_H
@@ -18,6 +19,7 @@ typedef struct fm_node {
     void *desk;
     const atomic_bool *stop;
     fm_pool *pool; /* may be NULL */
+    fm_post post;
 } fm_node;
 
 /* The update's payload lasts until the desk's next task. A failure spoils the state. */

@@ -7,7 +7,7 @@ static const char MAGIC[4] = {'F', 'M', 'E', 'M'};
 enum {
     SCORES_MEME = 1,
     PAYLOAD_ALIGNMENT = 8,
-    FIXED_BYTES = 8 + 2 + 24 + 5 * 4 + 8 + 8 + 1 + 2 * 4 + 5 * 8 + 8,
+    FIXED_BYTES = 8 + 2 + 24 + 5 * 4 + 3 * 8 + 1 + 2 * 4 + 5 * 8 + 8,
     SCORE_BYTES = 1 + 1 + 8 + 8 + 4,
 };
 
@@ -47,6 +47,7 @@ fm_status fm_message_encode_head(fm_buffer *head, const fm_message *message, fm_
     fm_put_u64(head, message->token);
 
     fm_put_f64(head, message->rate);
+    fm_put_u64(head, message->bytes_peer);
     fm_put_scores(head, &message->scores);
     fm_put_text(head, message->fault.tensor);
     fm_put_text(head, message->fault.reason);
@@ -123,6 +124,7 @@ fm_status fm_message_decode(fm_message *message, fm_bytes wire, fm_error *error)
     message->token = fm_get_u64(&reader);
 
     message->rate = fm_get_f64(&reader);
+    message->bytes_peer = fm_get_u64(&reader);
     fm_get_scores(&reader, &message->scores);
     get_printable(&reader, message->fault.tensor, sizeof message->fault.tensor);
     get_printable(&reader, message->fault.reason, sizeof message->fault.reason);

@@ -20,6 +20,7 @@
  *     u32 first node, u32 node count   the nodes that the sending host serves
  *     u64 token
  *     f64 rate
+ *     u64 bytes_peer
  *     scores                           see fm_put_scores
  *     text tensor, text reason         why a node's training failed, or why a message is refused
  *     u64 size, u64 fingerprint        `whole`
@@ -112,8 +113,9 @@ typedef struct fm_message {
     size_t from; /* a node, or 0 for the aggregator */
     size_t to;
     fm_node_range served;
-    uint64_t token; /* a deployed node's */
-    double rate;    /* in a task, the round's; in an update, the one that the node used */
+    uint64_t token;    /* a deployed node's */
+    double rate;       /* in a task, the round's; in an update, the one that the node used */
+    size_t bytes_peer; /* in an update, what its task sent and fetched by post */
     fm_scores scores;
     fm_rejection fault;
 

@@ -48,6 +48,10 @@ CREATE TABLE rounds (
     bytes_down      INTEGER NOT NULL,
     virtual_seconds REAL,             -- if the experiment has devices, and is simulated
     epsilon         REAL,             -- under privacy: spent by the end of this round
+    bytes_peer      INTEGER NOT NULL DEFAULT 0, -- between nodes and shards, past the aggregator
+    staleness       REAL,             -- under asynchrony: the mean of the updates that counted
+    distance        REAL,             -- between the nodes' memes, or between replicas
+    global_step     INTEGER,          -- with such a table: the batches of all nodes so far
     PRIMARY KEY (run_id, round)
 ) WITHOUT ROWID;
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "data/survey.h"
 #include "node/host.h"
+#include "node/mailroom.h"
 #include "records/queries.h"
 #include "sim/budget.h"
 #include "sim/census.h"
@@ -120,6 +121,7 @@ typedef struct engine {
     const char *urls[1];
     fm_port *port;
     fm_store *store;
+    fm_mailroom *mailroom;
     fm_host *host;
     fm_server server;
 } engine;
@@ -128,6 +130,7 @@ static void engine_cleanup(engine *e)
 {
     fm_server_cleanup(&e->server);
     fm_host_destroy(e->host);
+    fm_mailroom_destroy(e->mailroom);
     fm_store_destroy(e->store);
     fm_port_destroy(e->port);
 }
@@ -136,7 +139,7 @@ static fm_status start_engine(engine *e, fm_sim *sim, fm_error *error)
 {
     fm_run *run = &sim->run;
     const size_t number = fm_recorder_run(run->recorder);
-    const size_t nodes = run->experiment->nodes;
+    const size_t parties = fm_experiment_parties(run->experiment);
     const fm_roster roster = fm_devices_are_set(&run->experiment->devices)
                                  ? (fm_roster){sim, training_rows, is_online, arrival}
                                  : (fm_roster){sim, .rows = training_rows};
@@ -146,17 +149,19 @@ static fm_status start_engine(engine *e, fm_sim *sim, fm_error *error)
     e->urls[0] = e->url.text;
     FM_TRY(fm_port_create(&e->port, &(fm_port_options){.urls = {1, e->urls}}, error));
     FM_TRY(fm_store_create(&e->store, run->recorder, sim->plan.memory, error));
+    FM_TRY(fm_mailroom_create(&e->mailroom, e->store, run->experiment->nodes, error));
 
     const fm_host_options options = {
         .messenger = {.options = {e->url.text, .timeout = CALL_TIMEOUT},
-                      .courier = {{{1, nodes}, .run = number},
+                      .courier = {{{1, parties}, .run = number},
                                   SIZE_MAX,
                                   .largest_answer = SIZE_MAX}},
-        .threads = fm_min(run->threads, nodes),
+        .threads = fm_min(run->threads, parties),
         .setup = run->setup,
         .partition = sim->partition,
         .test = &run->data->test,
         .store = e->store,
+        .post = fm_mailroom_post(e->mailroom),
     };
     return fm_host_create(&e->host, &options, error);
 }

@@ -44,7 +44,7 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
     } else if (round->exchanges == 1) {
         *exchange = (fm_exchange){.task = ASK};
     } else if (round->exchanges == 2) {
-        *exchange = (fm_exchange){TELL, c->even, 0, {&c->total, sizeof c->total}};
+        *exchange = (fm_exchange){TELL, c->even, 0, .payload = {&c->total, sizeof c->total}};
         for (size_t i = 0; i < round->member_count; i++)
             if (round->members[i].node % 2 == 0)
                 c->even[exchange->member_count++] = round->members[i];
@@ -52,15 +52,16 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
     return FM_OK;
 }
 
-static void accept_update(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
+static void accept_update(void *self, fm_rejection *rejection, fm_answer update)
 {
     census *c = self;
+    const fm_member from = update.from;
     if (from.node == c->liar) {
         fm_reject(rejection, "", "implausible");
         return;
     }
 
-    const size_t answer = fm_get_u64(&(fm_reader){.rest = payload});
+    const size_t answer = fm_get_u64(&(fm_reader){.rest = update.payload});
     c->total += answer == from.rows ? answer : 0;
     fm_buffer_print(&c->trace, "%zu:%zu ", from.node, answer);
 }

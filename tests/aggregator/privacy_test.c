@@ -141,7 +141,7 @@ static void assert_standard_normal(const double *values, size_t count)
     assert_near(moments[2], 3, 6 * sqrt(96.0 / (double)count));
 }
 
-static void assert_noise_of_its_size(bool has_secrets)
+static void assert_noise_of_its_size(bool is_deployed)
 {
     enum {
         WEIGHTS = 64 * 500
@@ -150,7 +150,7 @@ static void assert_noise_of_its_size(bool has_secrets)
     static double sum[WEIGHTS];
     static float before[WEIGHTS];
 
-    FM_OWNED(rig) r = {.has_secrets = has_secrets};
+    FM_OWNED(rig) r = {.is_deployed = is_deployed};
     rig_open(&r, WIDE "algorithm=fedavg nodes=8 nodes_per_round=2 rounds=4 train.lr_scale=0 "
                       "privacy={'clip':0.5,'noise':3}");
     memset(sum, 0, sizeof sum);
@@ -280,9 +280,9 @@ TEST(settings_that_would_void_the_guarantee_are_refused)
 }
 
 /* Who trains in each of 8 rounds among 8 nodes, as bits. */
-static uint64_t sample_of(bool has_secrets)
+static uint64_t sample_of(bool is_deployed)
 {
-    FM_OWNED(rig) r = {.has_secrets = has_secrets};
+    FM_OWNED(rig) r = {.is_deployed = is_deployed};
     rig_open(&r, PRIVATE "algorithm=fedavg nodes=8 nodes_per_round=4 rounds=8");
 
     uint64_t bits = 0;
@@ -295,9 +295,9 @@ static uint64_t sample_of(bool has_secrets)
     return bits;
 }
 
-static fm_digest model_of_all_nodes(bool has_secrets)
+static fm_digest model_of_all_nodes(bool is_deployed)
 {
-    FM_OWNED(rig) r = {.has_secrets = has_secrets};
+    FM_OWNED(rig) r = {.is_deployed = is_deployed};
     rig_open(&r, PRIVATE);
     finish_round(&r);
     return rig_hash(&r);
@@ -345,7 +345,7 @@ TEST(a_secret_draw_waits_for_its_commit_and_a_restart_from_there_does_not_draw_a
 {
     static const char SETTINGS[] = PRIVATE "algorithm=fedavg server_optimizer=adam rounds=2 "
                                            "finetune.epochs=1 faulty={'kind':'nan','share':0.25}";
-    FM_OWNED(rig) r = {.has_secrets = true};
+    FM_OWNED(rig) r = {.is_deployed = true};
     rig_open(&r, SETTINGS);
 
     for (size_t round = 1; round <= 2; round++) {
@@ -362,7 +362,7 @@ TEST(a_secret_draw_waits_for_its_commit_and_a_restart_from_there_does_not_draw_a
         assert_int_equal(rig_serve(&r, ALL_NODES), 0);
         assert_false(fm_aggregator_task_of(&task, r.aggregator, 2));
 
-        FM_OWNED(rig) restarted = {.has_secrets = true};
+        FM_OWNED(rig) restarted = {.is_deployed = true};
         restart_from(&restarted, &r, SETTINGS);
         assert_int_equal(fm_aggregator_finished_rounds(restarted.aggregator), round - 1);
         assert_same_reports(finish_round(&restarted), finish_round(&r));

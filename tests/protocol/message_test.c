@@ -13,6 +13,7 @@ static const fm_message UPDATE = {
     .served = {8, 9},
     .token = 15,
     .rate = 0.5,
+    .bytes_peer = 24,
     .scores_meme = true,
     .scores = {1, {{FM_MEME, FM_HOLDOUT, .loss = 2, .accuracy = 1, .samples = 10}}},
     .fault = {.tensor = "w", .reason = "no"},
@@ -31,6 +32,7 @@ static const char GOLDEN[] = "FMEM\1\0\0\0"                       /* version */
                              "\10\0\0\0\11\0\0\0"                 /* served */
                              "\17\0\0\0\0\0\0\0"                  /* token */
                              "\0\0\0\0\0\0\xe0\x3f"               /* rate */
+                             "\30\0\0\0\0\0\0\0"                  /* bytes by post */
                              "\1\2\1"                             /* one score: model, split */
                              "\0\0\0\0\0\0\0\x40"                 /* loss */
                              "\0\0\0\0\0\0\xf0\x3f"               /* accuracy */
@@ -111,16 +113,16 @@ TEST(an_unknown_type_flag_model_or_split_is_refused)
     assert_refused(decode_changed(8, 0), "malformed");
     assert_refused(decode_changed(8, 18), "malformed");
     assert_refused(decode_changed(9, 2), "malformed");
-    assert_refused(decode_changed(71, FM_ROLES), "malformed");
-    assert_refused(decode_changed(72, FM_SPLITS), "malformed");
+    assert_refused(decode_changed(79, FM_ROLES), "malformed");
+    assert_refused(decode_changed(80, FM_SPLITS), "malformed");
 }
 
 TEST(a_piece_lies_within_its_whole)
 {
-    assert_ok(decode_changed(120, 17));
-    assert_refused(decode_changed(120, 18), "malformed");
-    assert_refused(decode_changed(127, 255), "malformed");
-    assert_refused(decode_changed(104, 0), "malformed");
+    assert_ok(decode_changed(128, 17));
+    assert_refused(decode_changed(128, 18), "malformed");
+    assert_refused(decode_changed(135, 255), "malformed");
+    assert_refused(decode_changed(112, 0), "malformed");
 }
 
 TEST(a_peers_words_come_out_printable)

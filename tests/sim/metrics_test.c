@@ -101,12 +101,12 @@ TEST(what_needs_a_test_set_is_refused_without_one)
 
 TEST(traffic_is_the_bytes_on_the_wire)
 {
-    /* 64 x 4 weights and 4 biases padded to 16; a head of 128 bytes, or 176 with two scores. */
+    /* 64 x 4 weights and 4 biases padded to 16; a head of 136 bytes, or 184 with two scores. */
     const double model = (256 + 16) * 4;
     simulate("data.holdout=0 eval.every=10");
-    assert_near(query_number("SELECT bytes_down FROM rounds WHERE round = 1"), 4 * (128 + model),
+    assert_near(query_number("SELECT bytes_down FROM rounds WHERE round = 1"), 4 * (136 + model),
                 0);
-    assert_near(query_number("SELECT bytes_up FROM rounds WHERE round = 1"), 4 * (176 + model), 0);
+    assert_near(query_number("SELECT bytes_up FROM rounds WHERE round = 1"), 4 * (184 + model), 0);
 }
 
 TEST(a_node_without_rows_has_null_metrics_and_takes_no_part)

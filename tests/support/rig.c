@@ -75,7 +75,7 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
 
     const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
     const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool,
-                                           r->has_secrets};
+                                           r->is_deployed};
     assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, error));
     assert_ok(fm_halves_of(experiment)->node->create_desk(&r->desk, error));
 }

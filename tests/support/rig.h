@@ -59,7 +59,7 @@ typedef struct rig {
 
     /* For a test to set: */
     bool has_strangers; /* before it is opened: nodes come and go, as deployed ones do */
-    bool has_secrets;   /* before it is opened, too */
+    bool is_deployed;   /* before it is opened, too */
     bool away[RIG_MOST_NODES + 1];
     fm_pool *node_pool; /* borrowed */
 } rig;

@@ -76,22 +76,22 @@ static bool is_plain_mean(const audit *books)
            fm_server_optimizer_is_plain(experiment->server_optimizer);
 }
 
-static void accept_watched(void *self, fm_rejection *rejection, fm_member from, fm_bytes payload)
+static void accept_watched(void *self, fm_rejection *rejection, fm_answer answer)
 {
     audit *books = watch.books;
     const size_t round = books->rounds + 1;
-    require(!books->accepted[from.node]);
-    require(books->trained[round][from.node]);
-    require(fingerprint_of(payload) == books->updates[round][from.node]);
-    books->accepted[from.node] = true;
+    require(!books->accepted[answer.from.node]);
+    require(books->trained[round][answer.from.node]);
+    require(fingerprint_of(answer.payload) == books->updates[round][answer.from.node]);
+    books->accepted[answer.from.node] = true;
 
     const bool by_rows = strcmp(watch.algorithm.kind.name, "fedavg") == 0;
-    const double weight = by_rows ? (double)rows_of(books, from.node) : 1;
+    const double weight = by_rows ? (double)rows_of(books, answer.from.node) : 1;
     for (size_t i = 0; is_plain_mean(books) && i < MODEL_FLOATS; i++)
-        books->sums[i] += weight * ((const float *)payload.data)[i];
+        books->sums[i] += weight * ((const float *)answer.payload.data)[i];
     books->weight += weight;
 
-    watch.real->accept(self, rejection, from, payload);
+    watch.real->accept(self, rejection, answer);
 }
 
 const fm_algorithm *audit_watch(audit *books, const fm_algorithm *algorithm)

@@ -1,0 +1,16 @@
+/* The routes by name. A new one is a folder's worth in routes/, and two lines here. */
+#include "algorithms/route.h"
+
+#include "algorithms/averaging.h"
+
+const fm_route fm_route_aggregator = {
+    .kind = {.name = "aggregator", .help = "The aggregator merges the memes into a global model."},
+    .halves = {&fm_averaging_aggregator, &fm_averaging_node},
+};
+
+static const fm_kind *const kinds[] = {
+    &fm_route_aggregator.kind,
+    NULL,
+};
+
+const fm_family fm_route_family = {.noun = "route", .kinds = kinds};
