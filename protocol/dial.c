@@ -114,7 +114,11 @@ bool fm_dial_is_over(const fm_dial *dial)
            (dial->url->scheme == FM_SCHEME_TLS && pipe.id != 0 && fm_runtime_has_ended(pipe));
 }
 
-/* A peer that dies in mid-handshake sends neither a bad certificate nor an alert. */
+/*
+ * A peer that dies in mid-handshake sends neither a bad certificate nor an alert. But no alert does
+ * not mean no refusal: nng closes without sending one that is queued behind an unfinished write,
+ * and does not read one that a reset has overtaken. Only another dial can tell the two apart.
+ */
 static fm_status check_certificates(const fm_dial *dial, fm_error *error)
 {
     if (has_heard(dial, FM_NOTICE_UNTRUSTED) || has_heard(dial, FM_NOTICE_WRONG_ROLE))
@@ -148,8 +152,10 @@ static fm_status explain_code(int code, fm_scheme scheme, fm_error *error)
     case NNG_ECONNRESET:
         return FM_FAIL(error,
                        "the other end broke off the handshake: it has just stopped, is no "
-                       "aggregator, or listens %s TLS",
-                       scheme == FM_SCHEME_TLS ? "without" : "with");
+                       "aggregator, %s",
+                       scheme == FM_SCHEME_TLS
+                           ? "listens without TLS, or refuses our certificate; see its log"
+                           : "or listens with TLS");
     default:
         return FM_FAIL(error, "cannot connect: %s", nng_strerror(code));
     }

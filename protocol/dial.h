@@ -26,7 +26,7 @@ nng_socket fm_dial_socket(const fm_dial *dial);
 /* Whether the connection has failed or ended. */
 bool fm_dial_is_over(const fm_dial *dial);
 
-/* Why it is over: FM_INVALID for a certificate that either end refused, and otherwise FM_FAILED. */
+/* Why it is over: FM_INVALID for a certificate that is known to be refused, or else FM_FAILED. */
 FM_CHECKED fm_status fm_dial_explain(const fm_dial *dial, fm_error *error);
 
 #endif

@@ -103,7 +103,8 @@ const char *fm_link_name(const fm_link *link);
 /*
  * One try: dials if need be, sends `request`, and waits for the answer. It is FM_FAILED if another
  * try may do better, at once if the connection breaks; and FM_INVALID if either end has refused the
- * other's certificate. What `parcel` held is given up once the request has been copied.
+ * other's certificate. Word of the other end's refusal can be lost, and that try is FM_FAILED. What
+ * `parcel` held is given up once the request has been copied.
  */
 FM_CHECKED fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request,
                                   fm_error *error);

@@ -1,7 +1,6 @@
 /* Connections that end at any byte, against an aggregator at work. */
 #include "tests/deploy/fleet.h"
 
-#include <dirent.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,18 +14,6 @@ enum {
 /* nng's greeting, the length of a message, and the message. */
 static const char STREAM[GREETING_BYTES + LENGTH_BYTES + MESSAGE_BYTES] =
     "\0SP\0\0\x30\0\0\0\0\0\0\0\1\0\0\x80\0\0\1";
-
-static size_t files_of_hub(void)
-{
-    DIR *folder = opendir(fm_phrase_of("/proc/%d/fd", program_of(HUB)->pid).text);
-    require(folder != NULL);
-
-    size_t count = 0;
-    while (readdir(folder))
-        count++;
-    closedir(folder);
-    return count;
-}
 
 /* Every other one falls in or near the greeting, and the rest anywhere in the message. */
 static size_t bytes_before(size_t drop)
@@ -72,7 +59,7 @@ static void survive_drops(transport over)
     fleet_open(over, ENDLESS);
     start_hub("--max-connections 400 --lease 600");
     await_event(HUB, "waiting: *");
-    const size_t files = files_of_hub();
+    const size_t files = open_files_of(program_of(HUB)->pid);
 
     start_nodes("");
     await_round_of(NODES);
@@ -92,7 +79,7 @@ static void survive_drops(transport over)
     await_event(1, "trained: *");
     for (size_t node = 1; node <= NODES; node++)
         stop_member(node);
-    eventually(files_of_hub() <= files);
+    eventually(open_files_of(program_of(HUB)->pid) <= files);
     stop_member(HUB);
 }
 

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 
-#include <arpa/inet.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -103,19 +102,11 @@ int fleet_leave(void **state)
     return sandbox_leave(state);
 }
 
-/*
- * Bound, but not listening. So an aggregator may listen there, and while none does, the system
- * gives the port to no one else, whom the nodes would then dial.
- */
 static unsigned reserve_port(void)
 {
-    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
-    socklen_t size = sizeof address;
-    const int file = fleet.reservation = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    require(file >= 0 && bind(file, (struct sockaddr *)&address, size) == 0);
-    require(setsockopt(file, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0);
-    require(getsockname(file, (struct sockaddr *)&address, &size) == 0);
-    return ntohs(address.sin_port);
+    unsigned port;
+    fleet.reservation = raw_reserve(&port);
+    return port;
 }
 
 /* Making a link dials nothing. */

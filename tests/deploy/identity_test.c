@@ -55,10 +55,50 @@ TEST(a_certificate_of_another_ca_is_refused)
     make_authority("other");
     issue_node("other", "node-1");
 
-    start_guest("--certs other/node-1");
-    await_failure(GUEST, 2, "*the aggregator's certificate is not from our CA*");
-    await_event(HUB, "refused*another CA*");
+    /* The node's alert can be lost, and it does not dial again by itself. */
+    for (int dials = 0; count_events(HUB, "refused*another CA*") == 0; dials++) {
+        require(dials < MOST_DIALS);
+        start_guest("--certs other/node-1");
+        await_failure(GUEST, 2, "*the aggregator's certificate is not from our CA*");
+    }
     assert_rows("SELECT name FROM nodes", "");
+}
+
+static int hang_up_first(__attribute__((unused)) int trusted, X509_STORE_CTX *check)
+{
+    const SSL *hub = X509_STORE_CTX_get_ex_data(check, SSL_get_ex_data_X509_STORE_CTX_idx());
+    shutdown(SSL_get_fd(hub), SHUT_RDWR);
+    return 0;
+}
+
+/* As an aggregator that trusts no one. Leaves the connection open, so that no reset is sent. */
+static int refuse_next(int listener, bool loses_alert)
+{
+    FM_OWNED(SSL_CTX) *context = foreign_tls("ca/hub");
+    FM_OWNED(SSL) *hub = SSL_new(context);
+    const int file = accept(listener, NULL, NULL);
+    require(hub && SSL_set_fd(hub, file) == 1);
+
+    SSL_set_verify(hub, SSL_VERIFY_PEER, loses_alert ? hang_up_first : NULL);
+    assert_true(SSL_accept(hub) <= 0);
+    return file;
+}
+
+TEST(a_node_whose_refusal_is_lost_on_the_way_suspects_it_and_dials_until_it_knows)
+{
+    fleet_open(OVER_TLS, "");
+    unsigned port;
+    const int listener = raw_listen(&port);
+    start_node(1, fm_phrase_of("--connect tls+tcp://127.0.0.1:%u", port).text);
+
+    close(refuse_next(listener, true));
+    close(refuse_next(listener, true));
+    await_event(1, "outage: *or refuses our certificate; see its log*");
+
+    const int last = refuse_next(listener, false);
+    await_failure(1, 2, "*the aggregator does not accept our certificate*");
+    close(last);
+    close(listener);
 }
 
 static void revoke_at_hub(const char *name)
@@ -195,6 +235,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         deployed(a_peer_without_a_certificate_is_refused_and_nothing_falls_back_to_plain_text),
         deployed(a_certificate_of_another_ca_is_refused),
+        deployed(a_node_whose_refusal_is_lost_on_the_way_suspects_it_and_dials_until_it_knows),
         deployed(a_revoked_certificate_is_refused),
         deployed(a_node_that_is_revoked_during_a_run_is_sent_away_and_not_waited_for),
         deployed(the_name_or_number_of_another_node_is_refused),

@@ -134,17 +134,19 @@ TEST(a_link_finds_a_restarted_port_without_an_error)
 {
     FM_OWNED(line) l = {0};
     FM_OWNED(call) c = {0};
-    line_open(&l, ANY_TCP);
-    const size_t files = open_files();
+    unsigned port;
+    const int reservation = raw_reserve(&port);
+    const fm_phrase url = fm_phrase_of("tcp://127.0.0.1:%u", port);
+    line_open(&l, url.text);
     round_trip(&l, &c);
 
     /* The port closes first, and so its address is left in TIME_WAIT. */
-    const fm_phrase url = l.url;
     line_cleanup(&l);
-    eventually(open_files() < files);
+    eventually(open_sockets() == 1);
 
     line_open(&l, url.text);
     round_trip(&l, &c);
+    close(reservation);
 }
 
 TEST(the_socket_of_a_killed_port_is_taken_over_but_not_that_of_a_live_one)

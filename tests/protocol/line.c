@@ -4,9 +4,11 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Not in the line, as a failed test leaves its port open, and that may go on writing. */
 static pthread_mutex_t log_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -204,15 +206,29 @@ int raw_connect(const char *url)
     return file;
 }
 
-int raw_listen(unsigned *port)
+static int raw_bind(unsigned *port)
 {
     struct sockaddr_in address = loopback(0);
     socklen_t size = sizeof address;
     const int file = raw_open();
-    require(bind(file, (struct sockaddr *)&address, size) == 0 && listen(file, 16) == 0);
+    require(bind(file, (struct sockaddr *)&address, size) == 0);
     require(getsockname(file, (struct sockaddr *)&address, &size) == 0);
 
     *port = ntohs(address.sin_port);
+    return file;
+}
+
+int raw_listen(unsigned *port)
+{
+    const int file = raw_bind(port);
+    require(listen(file, 16) == 0);
+    return file;
+}
+
+int raw_reserve(unsigned *port)
+{
+    const int file = raw_bind(port);
+    require(setsockopt(file, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0);
     return file;
 }
 
@@ -245,14 +261,38 @@ SSL_CTX *foreign_tls(const char *certs)
     return context;
 }
 
-size_t open_files(void)
+/* One that was inherited does not close on exec. */
+static bool is_own_socket(int file)
 {
-    DIR *folder = opendir("/proc/self/fd");
+    int protocol;
+    socklen_t size = sizeof protocol;
+    return getsockopt(file, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) == 0 &&
+           protocol == IPPROTO_TCP && fcntl(file, F_GETFD) != 0;
+}
+
+static size_t count_files(pid_t process, bool only_sockets)
+{
+    DIR *folder = opendir(fm_phrase_of("/proc/%d/fd", process).text);
     require(folder != NULL);
 
     size_t count = 0;
-    while (readdir(folder))
-        count++;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        count += !only_sockets || is_own_socket((int)strtol(entry->d_name, NULL, 10));
     closedir(folder);
     return count;
+}
+
+size_t open_files_of(pid_t process)
+{
+    return count_files(process, false);
+}
+
+size_t open_files(void)
+{
+    return count_files(getpid(), false);
+}
+
+size_t open_sockets(void)
+{
+    return count_files(getpid(), true);
 }

@@ -15,6 +15,7 @@
 enum {
     PATIENCE = 30,
     TICKS_OF_PATIENCE = PATIENCE * 20,
+    MOST_DIALS = 40, /* until an alert gets through; a busy machine loses a few in a hundred */
 };
 
 /* Fails the test if that takes longer than any machine should. */
@@ -84,6 +85,12 @@ int raw_connect(const char *url);
 int raw_listen(unsigned *port);
 void raw_send(int file, const void *data, size_t size);
 
+/*
+ * Bound, but not listening. So a port may listen there, and while none does, the system gives that
+ * number to no one else, whom a link would then dial.
+ */
+int raw_reserve(unsigned *port);
+
 /* Both halves of nng's greeting, as a requester. */
 void raw_greet(int file);
 
@@ -94,5 +101,9 @@ FM_DEFINE_CLEANUP(SSL, SSL_free)
 
 unsigned port_of(const char *url);
 size_t open_files(void);
+size_t open_files_of(pid_t process);
+
+/* The TCP sockets that this process has made. nng closes its own some time after it is asked to. */
+size_t open_sockets(void);
 
 #endif

@@ -2,41 +2,50 @@
  * Who gets in, and what both ends are told of those who do not.
  *
  * nng does not say which end a failed handshake was at. So where both are ours, the link is in a
- * process of its own, as a node's is: this program again, given a URL and a bundle.
+ * process of its own, as a node's is: this program again, given a URL, a bundle and its patience.
+ *
+ * The alert by which one end tells the other of a refusal can be lost, so the end that is to be
+ * told gets as many dials as it needs. The end that refuses gets one.
  */
 #include "base/file.h"
+#include "protocol/messenger.h"
 #include "tests/protocol/line.h"
 
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static fm_status dial(const char *url, const char *certs, fm_error *error)
+static fm_status dial(const char *url, const char *certs, double patience, fm_error *error)
 {
-    const fm_link_options options = {url, {.certs = *certs ? certs : NULL}, .timeout = PATIENCE};
-    FM_OWNED(fm_link) *link = NULL;
-    FM_OWNED(fm_parcel) parcel = {0};
-    FM_TRY(fm_link_create(&link, &options, error));
-    return fm_link_call(link, &parcel, &(fm_message){.type = FM_MESSAGE_POLL}, error);
+    FM_OWNED(fm_messenger) messenger = {
+        {url, {.certs = *certs ? certs : NULL}, .timeout = PATIENCE}, .patience = patience};
+    fm_message answer;
+    FM_TRY(fm_messenger_open(&messenger, error));
+    return fm_messenger_ask(&answer, &messenger, &(fm_message){.type = FM_MESSAGE_POLL}, error);
 }
 
-static _Noreturn void be_child(const char *url, const char *certs)
+static _Noreturn void be_child(char *const *words)
 {
     fm_error error = {""};
-    const fm_status status = dial(url, certs, &error);
+    const fm_status status = dial(words[1], words[2], strtod(words[3], NULL), &error);
     write_text("said", error.message);
     _exit((int)status);
 }
 
+enum {
+    ONCE = 0 /* as a patience */
+};
+
 /* Fills check_error with what the child said. */
-static fm_status dial_apart(const char *start, const line *l, const char *certs)
+static fm_status dial_apart(const char *start, const line *l, const char *certs, int patience)
 {
     fm_phrase words[] = {fm_phrase_of("/proc/self/exe"),
                          fm_phrase_of("%s:%u", start, port_of(l->url.text)),
-                         fm_phrase_of("%s", certs)};
-    char *const list[] = {words[0].text, words[1].text, words[2].text, NULL};
+                         fm_phrase_of("%s", certs), fm_phrase_of("%d", patience)};
+    char *const list[] = {words[0].text, words[1].text, words[2].text, words[3].text, NULL};
 
     pid_t child;
     int status;
@@ -87,9 +96,11 @@ TEST(a_node_of_another_authority_refuses_the_aggregator)
     open_hub(&l);
     make_authority("other");
     issue_node("other", "alice");
-    assert_refused(dial_apart(TLS_HOST, &l, "other/alice"),
-                   "the aggregator's certificate is not from our CA");
-    await_log(&l, "it belongs to another CA");
+    for (int dials = 0; times_logged("it belongs to another CA") == 0; dials++) {
+        require(dials < MOST_DIALS);
+        assert_refused(dial_apart(TLS_HOST, &l, "other/alice", ONCE),
+                       "the aggregator's certificate is not from our CA");
+    }
 }
 
 TEST(a_certificate_of_another_authority_is_refused)
@@ -107,7 +118,8 @@ TEST(a_certificate_of_another_authority_is_refused)
     fm_buffer_append(&both, ours.data, ours.size);
     write_bytes("other/alice/ca.pem", fm_buffer_bytes(&both));
 
-    assert_refused(dial_apart(TLS_HOST, &l, "other/alice"), "does not accept our certificate");
+    assert_refused(dial_apart(TLS_HOST, &l, "other/alice", PATIENCE),
+                   "does not accept our certificate");
     await_log(&l, "a peer's certificate is not from our CA, or has expired");
 }
 
@@ -156,7 +168,7 @@ TEST(an_aggregator_is_refused_under_a_name_that_its_certificate_lacks)
     issue_node("ca", "alice");
     issue_dated("ca", "hub", "named", "localhost", 0);
     line_open(&l, ANY_TLS);
-    assert_refused(dial_apart(TLS_HOST, &l, "ca/alice"), "`--host 127.0.0.1`");
+    assert_refused(dial_apart(TLS_HOST, &l, "ca/alice", ONCE), "`--host 127.0.0.1`");
 }
 
 TEST(plain_tcp_and_tls_do_not_mix)
@@ -164,11 +176,11 @@ TEST(plain_tcp_and_tls_do_not_mix)
     FM_OWNED(line) l = {0};
     FM_OWNED(line) plain = {0};
     open_hub(&l);
-    assert_failed(dial_apart("tcp://127.0.0.1", &l, ""), "listens with TLS");
+    assert_failed(dial_apart("tcp://127.0.0.1", &l, "", ONCE), "listens with TLS");
     await_log(&l, "a peer does not speak TLS");
 
     line_open(&plain, ANY_TCP);
-    assert_failed(dial_apart(TLS_HOST, &plain, "ca/alice"), " TLS");
+    assert_failed(dial_apart(TLS_HOST, &plain, "ca/alice", ONCE), " TLS");
 }
 
 static fm_status use_bundle(const char *certs)
@@ -255,8 +267,8 @@ TEST(many_handshakes_at_once_all_succeed)
 
 int main(int count, char **words)
 {
-    if (count == 3)
-        be_child(words[1], words[2]);
+    if (count == 4)
+        be_child(words);
 
     const struct CMUnitTest tests[] = {
         sandboxed(a_peer_without_a_certificate_is_refused),

@@ -126,6 +126,7 @@ TEST(after_a_timeout_the_connection_is_given_up_and_its_answer_is_dropped)
     assert_failed(call_finish(&c), "did not answer in 1");
     eventually(fm_port_count(l.port).connections == 0);
 
+    fm_link_set_timeout(c.link, PATIENCE);
     call_start(&c, l.url.text, 2);
     const fm_caller next = await_poll(&l, 2);
     send_task(&l, late, 1);
@@ -135,21 +136,23 @@ TEST(after_a_timeout_the_connection_is_given_up_and_its_answer_is_dropped)
 
 TEST(an_address_where_nothing_listens_is_named_and_can_be_tried_again)
 {
-    static const char *const urls[] = {"inproc://later", "ipc://later.sock", ANY_TCP};
+    unsigned port;
+    const int reservation = raw_reserve(&port);
+    const fm_phrase tcp = fm_phrase_of("tcp://127.0.0.1:%u", port);
+    const char *const urls[] = {"inproc://later", "ipc://later.sock", tcp.text};
     for (size_t i = 0; i < FM_COUNT(urls); i++) {
         FM_OWNED(line) l = {0};
         FM_OWNED(call) c = {0};
-        const size_t files = i > 0 ? open_files() : SIZE_MAX;
         line_open(&l, urls[i]);
-        const fm_phrase url = l.url;
         line_cleanup(&l);
-        eventually(open_files() <= files);
+        eventually(open_sockets() == 1);
 
-        call_start(&c, url.text, 1);
-        assert_failed(call_finish(&c), fm_phrase_of("%s: nothing listens there", url.text).text);
-        line_open(&l, url.text);
+        call_start(&c, urls[i], 1);
+        assert_failed(call_finish(&c), fm_phrase_of("%s: nothing listens there", urls[i]).text);
+        line_open(&l, urls[i]);
         round_trip(&l, &c);
     }
+    close(reservation);
 }
 
 TEST(a_call_fails_when_its_connection_breaks)
