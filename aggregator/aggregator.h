@@ -60,6 +60,14 @@ size_t fm_aggregator_largest_update(const fm_aggregator *aggregator, size_t node
 FM_CHECKED fm_status fm_aggregator_receive(fm_aggregator *aggregator, const fm_message *update,
                                            fm_error *error);
 
+/*
+ * For hosts that send subtotals (fm_summing): the terms of the exchange under way, or none if they
+ * may not. They may add only an update that is sound, and its sum must come before the last update.
+ */
+fm_bytes fm_aggregator_terms(const fm_aggregator *aggregator);
+bool fm_aggregator_finds_sound(const fm_message *update, const fm_experiment *experiment);
+void fm_aggregator_absorb(fm_aggregator *aggregator, fm_bytes sum);
+
 size_t fm_aggregator_finished_rounds(const fm_aggregator *aggregator);
 
 /* The finished rounds, and the share of this round's nodes that have trained. */

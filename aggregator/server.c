@@ -48,6 +48,8 @@ fm_status fm_server_turn(fm_server *server, fm_error *error)
 {
     FM_TRY(check_stop(server, error));
     FM_TRY(server->keeper.tend(server->keeper.context, error));
+    if (!server->port)
+        return FM_OK;
     FM_TRY(fm_switchboard_dispatch(&server->board, server->now, error));
 
     FM_OWNED(fm_parcel) parcel = {0};

@@ -31,7 +31,7 @@ typedef struct fm_keeper {
 /* Starts with the fields up to `watcher`, and the board's but its outlet. Must not be moved. */
 typedef struct fm_server {
     fm_switchboard board;
-    fm_port *port;
+    fm_port *port; /* NULL if the keeper talks to the hosts, as it tends */
     fm_recorder *recorder;
     fm_state *state;            /* the aggregator's */
     double checkpoint_interval; /* see pace.h */

@@ -122,7 +122,7 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
     if (!member)
         return FM_OK;
     if (a->exchange.audience != FM_THE_MEASURED) {
-        a->ledger.report.bytes_up += fm_message_size(update);
+        a->ledger.report.bytes_up += fm_message_size(update) + update->summed;
         a->ledger.report.bytes_peer += update->bytes_peer;
     }
 
@@ -133,7 +133,8 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         fm_reject(&rejection, "", "%s", flaw);
     if (!*rejection.reason && a->phase == FM_EXCHANGING)
         a->algorithm->accept(a->half, &rejection,
-                             (fm_answer){*member, update->payload, .task = a->exchange.payload});
+                             (fm_answer){*member, update->payload, .task = a->exchange.payload,
+                                         .is_summed = update->summed > 0});
 
     const bool counts = !*rejection.reason;
     if (counts)
@@ -147,4 +148,21 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
     if (counts && a->phase >= FM_EVALUATING)
         take_evaluation(a, update);
     return FM_OK;
+}
+
+fm_bytes fm_aggregator_terms(const fm_aggregator *a)
+{
+    const fm_summing *summing = a->algorithm->summing;
+    return summing && a->phase == FM_EXCHANGING ? summing->terms(a->half) : (fm_bytes){0};
+}
+
+bool fm_aggregator_finds_sound(const fm_message *update, const fm_experiment *experiment)
+{
+    return !*update->fault.reason && !flaw_in(&update->scores, experiment);
+}
+
+void fm_aggregator_absorb(fm_aggregator *a, fm_bytes sum)
+{
+    FM_ASSERT(fm_aggregator_terms(a).size > 0);
+    a->algorithm->summing->absorb(a->half, sum);
 }

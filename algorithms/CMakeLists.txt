@@ -4,7 +4,7 @@ fm_library(algorithms
     combination.c course.c desk.c devices.c distribution.c experiment.c experiment_options.c
     extras.c faulty.c json_schema.c mean.c meme.c merge.c merge_rule.c panel.c plugin.c predictor.c
     privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
-    route.c update.c vetting.c work.c
+    route.c subtotal.c update.c vetting.c work.c
 
     rules/centralized.c rules/ditto.c rules/fedavg.c rules/fedbn.c rules/fednova.c rules/fedper.c
     rules/fedprox.c rules/fedrep.c rules/fml.c rules/local.c rules/scaffold.c

@@ -83,7 +83,31 @@ typedef struct fm_answer {
     fm_bytes payload;
     size_t staleness; /* the rounds that have ended since its task was set */
     fm_bytes task;    /* the payload of that */
+    bool is_summed;   /* a subtotal has it, and the payload is what that left over */
 } fm_answer;
+
+/*
+ * Where a merge only adds updates up, a host may do that for its own nodes, and send one subtotal.
+ * The result has the same bits.
+ */
+typedef struct fm_summing {
+    /* With the aggregator's half. The terms are empty if this exchange needs whole updates. */
+    fm_bytes (*terms)(const void *half);
+    void (*absorb)(void *half, fm_bytes sum);
+
+    /* On a host. */
+    fm_status (*create)(void **subtotal, const fm_setup *setup, fm_error *error);
+    void (*destroy)(void *subtotal);
+
+    /* Starts from nothing, and borrows the payload of the tasks until it is taken. */
+    fm_status (*start)(void *subtotal, fm_bytes terms, fm_bytes task, fm_error *error);
+
+    /* Leaves in `payload` what must still be sent: all of it, if the half has to judge it. */
+    void (*add)(void *subtotal, fm_member from, fm_bytes *payload);
+
+    /* Appends the sum. */
+    void (*take)(void *subtotal, fm_buffer *sum);
+} fm_summing;
 
 /* All of it outlives the half. */
 typedef struct fm_aggregator_context {
@@ -115,6 +139,8 @@ typedef struct fm_aggregator_half {
     /* Optional: how far the schedule of the rate has come, where that is not the finished rounds.
      */
     size_t (*position)(const void *self);
+
+    const fm_summing *summing; /* optional */
 } fm_aggregator_half;
 
 /* One task on one node. */

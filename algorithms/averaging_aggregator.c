@@ -9,6 +9,7 @@
 #include "algorithms/merge.h"
 #include "algorithms/referee.h"
 #include "algorithms/server_optimizer.h"
+#include "algorithms/subtotal.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,7 @@ typedef struct averager {
     float *server;
 
     fm_round round;
+    fm_subtotal_terms terms;
     fm_buffer task;
     fm_outcome outcome;
     float *refreshed; /* under asynchrony */
@@ -128,6 +130,7 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
         return FM_OK;
 
     a->round = *round;
+    a->terms = (fm_subtotal_terms){fm_merge_bounds_of(a->experiment, round), round->member_count};
     FM_TRY(fm_merge_start(a->merge, a->global, round, error));
     FM_TRY(fm_extras_start(&a->extras, round, error));
     return write_task(&exchange->payload, a, error);
@@ -160,9 +163,20 @@ static bool unpack(fm_update *update, averager *a, fm_rejection *rejection, fm_a
     return true;
 }
 
+static void count_summed(averager *a, fm_answer answer)
+{
+    fm_merge_count(a->merge, place_of(a, answer.from));
+    fm_extras_count(&a->extras, place_of(a, answer.from), answer.payload.data);
+}
+
 static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)
 {
     averager *a = self;
+    if (answer.is_summed) {
+        count_summed(a, answer);
+        return;
+    }
+
     fm_update update;
     double factor;
     if (a->merge && answer.from.rows > 0 && unpack(&update, a, rejection, answer) &&
@@ -171,6 +185,23 @@ static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)
         fm_merge_add(a->merge, place_of(a, answer.from), update.meme, factor);
         fm_extras_add(&a->extras, place_of(a, answer.from), &update);
     }
+}
+
+/* What a stale update is worth depends on the round that it comes in, which no host knows. */
+static fm_bytes subtotal_terms(const void *self)
+{
+    const averager *a = self;
+    return a->merge && fm_merge_only_sums(a->experiment) && !fm_asynchrony_is_on(a->experiment)
+               ? (fm_bytes){&a->terms, sizeof a->terms}
+               : (fm_bytes){0};
+}
+
+static void absorb(void *self, fm_bytes sum)
+{
+    averager *a = self;
+    fm_reader sums = {.rest = sum};
+    fm_merge_absorb(a->merge, &sums);
+    fm_extras_absorb(&a->extras, &sums);
 }
 
 static void conclude(const averager *a, size_t index, double *step)
@@ -250,6 +281,24 @@ static size_t memory(const fm_setup *setup, size_t threads)
            threads * fm_desk_judging_bytes(setup, setup->global.network);
 }
 
+static const fm_summing summing = {
+    .terms = subtotal_terms,
+    .absorb = absorb,
+    .create = fm_subtotal_create,
+    .destroy = fm_subtotal_destroy,
+    .start = fm_subtotal_start,
+    .add = fm_subtotal_add,
+    .take = fm_subtotal_take,
+};
+
 const fm_aggregator_half fm_averaging_aggregator = {
-    create, destroy, open_exchange, accept_update, close_exchange, test, hash, .memory = memory,
+    .create = create,
+    .destroy = destroy,
+    .open = open_exchange,
+    .accept = accept_update,
+    .close = close_exchange,
+    .test = test,
+    .hash = hash,
+    .memory = memory,
+    .summing = &summing,
 };

@@ -59,17 +59,28 @@ bool fm_extras_admit(double *factor, fm_extras *extras, fm_rejection *rejection,
     return !extras->reports || fm_mean_admits(extras->reports, rejection, update->report);
 }
 
-void fm_extras_add(fm_extras *extras, size_t place, const fm_update *update)
+void fm_extras_count(fm_extras *extras, size_t place, const double *numbers)
 {
-    const size_t numbers = extras->experiment->plan.numbers;
+    const size_t count = extras->experiment->plan.numbers;
     const size_t weight = fm_merge_weight(extras->experiment, extras->round.members[place]);
     extras->weight += weight;
     extras->count++;
 
-    for (size_t i = 0; i < numbers; i++)
-        ((double *)extras->terms.data)[place * numbers + i] = (double)weight * update->numbers[i];
+    for (size_t i = 0; i < count; i++)
+        ((double *)extras->terms.data)[place * count + i] = (double)weight * numbers[i];
+}
+
+void fm_extras_add(fm_extras *extras, size_t place, const fm_update *update)
+{
+    fm_extras_count(extras, place, update->numbers);
     if (extras->reports)
         fm_mean_add(extras->reports, update->report, 1, 1);
+}
+
+void fm_extras_absorb(fm_extras *extras, fm_reader *sums)
+{
+    if (extras->reports)
+        fm_mean_absorb(extras->reports, sums);
 }
 
 fm_outcome fm_extras_finish(const fm_extras *extras)

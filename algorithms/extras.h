@@ -26,6 +26,8 @@ FM_CHECKED fm_status fm_extras_start(fm_extras *extras, const fm_round *round, f
 bool fm_extras_admit(double *factor, fm_extras *extras, fm_rejection *rejection,
                      const fm_update *update);
 void fm_extras_add(fm_extras *extras, size_t place, const fm_update *update);
+void fm_extras_count(fm_extras *extras, size_t place, const double *numbers);
+void fm_extras_absorb(fm_extras *extras, fm_reader *sums);
 fm_outcome fm_extras_finish(const fm_extras *extras);
 
 #endif

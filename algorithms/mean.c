@@ -170,6 +170,21 @@ void fm_mean_add(fm_mean *mean, const float *update, size_t weight, double facto
     fm_sharing_run(mean->sharing, mean->pool, accumulate, mean);
 }
 
+fm_bytes fm_mean_sums(const fm_mean *mean)
+{
+    return (fm_bytes){mean->sums, mean->sharing->size * sizeof *mean->sums};
+}
+
+void fm_mean_absorb(fm_mean *mean, fm_reader *sums)
+{
+    const size_t count = mean->sharing->size;
+    const int64_t *others = fm_get_bytes(sums, count * sizeof *others).data;
+    FM_ASSERT(!sums->failed);
+
+    for (size_t i = 0; i < count; i++)
+        mean->sums[i] += others[i];
+}
+
 void fm_mean_read(double *step, const fm_mean *mean, size_t span, double divisor)
 {
     const int64_t *sums = mean->sums + mean->sharing->spans[span].offset;

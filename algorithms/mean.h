@@ -38,6 +38,12 @@ bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update)
 /* Its parameters' change is first multiplied by `factor`, from 0 to 1; its statistics' is not. */
 void fm_mean_add(fm_mean *mean, const float *update, size_t weight, double factor);
 
+/* What has been added, for fm_mean_absorb on a mean that was started alike. */
+fm_bytes fm_mean_sums(const fm_mean *mean);
+
+/* Takes the sums from the front of `sums`, which is aligned. */
+void fm_mean_absorb(fm_mean *mean, fm_reader *sums);
+
 /* The weighted sum of the changes in one span, over `divisor`. Thread-safe. */
 void fm_mean_read(double *step, const fm_mean *mean, size_t span, double divisor);
 

@@ -64,22 +64,26 @@ size_t fm_merge_weight(const fm_experiment *experiment, fm_member member)
     return by_rows ? member.rows : member.rows > 0;
 }
 
+fm_merge_bounds fm_merge_bounds_of(const fm_experiment *experiment, const fm_round *round)
+{
+    fm_merge_bounds bounds = {0};
+    for (size_t i = 0; i < round->member_count; i++) {
+        const size_t weight = fm_merge_weight(experiment, round->members[i]);
+        bounds.largest = fm_max(bounds.largest, weight);
+        bounds.total += weight;
+    }
+    return bounds;
+}
+
 fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
                          fm_error *error)
 {
-    size_t largest = 0;
-    size_t total = 0;
-    for (size_t i = 0; i < round->member_count; i++) {
-        const size_t weight = fm_merge_weight(merge->experiment, round->members[i]);
-        largest = fm_max(largest, weight);
-        total += weight;
-    }
-
     merge->global = global;
     merge->round = *round;
     merge->added = 0;
 
-    fm_mean_start(merge->mean, global, largest, total);
+    const fm_merge_bounds bounds = fm_merge_bounds_of(merge->experiment, round);
+    fm_mean_start(merge->mean, global, bounds.largest, bounds.total);
     return holds_memes(merge->rule) ? fm_panel_open(&merge->panel, round->member_count,
                                                     merge->rule->choose != NULL, error)
                                     : FM_OK;
@@ -90,13 +94,13 @@ bool fm_merge_admits(fm_merge *merge, fm_rejection *rejection, const float *meme
     return fm_mean_admits(merge->mean, rejection, meme);
 }
 
-/* What keeps the change of `meme` within the norm, if there is one. */
-static double clipping_of(const fm_merge *merge, const float *meme)
+double fm_merge_clipping(const fm_setup *setup, const float *meme, const float *global)
 {
-    const fm_experiment *experiment = merge->experiment;
-    const double norm = merge->rule->norm ? merge->rule->norm(experiment->merge.settings)
-                                          : experiment->privacy.clip;
-    return norm > 0 ? fmin(1, norm / sqrt(fm_sharing_gap(merge->sharing, meme, merge->global))) : 1;
+    const fm_experiment *experiment = setup->experiment;
+    const fm_merge_rule *rule = fm_merge_rule_of(experiment->merge);
+    const double norm =
+        rule->norm ? rule->norm(experiment->merge.settings) : experiment->privacy.clip;
+    return norm > 0 ? fmin(1, norm / sqrt(fm_sharing_gap(&setup->sharing, meme, global))) : 1;
 }
 
 void fm_merge_add(fm_merge *merge, size_t place, const float *meme, double factor)
@@ -106,7 +110,23 @@ void fm_merge_add(fm_merge *merge, size_t place, const float *meme, double facto
     if (holds_memes(merge->rule))
         fm_panel_seat(&merge->panel, place, meme);
     else
-        fm_mean_add(merge->mean, meme, weight, factor * clipping_of(merge, meme));
+        fm_mean_add(merge->mean, meme, weight,
+                    factor * fm_merge_clipping(merge->context.setup, meme, merge->global));
+}
+
+bool fm_merge_only_sums(const fm_experiment *experiment)
+{
+    return !holds_memes(fm_merge_rule_of(experiment->merge));
+}
+
+void fm_merge_count(fm_merge *merge, size_t place)
+{
+    merge->added += fm_merge_weight(merge->experiment, merge->round.members[place]);
+}
+
+void fm_merge_absorb(fm_merge *merge, fm_reader *sums)
+{
+    fm_mean_absorb(merge->mean, sums);
 }
 
 bool fm_merge_finish(fm_merge *merge)

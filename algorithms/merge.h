@@ -18,6 +18,17 @@ size_t fm_merge_bytes(const fm_setup *setup);
 /* What a member's meme counts for. */
 size_t fm_merge_weight(const fm_experiment *experiment, fm_member member);
 
+/* The largest weight among a round's members, and the sum of them all. */
+typedef struct fm_merge_bounds {
+    size_t largest;
+    size_t total;
+} fm_merge_bounds;
+
+fm_merge_bounds fm_merge_bounds_of(const fm_experiment *experiment, const fm_round *round);
+
+/* The factor that keeps the change of `meme` within the experiment's norm, if it has one. */
+double fm_merge_clipping(const fm_setup *setup, const float *meme, const float *global);
+
 /* Forgets any memes so far. Borrows `global` and the round's members until the next start. */
 FM_CHECKED fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
                                     fm_error *error);
@@ -27,6 +38,14 @@ bool fm_merge_admits(fm_merge *merge, fm_rejection *rejection, const float *meme
 
 /* Once at most for each member, which is given by its place in the round. */
 void fm_merge_add(fm_merge *merge, size_t place, const float *meme, double factor);
+
+/*
+ * In place of that, under a rule that only sums: memes are added to a mean elsewhere (subtotal.h).
+ * Each is counted here, and their sums are absorbed.
+ */
+bool fm_merge_only_sums(const fm_experiment *experiment);
+void fm_merge_count(fm_merge *merge, size_t place);
+void fm_merge_absorb(fm_merge *merge, fm_reader *sums);
 
 /* False if there is no step, as nothing was added. Under privacy there always is one. */
 bool fm_merge_finish(fm_merge *merge);

@@ -227,7 +227,7 @@ fm_status fm_engagement_record(fm_engagement *e, fm_error *error)
     FM_TRY(e->record ? reopen(e, config, error) : add(e, config, error));
     FM_TRY(enrol(e, error));
 
-    FM_TRY(fm_store_create(&e->store, e->recorder, SIZE_MAX, error));
+    FM_TRY(fm_store_create(&e->store, fm_shelf_of(e->recorder), SIZE_MAX, error));
     e->journal =
         (fm_journal){e->recorder, e->store, .round = fm_json_count(e->record, "checkpoint_round")};
     return fm_journal_open(&e->journal, error);

@@ -125,12 +125,20 @@ static fm_status run_task(worker *self, fm_message *update, const fm_message *ta
                                        : step(self, update, task, error);
 }
 
+static fm_status ask(fm_message *answer, worker *self, const fm_message *request, fm_error *error)
+{
+    const fm_agent agent = self->host->options.agent;
+    const size_t thread = (size_t)(self - self->host->workers);
+    return agent.ask ? agent.ask(agent.context, answer, request, thread, error)
+                     : fm_messenger_ask(answer, &self->messenger, request, error);
+}
+
 static fm_status serve(fm_message_type *dismissal, worker *self, fm_error *error)
 {
     const fm_message poll = {.type = FM_MESSAGE_POLL};
     for (fm_message request = poll;;) {
         fm_message answer;
-        FM_TRY(fm_messenger_ask(&answer, &self->messenger, &request, error));
+        FM_TRY(ask(&answer, self, &request, error));
         if (answer.type == FM_MESSAGE_END || answer.type == FM_MESSAGE_STALE) {
             *dismissal = answer.type;
             return FM_OK;
@@ -174,7 +182,8 @@ static fm_status start_worker(worker *self, fm_host *host, fm_error *error)
     self->messenger.options.stop = &host->closing;
 
     FM_TRY(host->half->create_desk(&self->desk, error));
-    FM_TRY(fm_messenger_open(&self->messenger, error));
+    if (!host->options.agent.ask)
+        FM_TRY(fm_messenger_open(&self->messenger, error));
     FM_TRY(fm_thread_start(&self->thread, work, self, error));
     self->started = true;
     return FM_OK;

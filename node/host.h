@@ -3,7 +3,8 @@
  * loops: it asks the aggregator for a task, borrows that node's state, steps the node, and sends
  * the update as its next request. No thread waits for another node, and none belongs to one.
  *
- * The simulator is a host with all the nodes. A daemon is a host with one node, and a journal.
+ * The simulator is a host with all the nodes. An MPI rank is a host with a slice of them, and an
+ * agent. A daemon is a host with one node, and a journal.
  */
 #ifndef FM_NODE_HOST_H
 #define FM_NODE_HOST_H
@@ -12,9 +13,20 @@
 #include "node/node.h"
 #include "protocol/messenger.h"
 
+/*
+ * Stands in for the aggregator, in the host's own process. It takes a poll or an update from one of
+ * the threads, and waits until it has an answer, which lasts until that thread asks again.
+ */
+typedef struct fm_agent {
+    fm_status (*ask)(void *context, fm_message *answer, const fm_message *request, size_t thread,
+                     fm_error *error);
+    void *context;
+} fm_agent;
+
 /* All of it is borrowed for the host's lifetime. */
 typedef struct fm_host_options {
     fm_messenger messenger; /* not opened; each thread has one like it, with the host's own stop */
+    fm_agent agent;         /* optional: it is then asked instead, and only the badge counts */
     size_t threads;
     const fm_setup *setup;
     const fm_partition *partition;

@@ -20,7 +20,7 @@ typedef struct resident {
 
 struct fm_store {
     pthread_mutex_t mutex;
-    fm_recorder *recorder;
+    fm_shelf shelf;
     size_t budget;
 
     void *by_node;                        /* a tsearch tree of all residents */
@@ -48,12 +48,28 @@ static size_t bytes_of(const resident *r)
     return sizeof *r + fm_state_bytes(&r->state);
 }
 
-fm_status fm_store_create(fm_store **out, fm_recorder *recorder, size_t budget, fm_error *error)
+static fm_status save_to_records(void *recorder, const fm_node_state *states, size_t count,
+                                 fm_error *error)
+{
+    return fm_recorder_save(recorder, states, count, error);
+}
+
+static fm_status load_from_records(void *recorder, fm_state *state, size_t node, fm_error *error)
+{
+    return fm_recorder_load(recorder, state, node, error);
+}
+
+fm_shelf fm_shelf_of(fm_recorder *recorder)
+{
+    return (fm_shelf){save_to_records, load_from_records, recorder};
+}
+
+fm_status fm_store_create(fm_store **out, fm_shelf shelf, size_t budget, fm_error *error)
 {
     fm_store *store;
     FM_TRY(FM_NEW(store, 1, error));
     pthread_mutex_init(&store->mutex, NULL);
-    store->recorder = recorder;
+    store->shelf = shelf;
     store->budget = budget;
     TAILQ_INIT(&store->idle);
 
@@ -89,7 +105,7 @@ static fm_status admit(resident **out, fm_store *store, size_t node, fm_error *e
     FM_OWNED(resident) *r = NULL;
     FM_TRY(FM_NEW(r, 1, error));
     r->node = node;
-    FM_TRY(fm_recorder_load(store->recorder, &r->state, node, error));
+    FM_TRY(store->shelf.load(store->shelf.context, &r->state, node, error));
     if (!tsearch(r, &store->by_node, by_node))
         return FM_FAIL(error, "out of memory");
 
@@ -130,7 +146,7 @@ static fm_status save_batch(fm_store *store, resident **next, fm_error *error)
         bytes += unsaved;
     }
 
-    FM_TRY(fm_recorder_save(store->recorder, batch, count, error));
+    FM_TRY(store->shelf.save(store->shelf.context, batch, count, error));
     store->unsaved -= bytes;
     return FM_OK;
 }

@@ -1,7 +1,7 @@
 /*
  * The private state of a host's nodes. A state exists from a node's first task, and stays in memory
- * until the states together pass a budget; then those that have been idle longest are saved to the
- * records and let go. A node cannot tell the difference. Thread-safe.
+ * until the states together pass a budget; then those that have been idle longest are saved to a
+ * shelf and let go. A node cannot tell the difference. Thread-safe.
  */
 #ifndef FM_NODE_STORE_H
 #define FM_NODE_STORE_H
@@ -10,8 +10,18 @@
 
 typedef struct fm_store fm_store;
 
-/* `budget` is in bytes, and does not count the states that are out on loan. Borrows `recorder`. */
-FM_CHECKED fm_status fm_store_create(fm_store **out, fm_recorder *recorder, size_t budget,
+/* Where states are saved. The functions do as the recorder's, and are called one at a time. */
+typedef struct fm_shelf {
+    fm_status (*save)(void *context, const fm_node_state *states, size_t count, fm_error *error);
+    fm_status (*load)(void *context, fm_state *state, size_t node, fm_error *error);
+    void *context;
+} fm_shelf;
+
+/* The records themselves. Borrows `recorder`. */
+fm_shelf fm_shelf_of(fm_recorder *recorder);
+
+/* `budget` is in bytes, and does not count the states that are out on loan. */
+FM_CHECKED fm_status fm_store_create(fm_store **out, fm_shelf shelf, size_t budget,
                                      fm_error *error);
 void fm_store_destroy(fm_store *store);
 FM_DEFINE_CLEANUP(fm_store, fm_store_destroy)

@@ -123,6 +123,9 @@ typedef struct fm_message {
     size_t offset;    /* of the piece */
     fm_extent have;   /* what the sender has so far of a payload that is on its way to it */
     fm_bytes payload; /* borrowed */
+
+    /* Never on the wire: the bytes of an update's payload that have gone into a subtotal. */
+    size_t summed;
 } fm_message;
 
 /* Replaces the contents of `head` with all that comes before the payload. */

@@ -219,6 +219,20 @@ fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, size_t node, 
     return fm_state_table_read(state, recorder->db, pending_key(recorder, node), error);
 }
 
+static fm_status append_node(void *nodes, sqlite3_stmt *row, fm_error *error)
+{
+    const size_t node = (size_t)sqlite3_column_int64(row, 0);
+    fm_buffer_append(nodes, &node, sizeof node);
+    return fm_buffer_check(nodes, error);
+}
+
+fm_status fm_recorder_list_saved(fm_buffer *nodes, fm_recorder *recorder, fm_error *error)
+{
+    FM_LOCK(&recorder->db->mutex);
+    return fm_sql_each(recorder->db, FM_SQL("saved_nodes", FM_INTEGER(recorder->run)), append_node,
+                       nodes, error);
+}
+
 /* Commits a checkpoint, and with it `also`, if that has a name. */
 static fm_status commit_checkpoint(fm_recorder *recorder, size_t round, fm_sql also,
                                    fm_error *error)

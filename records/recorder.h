@@ -70,6 +70,10 @@ FM_CHECKED fm_status fm_recorder_save(fm_recorder *recorder, const fm_node_state
 FM_CHECKED fm_status fm_recorder_load(fm_recorder *recorder, fm_state *state, size_t node,
                                       fm_error *error);
 
+/* Appends a size_t for each node that has something saved. */
+FM_CHECKED fm_status fm_recorder_list_saved(fm_buffer *nodes, fm_recorder *recorder,
+                                            fm_error *error);
+
 /* Raises the epsilon that the run has spent. It is durable with the next checkpoint. */
 FM_CHECKED fm_status fm_recorder_spend(fm_recorder *recorder, double epsilon, fm_error *error);
 

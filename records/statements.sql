@@ -147,6 +147,9 @@ WHERE run_id = ?1 AND node = ?2
                       AND same.checkpoint <= ?3)
 ORDER BY part DESC, checkpoint DESC, start DESC;
 
+-- name: saved_nodes
+SELECT DISTINCT node FROM state WHERE run_id = ?1;
+
 -- name: drop_old_state
 DELETE FROM state
 WHERE run_id = ?1 AND checkpoint < ?2

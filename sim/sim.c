@@ -148,7 +148,7 @@ static fm_status start_engine(engine *e, fm_sim *sim, fm_error *error)
     e->url = fm_phrase_of("inproc://fedmeme-%p", (const void *)sim);
     e->urls[0] = e->url.text;
     FM_TRY(fm_port_create(&e->port, &(fm_port_options){.urls = {1, e->urls}}, error));
-    FM_TRY(fm_store_create(&e->store, run->recorder, sim->plan.memory, error));
+    FM_TRY(fm_store_create(&e->store, fm_shelf_of(run->recorder), sim->plan.memory, error));
     FM_TRY(fm_mailroom_create(&e->mailroom, e->store, run->experiment->nodes, error));
 
     const fm_host_options options = {

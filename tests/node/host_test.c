@@ -42,7 +42,7 @@ static void federation_open(federation *f, const char *url)
     fm_server_open(&f->server);
 
     for (size_t i = 0; i < HOSTS; i++) {
-        assert_ok(fm_store_create(&f->stores[i], f->recorder, SIZE_MAX, error));
+        assert_ok(fm_store_create(&f->stores[i], fm_shelf_of(f->recorder), SIZE_MAX, error));
         const fm_badge badge = {{1 + 4 * i, 4}, .run = RIG_RUN};
         const fm_host_options options = {
             .messenger = {.options = {url, .timeout = DEADLINE_SECONDS},

@@ -19,7 +19,7 @@ static void shelf_open(shelf *s, size_t budget)
 {
     assert_ok(fm_db_create(&s->db, "runs.db", FM_DB_CREATE, &check_error));
     assert_ok(add_run(&s->recorder, s->db, &check_error));
-    assert_ok(fm_store_create(&s->store, s->recorder, budget, &check_error));
+    assert_ok(fm_store_create(&s->store, fm_shelf_of(s->recorder), budget, &check_error));
 }
 
 static void shelf_cleanup(shelf *s)
