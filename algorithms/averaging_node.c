@@ -152,6 +152,7 @@ static fm_status train(fm_desk *desk, fm_work *work, fm_error *error)
     fm_course course = fm_course_of_round(work);
     FM_TRY(open_course(&course, desk, error));
     FM_TRY(fm_course_run(&course, desk, 0, course.task.steps, error));
+    FM_TRY(fm_course_keep_place(&course, error));
 
     /* From before the run was extended. */
     if (fm_state_read(work->state, FM_STATE_TUNED).size > 0)
@@ -240,14 +241,15 @@ static size_t add_needs(fm_needs *needs, const fm_setup *setup, fm_member member
                         const fm_network *network)
 {
     const fm_training *training = fm_setup_training(setup, member.node);
-    const size_t epochs = training->epochs + setup->experiment->plan.head_epochs;
+    const double epochs =
+        fm_course_epochs(training, member.rows) + (double)setup->experiment->plan.head_epochs;
     const size_t rows = fm_min(training->batch, fm_max(member.rows, 1));
     const size_t to_train =
         fm_batch_bytes(setup, rows) + fm_workspace_bytes(network, &setup->kernels, rows);
 
     needs->desk += fm_max(to_train, fm_desk_judging_bytes(setup, network));
     needs->desk += training->clip > 0 ? fm_network_bytes(network) : 0;
-    needs->flops += network->flops * (double)member.rows * (double)epochs;
+    needs->flops += network->flops * (double)member.rows * epochs;
     return slot_bytes(training, network);
 }
 

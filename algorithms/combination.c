@@ -109,6 +109,25 @@ static fm_status check_local_models(const fm_experiment *experiment, fm_error *e
     return FM_OK;
 }
 
+static fm_status check_steps(const fm_experiment *experiment, fm_error *error)
+{
+    for (size_t number = 0; number < fm_experiment_profiles(experiment); number++) {
+        const fm_training *training = &fm_experiment_profile(experiment, number)->train;
+        const fm_phrase key = fm_profile_key(number, "train.steps");
+        if (training->steps > 0 && training->epochs > 1)
+            return FM_REFUSE(error,
+                             "%s: a round is either %s or %s; set steps to 0, or epochs to 1",
+                             key.text, fm_text_amount(training->steps, "step").text,
+                             fm_text_amount(training->epochs, "epoch").text);
+        if (training->steps > 0 && experiment->plan.head_epochs > 0)
+            return FM_REFUSE(error,
+                             "%s: under %s the head and the rest take turns by whole epochs; "
+                             "leave it out",
+                             key.text, name_of(experiment));
+    }
+    return FM_OK;
+}
+
 static fm_status check_watch(const fm_experiment *experiment, fm_error *error)
 {
     const fm_watch watch = fm_schedule_watch(&experiment->lr);
@@ -132,6 +151,7 @@ fm_status fm_combination_check(const fm_experiment *experiment, fm_error *error)
     if (experiment->finetune.lr > 0 && experiment->finetune.epochs == 0)
         return FM_REFUSE(error, "finetune.lr has no effect without finetune.epochs");
 
+    FM_TRY(check_steps(experiment, error));
     FM_TRY(check_watch(experiment, error));
     FM_TRY(check_sharing(experiment, error));
     if (plan->pools_rows)

@@ -2,6 +2,9 @@
 
 #include "algorithms/faulty.h"
 
+/* Under train.steps: the u64 count of the batches that the node has trained on. */
+static const char PLACE[] = "place";
+
 static const fm_training *training_of(const fm_work *work)
 {
     return fm_setup_training(work->setup, work->node);
@@ -14,7 +17,19 @@ size_t fm_course_batch_rows(const fm_work *work)
 
 static size_t steps_per_epoch(const fm_work *work)
 {
-    return fm_divide_up(work->share.train.count, fm_course_batch_rows(work));
+    return fm_divide_up(work->share.train.count, training_of(work)->batch);
+}
+
+size_t fm_course_steps(const fm_training *training, size_t rows)
+{
+    const size_t per_epoch = fm_divide_up(rows, training->batch);
+    return training->steps > 0 && rows > 0 ? training->steps : training->epochs * per_epoch;
+}
+
+double fm_course_epochs(const fm_training *training, size_t rows)
+{
+    const size_t per_epoch = fm_divide_up(rows, training->batch);
+    return (double)fm_course_steps(training, rows) / (double)fm_max(per_epoch, 1);
 }
 
 static fm_random stream_for(const fm_work *work, fm_purpose purpose, size_t index)
@@ -40,13 +55,29 @@ fm_course fm_course_of_round(const fm_work *work)
 {
     const fm_experiment *experiment = work->setup->experiment;
     const size_t head_steps = experiment->plan.head_epochs * steps_per_epoch(work);
-    size_t steps = training_of(work)->epochs * steps_per_epoch(work);
+    size_t steps = fm_course_steps(training_of(work), work->share.train.count);
 
     fm_random random = fm_work_stream(work, FM_FOR_STRAGGLING);
     if (steps > 0 && fm_random_uniform(&random) < training_of(work)->stragglers)
         steps = 1 + fm_random_below(&random, steps);
-    return (fm_course){work, fm_algorithm_of(experiment), task_of(work, head_steps + steps),
-                       .head_steps = head_steps};
+    return (fm_course){work,
+                       fm_algorithm_of(experiment),
+                       task_of(work, head_steps + steps),
+                       .head_steps = head_steps,
+                       .goes_on = training_of(work)->steps > 0,
+                       .place =
+                           fm_get_u64(&(fm_reader){.rest = fm_state_read(work->state, PLACE)})};
+}
+
+fm_status fm_course_keep_place(const fm_course *course, fm_error *error)
+{
+    if (!course->goes_on)
+        return FM_OK;
+
+    fm_buffer *place = fm_state_edit(course->work->state, PLACE);
+    fm_buffer_clear(place);
+    fm_put_u64(place, course->place + course->task.steps);
+    return fm_buffer_check(place, error);
 }
 
 fm_course fm_course_of_tuning(const fm_work *work)
@@ -117,13 +148,17 @@ static void take_turns(const fm_course *course, size_t step)
         meme->optimizer.step = 0;
 }
 
-static void order_rows(uint32_t *order, const fm_work *work, size_t epoch)
+/* An epoch that spans rounds has one order in all of them. */
+static void order_rows(uint32_t *order, const fm_course *course, size_t epoch)
 {
+    const fm_work *work = course->work;
     const fm_rows rows = work->share.train;
     for (size_t place = 0; place < rows.count; place++)
         order[place] = (uint32_t)fm_rows_at(rows, place);
 
-    fm_random random = stream_for(work, FM_FOR_SHUFFLING, epoch);
+    const fm_random of_node = fm_random_stream(work->setup->experiment->seed, FM_FOR_SHUFFLING,
+                                               work->node, course->goes_on ? 0 : work->round);
+    fm_random random = fm_random_branch(of_node, epoch);
     if (training_of(work)->shuffle)
         fm_random_shuffle(&random, order, rows.count);
 }
@@ -136,11 +171,12 @@ static double draw_mix(double alpha, fm_random random)
     return 1 / (1 + exp(fabs(one - other)));
 }
 
-static fm_labels fill_batch(fm_batch *batch, const fm_work *work, fm_rows ordered, size_t step)
+static fm_labels fill_batch(fm_batch *batch, const fm_course *course, fm_rows ordered, size_t step)
 {
+    const fm_work *work = course->work;
+    const size_t first = (course->place + step) % steps_per_epoch(work) * batch->capacity;
     const fm_augmentation *augment = &training_of(work)->augment;
-    fm_batch_fill(batch, ordered, step % steps_per_epoch(work) * batch->capacity, augment,
-                  stream_for(work, FM_FOR_AUGMENTING, step));
+    fm_batch_fill(batch, ordered, first, augment, stream_for(work, FM_FOR_AUGMENTING, step));
     if (fm_work_is_faulty(work))
         fm_faulty_spoil_labels(work->setup->experiment->faulty, batch->labels, batch->rows,
                                work->setup->schema);
@@ -224,13 +260,13 @@ fm_status fm_course_run(fm_course *course, fm_desk *desk, size_t first, size_t e
     for (size_t step = first; step < end; step++) {
         if (*work->stop)
             return FM_STOP(error);
-        if (step == first || step % per_epoch == 0)
-            order_rows(desk->order.data, work, step / per_epoch);
+        if (step == first || (course->place + step) % per_epoch == 0)
+            order_rows(desk->order.data, course, (course->place + step) / per_epoch);
         if (course->head_steps > 0)
             take_turns(course, step);
 
         course->task.step = step;
-        take_step(course, &desk->batch, fill_batch(&desk->batch, work, ordered, step), step);
+        take_step(course, &desk->batch, fill_batch(&desk->batch, course, ordered, step), step);
     }
     return FM_OK;
 }

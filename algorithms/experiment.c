@@ -245,3 +245,9 @@ const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t 
     return number == 0 ? &experiment->common
                        : (const fm_profile *)experiment->overrides.items + number - 1;
 }
+
+fm_phrase fm_profile_key(size_t number, const char *key)
+{
+    return number == 0 ? fm_phrase_of("%s", key)
+                       : fm_phrase_of("overrides.%zu.%s", number - 1, key);
+}

@@ -20,6 +20,7 @@ typedef struct fm_augmentation {
 
 typedef struct fm_training {
     size_t epochs;
+    size_t steps; /* if above 0, in place of the epochs */
     size_t batch;
     bool shuffle;
     fm_part optimizer;
@@ -120,6 +121,9 @@ json_t *fm_experiment_write(const fm_experiment *experiment);
 size_t fm_experiment_profiles(const fm_experiment *experiment);
 size_t fm_experiment_profile_of(const fm_experiment *experiment, size_t node);
 const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t number);
+
+/* The path of a profile's key, for messages. */
+fm_phrase fm_profile_key(size_t number, const char *key);
 
 /* Whether a part of the meme stays on its node. */
 static inline bool fm_plan_keeps_private(const fm_plan *plan)

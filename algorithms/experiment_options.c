@@ -23,6 +23,9 @@ static const fm_option augment_options[] = {
 static const fm_option train_options[] = {
     {FM_OPTION(fm_training, epochs, count), .fallback = "1", .min = 1, .max = 1e6,
      .help = "the passes that a node makes over its rows in a round"},
+    {FM_OPTION(fm_training, steps, count), .fallback = "0", .min = 0, .max = 1e9,
+     .help = "above 0, a node trains on this many batches in a round instead, and next time goes "
+             "on in its rows from there"},
     {FM_OPTION(fm_training, batch, count), .fallback = "32", .min = 1, .max = 1e6,
      .help = "the rows in a batch; a last short batch is trained on"},
     {FM_OPTION(fm_training, shuffle, flag), .fallback = "true",

@@ -5,13 +5,6 @@
 
 #include <string.h>
 
-/* The path of a profile's key, for messages. */
-static fm_phrase key_in(size_t profile, const char *key)
-{
-    return profile == 0 ? fm_phrase_of("%s", key)
-                        : fm_phrase_of("overrides.%zu.%s", profile - 1, key);
-}
-
 static fm_status build(fm_blueprint *blueprint, const fm_setup *setup, const fm_model *model,
                        fm_phrase key, fm_error *error)
 {
@@ -30,7 +23,7 @@ static fm_status fit_profile(fm_setup *setup, size_t number, fm_error *error)
     if ((augment->crop > 0 || augment->flip) && setup->schema.input.flat)
         return FM_REFUSE(error,
                          "%s: only images can be cropped or flipped, and the data has flat rows",
-                         key_in(number, "train.augment").text);
+                         fm_profile_key(number, "train.augment").text);
 
     if (!fm_plan_has_own(&setup->experiment->plan))
         return FM_OK;
@@ -38,13 +31,14 @@ static fm_status fit_profile(fm_setup *setup, size_t number, fm_error *error)
     const bool is_model =
         profile->local_model.layers.items == setup->experiment->model.layers.items;
     return build(&setup->locals[number], setup, &profile->local_model,
-                 is_model ? key_in(0, "model") : key_in(number, "local_model"), error);
+                 is_model ? fm_profile_key(0, "model") : fm_profile_key(number, "local_model"),
+                 error);
 }
 
 static fm_status fit_global(fm_setup *setup, fm_error *error)
 {
     const fm_experiment *experiment = setup->experiment;
-    FM_TRY(build(&setup->global, setup, &experiment->model, key_in(0, "model"), error));
+    FM_TRY(build(&setup->global, setup, &experiment->model, fm_profile_key(0, "model"), error));
     FM_TRY_IN(fm_sharing_make(&setup->sharing, &setup->arena, setup->global.network,
                               &experiment->plan, error),
               error, "algorithm (%s, on %s)", experiment->algorithm.kind->name,
@@ -118,7 +112,7 @@ fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *err
         if (!path && starts_as_global(setup))
             path = experiment->init;
         FM_TRY_IN(read_start(&read[i + 1], &setup->locals[i], &setup->arena, path, error), error,
-                  "%s", key_in(i, "local_init").text);
+                  "%s", fm_profile_key(i, "local_init").text);
     }
     return fm_hash(digest, read, profiles + 1, error);
 }

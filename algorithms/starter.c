@@ -64,7 +64,8 @@ static fm_status follow_recipe(fm_starter *starter, json_t *given, size_t nodes,
     json_t *train = json_object_get(recipe, "train");
     const size_t steps =
         fm_divide_up(fm_divide_up(starter->data->train.rows, nodes), fm_json_count(train, "batch"));
-    const size_t epochs = fm_min(fm_divide_up(ROUND_STEPS, steps), MOST_EPOCHS);
+    const bool has_steps = fm_json_count(json_object_get(given, "train"), "steps") > 0;
+    const size_t epochs = has_steps ? 1 : fm_min(fm_divide_up(ROUND_STEPS, steps), MOST_EPOCHS);
     if (json_object_set_new(train, "epochs", json_integer((json_int_t)epochs)) != 0 ||
         json_object_update(starter->file, recipe) != 0)
         return FM_FAIL(error, "out of memory");

@@ -61,8 +61,9 @@ void fm_describe_model(fm_buffer *out, const fm_network *network, const char *in
 
 void fm_describe_training(fm_buffer *out, const fm_training *train)
 {
-    fm_buffer_print(out, "%s, batch %zu, ", fm_text_amount(train->epochs, "epoch").text,
-                    train->batch);
+    const fm_phrase length = train->steps > 0 ? fm_text_amount(train->steps, "step")
+                                              : fm_text_amount(train->epochs, "epoch");
+    fm_buffer_print(out, "%s, batch %zu, ", length.text, train->batch);
     fm_describe_part(out, train->optimizer);
     if (train->clip > 0)
         fm_buffer_print(out, ", clipped to %g", train->clip);

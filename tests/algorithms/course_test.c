@@ -1,5 +1,6 @@
 #include "algorithms/course.h"
 #include "models/optimizer.h"
+#include "tests/support/records.h"
 #include "tests/support/rig.h"
 
 /* Node 1 trains its meme for 2 epochs of 18 rows, in batches of 8, 8 and 2. */
@@ -14,7 +15,8 @@ enum {
 static fm_work open_work(fm_desk *desk, rig *r)
 {
     fm_error *error = &check_error;
-    fm_work work = {r->setup, FM_TASK_TRAIN, .node = 1, .round = 1, .stop = &r->stop};
+    fm_work work = {r->setup,   FM_TASK_TRAIN,          .node = 1,
+                    .round = 1, .state = &r->states[1], .stop = &r->stop};
     assert_ok(fm_partition_share(&work.share, &r->rows, r->partition, 1, error));
 
     const fm_network *network = r->setup->global.network;
@@ -160,6 +162,38 @@ TEST(mixup_blends_the_rows_and_their_labels_by_one_share)
     }
 }
 
+/* An epoch is 3 batches, so rounds of 2 end inside epochs. */
+TEST(rounds_of_steps_go_on_where_the_last_one_stopped)
+{
+    simulate("algorithm=local rounds=6 train.steps=2");
+    simulate("algorithm=local rounds=1 train.steps=12");
+    simulate("algorithm=local rounds=6 train.steps=2 train.shuffle=false");
+    simulate("algorithm=local rounds=4 train.shuffle=false");
+    assert_rows("SELECT group_concat(run_id) FROM state WHERE node = 1 AND part = 'model' "
+                "GROUP BY data ORDER BY 1",
+                "1,2 3,4");
+}
+
+/* At a rate of 0, the loss of a batch depends only on its rows. */
+TEST(each_epoch_of_steps_has_every_row_once_and_in_a_new_order)
+{
+    simulate("algorithm=local lr.base=0 rounds=6 train.steps=1");
+    assert_rows("SELECT samples FROM metrics WHERE node = 1 AND split = 'train'", "8 8 2 8 8 2");
+    assert_rows("SELECT count(DISTINCT loss) FROM metrics WHERE node = 1 AND split = 'train'", "6");
+    assert_near(query_number("SELECT sum(iif(round > 3, -1, 1) * loss * samples) FROM metrics "
+                             "WHERE node = 1 AND split = 'train'"),
+                0, 1e-4);
+}
+
+TEST(steps_do_not_go_with_epochs)
+{
+    FM_OWNED(fm_experiment) *experiment = NULL;
+    assert_refused(load_experiment(&experiment, "train.steps=2 overrides=[{'nodes':[1],'train':"
+                                                "{'epochs':3}}]"),
+                   "overrides.0.train.steps: a round is either 2 steps or 3 epochs");
+    assert_refused(load_experiment(&experiment, "train.steps=2 algorithm=fedrep"), "whole epochs");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -168,6 +202,9 @@ int main(void)
         rigged(a_straggler_stops_after_any_of_its_steps_alike),
         rigged(mixup_draws_its_share_from_the_beta_distribution),
         rigged(mixup_blends_the_rows_and_their_labels_by_one_share),
+        rigged(rounds_of_steps_go_on_where_the_last_one_stopped),
+        rigged(each_epoch_of_steps_has_every_row_once_and_in_a_new_order),
+        rigged(steps_do_not_go_with_epochs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
