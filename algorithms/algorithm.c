@@ -31,7 +31,40 @@ static const fm_kind *kinds[MOST_ALGORITHMS + 1] = {
 
 static fm_digest plugins[MOST_ALGORITHMS + 1]; /* by place in `kinds` */
 
-const fm_family fm_algorithm_family = {"algorithm", kinds};
+/* What the papers call algorithms, and here is a part that goes with one. */
+static const struct {
+    const char *name;
+    const char *key;
+    const char *value;
+} other_parts[] = {
+    {"fedbuff", "asynchrony", "fedbuff"},
+    {"fedasync", "asynchrony", "fedasync"},
+    {"gossip", "route", "gossip"},
+    {"relay", "route", "relay"},
+    {"hogwild", "route", "hogwild"},
+    {"fedadam", "server_optimizer", "adam"},
+    {"fedyogi", "server_optimizer", "yogi"},
+    {"fedadagrad", "server_optimizer", "adagrad"},
+    {"fedavgm", "server_optimizer", "sgd, with a momentum such as 0.9"},
+};
+
+static void hint(const char *name, fm_error *error)
+{
+    for (size_t i = 0; i < FM_COUNT(other_parts); i++) {
+        if (strcasecmp(name, other_parts[i].name) == 0) {
+            fm_error_set(error,
+                         "\"%s\" is a kind of `%s`, which goes beside an algorithm such as fedavg; "
+                         "set %s to %s",
+                         name, other_parts[i].key, other_parts[i].key, other_parts[i].value);
+            return;
+        }
+    }
+
+    const fm_error cause = *error;
+    fm_error_set(error, "%s (one of your own needs --plugin)", cause.message);
+}
+
+const fm_family fm_algorithm_family = {"algorithm", kinds, hint};
 
 const fm_halves *fm_halves_of(const fm_experiment *experiment)
 {

@@ -5,63 +5,17 @@
  */
 #include "algorithms/codec.h"
 
+#include "base/bits.h"
+
 #include <math.h>
 #include <string.h>
 
 static const fm_codec none = {.kind = {"none", .help = "Memes travel as 32-bit floats."}};
 
-static uint32_t bits_of(float value)
-{
-    uint32_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static float float_of(uint32_t bits)
-{
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 /* Orders floats by their magnitude, with NaN on top. */
 static uint32_t magnitude_of(float value)
 {
-    return bits_of(value) & 0x7fffffff;
-}
-
-enum {
-    HALF_SIGN = 0x8000,
-    HALF_INFINITY = 0x7c00,
-    HALF_NAN = 0x7e00,
-    HALF_ONE_EXPONENT = 0x400,
-    HALF_SHIFT = 23 - 10,
-    HALF_REBIAS = (127 - 15) << 23,
-};
-
-/* To the nearest, and on a tie to the even one. */
-static uint16_t to_half(float value)
-{
-    const uint32_t sign = bits_of(value) >> 16 & HALF_SIGN;
-    if (!(fabsf(value) < 65520))
-        return (uint16_t)(sign | (isnan(value) ? HALF_NAN : HALF_INFINITY));
-    if (fabsf(value) < 0x1p-14F)
-        return (uint16_t)(sign | (uint32_t)lrintf(fabsf(value) * 0x1p24F));
-
-    const uint32_t bits = magnitude_of(value) - HALF_REBIAS;
-    const uint32_t nearly_half = (1 << (HALF_SHIFT - 1)) - 1;
-    return (uint16_t)(sign | (bits + nearly_half + (bits >> HALF_SHIFT & 1)) >> HALF_SHIFT);
-}
-
-static float from_half(uint16_t half)
-{
-    const uint32_t bits = half & (HALF_SIGN - 1);
-    const float magnitude = bits > HALF_INFINITY    ? NAN
-                            : bits == HALF_INFINITY ? INFINITY
-                            : bits < HALF_ONE_EXPONENT
-                                ? (float)bits * 0x1p-24F
-                                : float_of((bits << HALF_SHIFT) + HALF_REBIAS);
-    return half & HALF_SIGN ? -magnitude : magnitude;
+    return fm_float_to_bits(value) & 0x7fffffff;
 }
 
 static size_t fp16_bytes(const void *settings, size_t count)
@@ -76,14 +30,14 @@ static void fp16_encode(const void *settings, void *out, float *change, size_t c
     (void)settings;
     (void)random;
     for (size_t i = 0; i < count; i++)
-        ((uint16_t *)out)[i] = to_half(change[i]);
+        ((uint16_t *)out)[i] = fm_float_to_half(change[i]);
 }
 
 static bool fp16_decode(const void *settings, float *change, const void *in, size_t count)
 {
     (void)settings;
     for (size_t i = 0; i < count; i++)
-        change[i] = from_half(((const uint16_t *)in)[i]);
+        change[i] = fm_float_from_half(((const uint16_t *)in)[i]);
     return true;
 }
 
@@ -109,7 +63,7 @@ static float unit_of(const float *block, size_t count)
     uint32_t largest = 0;
     for (size_t i = 0; i < count; i++)
         largest = magnitude_of(block[i]) > largest ? magnitude_of(block[i]) : largest;
-    return float_of(largest) / INT8_MAX;
+    return fm_float_from_bits(largest) / INT8_MAX;
 }
 
 static void int8_encode(const void *settings, void *out, float *change, size_t count,
@@ -239,4 +193,4 @@ static const fm_codec topk = {
 
 static const fm_kind *const kinds[] = {&none.kind, &fp16.kind, &int8.kind, &topk.kind, NULL};
 
-const fm_family fm_codec_family = {"codec", kinds};
+const fm_family fm_codec_family = {"codec", .kinds = kinds};

@@ -161,12 +161,7 @@ static const fm_kind *const kinds[] = {
     &lognormal.kind, &uniform.kind, &exponential.kind, &choice.kind, NULL,
 };
 
-const fm_family fm_distribution_family = {"distribution", kinds};
-
-static bool in_range(const fm_option *option, double number)
-{
-    return number >= option->min && number <= option->max;
-}
+const fm_family fm_distribution_family = {"distribution", .kinds = kinds};
 
 /* A tail is cut off in silence, but a value that someone wrote is not. */
 static fm_status check_values(const fm_option *option, fm_part law, fm_error *error)
@@ -174,7 +169,7 @@ static fm_status check_values(const fm_option *option, fm_part law, fm_error *er
     const fm_list values = ((const law_kind *)law.kind)->values(law.settings);
     for (size_t i = 0; i < values.count; i++) {
         const double value = ((const double *)values.items)[i];
-        if (!in_range(option, value))
+        if (!fm_option_admits(option, value))
             return FM_REFUSE(error, "expected a distribution of numbers from %g to %g, not of %g",
                              option->min, option->max, value);
     }
@@ -187,7 +182,7 @@ static fm_status read_distribution(const fm_option *option, fm_reading *reading,
     fm_distribution *distribution = target;
     if (json_is_number(value)) {
         const double number = json_number_value(value);
-        if (!in_range(option, number))
+        if (!fm_option_admits(option, number))
             return fm_option_refuse(option, reading, value);
         *distribution = (fm_distribution){.min = number, .max = number};
         return FM_OK;

@@ -108,14 +108,6 @@ static fm_status settle_nodes(fm_experiment *experiment, size_t fallback, fm_err
     return index_overrides(experiment, error);
 }
 
-static bool names_unknown_algorithm(const json_t *object, const fm_reading *reading)
-{
-    const json_t *value = json_object_get(object, "algorithm");
-    const char *name =
-        json_string_value(json_is_object(value) ? json_object_get(value, "kind") : value);
-    return name && strcmp(reading->path, "algorithm") == 0 && !fm_algorithm_is_known(name);
-}
-
 static fm_status create(fm_experiment **out, json_t *object, fm_reading reading, fm_error *error)
 {
     FM_OWNED(fm_experiment) *experiment = NULL;
@@ -127,12 +119,7 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
 
     reading.arena = &experiment->arena;
     reading.error = error;
-    const fm_status status = fm_options_read(experiment, fm_experiment_options, keys, &reading);
-    if (status == FM_INVALID && names_unknown_algorithm(object, &reading)) {
-        const fm_error cause = *error;
-        fm_error_set(error, "%s (one of your own needs --plugin)", cause.message);
-    }
-    FM_TRY(status);
+    FM_TRY(fm_options_read(experiment, fm_experiment_options, keys, &reading));
 
     complete(experiment);
     FM_TRY(fm_privacy_check(&experiment->privacy, error));

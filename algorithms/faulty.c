@@ -1,5 +1,7 @@
 #include "algorithms/faulty.h"
 
+#include "base/bits.h"
+
 #include <math.h>
 
 typedef struct settings {
@@ -31,8 +33,9 @@ static const fm_option noise_options[] = {
 static uint32_t flip_label(uint32_t label, fm_schema schema)
 {
     const size_t classes = fm_schema_outputs(schema);
-    return classes > 1 ? (uint32_t)(classes - 1 - label)
-                       : fm_label_of((float)(2 * schema.target.mean - fm_label_value(label)));
+    return classes > 1
+               ? (uint32_t)(classes - 1 - label)
+               : fm_float_to_bits((float)(2 * schema.target.mean - fm_float_from_bits(label)));
 }
 
 static double flip_sign(double weight, double global, double scale, fm_random *random)
@@ -88,7 +91,7 @@ static const fm_kind *const kinds[] = {
     &none.kind, &labels.kind, &sign.kind, &noise.kind, &not_a_number.kind, NULL,
 };
 
-const fm_family fm_fault_family = {"fault", kinds};
+const fm_family fm_fault_family = {"fault", .kinds = kinds};
 
 static const fault *fault_of(fm_part faulty)
 {

@@ -130,11 +130,6 @@ static size_t krum_fewest(const void *settings)
     return fm_max(2 * krum->f + 3, krum->m + krum->f);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 /* A meme's score is the sum of its squared distances to the nearest count - f - 2 others. */
 static void rank_by_krum(size_t f, size_t *order, double *distances, size_t count)
 {
@@ -142,7 +137,7 @@ static void rank_by_krum(size_t f, size_t *order, double *distances, size_t coun
     for (size_t i = 0; i < count; i++) {
         /* Its distance to itself comes first, and makes way for its score. */
         double *row = distances + i * count;
-        qsort(row, count, sizeof *row, rising);
+        qsort(row, count, sizeof *row, fm_compare_doubles);
         for (size_t j = 1; j <= nearest; j++)
             row[0] += row[j];
 
@@ -186,4 +181,4 @@ static const fm_kind *const kinds[] = {
     &multi_krum.kind,         NULL,
 };
 
-const fm_family fm_merge_family = {"merge", kinds};
+const fm_family fm_merge_family = {"merge", .kinds = kinds};

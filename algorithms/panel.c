@@ -83,11 +83,6 @@ void fm_panel_measure(fm_panel *panel)
     fm_pool_run(panel->pool, panel->count, measure_from, panel);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
 const float *fm_panel_sort(const fm_panel *panel, size_t offset, size_t thread)
 {
     float *column = panel->columns + thread * column_floats(panel->seats);
@@ -100,6 +95,6 @@ const float *fm_panel_sort(const fm_panel *panel, size_t offset, size_t thread)
     }
 
     if (panel->count > FEW)
-        qsort(column, panel->count, sizeof *column, rising);
+        qsort(column, panel->count, sizeof *column, fm_compare_floats);
     return column;
 }

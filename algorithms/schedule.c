@@ -164,7 +164,7 @@ static const fm_kind *const kinds[] = {
     &constant.kind, &step.kind, &milestones.kind, &cosine.kind, &on_plateau.kind, NULL,
 };
 
-static const fm_family decay_family = {"decay", kinds};
+static const fm_family decay_family = {"decay", .kinds = kinds};
 
 static const fm_option warmup_options[] = {
     {FM_OPTION(fm_warmup, rounds, count), .fallback = "0", .min = 0, .max = 1e9,

@@ -98,7 +98,7 @@ static const server_optimizer adagrad = {
 
 static const fm_kind *const kinds[] = {&sgd.kind, &adam.kind, &yogi.kind, &adagrad.kind, NULL};
 
-const fm_family fm_server_optimizer_family = {"server_optimizer", kinds};
+const fm_family fm_server_optimizer_family = {"server_optimizer", .kinds = kinds};
 
 size_t fm_server_optimizer_slots(fm_part part)
 {

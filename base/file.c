@@ -100,6 +100,18 @@ bool fm_file_is_folder(const char *path)
     return stat(path, &found) == 0 && S_ISDIR(found.st_mode);
 }
 
+size_t fm_file_size(const char *path)
+{
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode) ? (size_t)found.st_size : 0;
+}
+
+bool fm_file_has_suffix(const char *path, const char *const *suffixes)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && fm_text_is_among(suffix, suffixes, strcasecmp);
+}
+
 bool fm_file_same(const char *path, const char *other)
 {
     struct stat a;

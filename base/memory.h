@@ -68,6 +68,22 @@ static inline int fm_compare(size_t a, size_t b)
     return (a > b) - (a < b);
 }
 
+/* These three sort an array of their type into rising order. It must hold no NaN. */
+static inline int fm_compare_sizes(const void *a, const void *b)
+{
+    return fm_compare(*(const size_t *)a, *(const size_t *)b);
+}
+
+static inline int fm_compare_floats(const void *a, const void *b)
+{
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+static inline int fm_compare_doubles(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
 static inline size_t fm_divide_up(size_t value, size_t divisor)
 {
     FM_ASSERT(divisor > 0);

@@ -169,7 +169,11 @@ static fm_status find_kind(const fm_kind **found, const fm_family *family, const
         }
         fm_guess_offer(&guess, (*kind)->name);
     }
-    return FM_REFUSE_UNKNOWN(error, &guess, family->noun);
+
+    fm_guess_explain(&guess, family->noun, error);
+    if (family->hint)
+        family->hint(name, error);
+    return FM_INVALID;
 }
 
 /* A stray key is often left over from the kind that stood there before. */

@@ -14,6 +14,9 @@
 struct fm_family {
     const char *noun;
     const fm_kind *const *kinds; /* ends with NULL */
+
+    /* Optional. Adds to the refusal of a name that is none of them, or replaces it. */
+    void (*hint)(const char *name, fm_error *error);
 };
 
 /* One kind with its settings. `kind` can be cast to its family's entry type. */
@@ -64,5 +67,8 @@ FM_CHECKED fm_status fm_options_fill(void *target, const fm_option *options, fm_
 FM_CHECKED fm_status fm_options_apply(void *target, const fm_option *options, json_t *object,
                                       fm_reading *reading);
 FM_CHECKED fm_status fm_option_refuse(const fm_option *option, fm_reading *reading, json_t *value);
+
+/* Whether the number is in the option's range. */
+bool fm_option_admits(const fm_option *option, double number);
 
 #endif

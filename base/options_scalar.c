@@ -28,7 +28,7 @@ static void describe_flag(const fm_option *option, fm_buffer *out)
 
 const fm_type fm_type_flag = {read_flag, write_flag, describe_flag};
 
-static bool in_range(const fm_option *option, double number)
+bool fm_option_admits(const fm_option *option, double number)
 {
     return (option->above_min ? number > option->min : number >= option->min) &&
            (option->below_max ? number < option->max : number <= option->max);
@@ -37,14 +37,14 @@ static bool in_range(const fm_option *option, double number)
 /* An option without a default is unset while it is zero, and zero must then be out of range. */
 static bool is_unset(const fm_option *option, double number)
 {
-    return number == 0 && !in_range(option, number);
+    return number == 0 && !fm_option_admits(option, number);
 }
 
 static fm_status read_count(const fm_option *option, fm_reading *reading, json_t *value,
                             void *target)
 {
     const double number = json_number_value(value);
-    if (!json_is_number(value) || number != floor(number) || !in_range(option, number))
+    if (!json_is_number(value) || number != floor(number) || !fm_option_admits(option, number))
         return fm_option_refuse(option, reading, value);
     *(size_t *)target = (size_t)number;
     return FM_OK;
@@ -67,7 +67,7 @@ const fm_type fm_type_count = {read_count, write_count, describe_count};
 static fm_status read_real(const fm_option *option, fm_reading *reading, json_t *value,
                            void *target)
 {
-    if (!json_is_number(value) || !in_range(option, json_number_value(value)))
+    if (!json_is_number(value) || !fm_option_admits(option, json_number_value(value)))
         return fm_option_refuse(option, reading, value);
     *(double *)target = json_number_value(value);
     return FM_OK;

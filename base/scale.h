@@ -27,19 +27,4 @@ FM_CHECKED static inline fm_status fm_scale_read(fm_scale *scale, const json_t *
                : FM_REFUSE(error, "expected a mean, and a std above 0");
 }
 
-/* In regression, the 32 bits of a label are those of a float. */
-static inline uint32_t fm_label_of(float value)
-{
-    uint32_t label;
-    memcpy(&label, &value, sizeof label);
-    return label;
-}
-
-static inline float fm_label_value(uint32_t label)
-{
-    float value;
-    memcpy(&value, &label, sizeof value);
-    return value;
-}
-
 #endif

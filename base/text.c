@@ -68,6 +68,14 @@ bool fm_text_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
+bool fm_text_is_among(const char *text, const char *const *words,
+                      int (*compare)(const char *, const char *))
+{
+    while (*words && compare(text, *words) != 0)
+        words++;
+    return *words != NULL;
+}
+
 /* Levenshtein's distance over the first letters of each name, ignoring case. */
 static size_t edit_distance(const char *a, const char *b)
 {

@@ -22,6 +22,10 @@ fm_phrase fm_text_figure(double value);                   /* 0.2500, 207.0, 9854
 
 bool fm_text_ends_with(const char *text, const char *suffix);
 
+/* `words` ends with NULL. `compare` is strcmp, or strcasecmp. */
+bool fm_text_is_among(const char *text, const char *const *words,
+                      int (*compare)(const char *, const char *));
+
 /* Finds the known name nearest to `given`. Start as {.given = name}, and offer every known one. */
 typedef struct fm_guess {
     const char *given;

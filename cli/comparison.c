@@ -275,11 +275,6 @@ static bool set_mean(json_t *line, json_t *seeds, const measure *m)
            set_number(line, m->spread, count > 1 ? sqrt(squares / (count - 1)) : NAN);
 }
 
-static int rising(const void *a, const void *b)
-{
-    return fm_compare(*(const size_t *)a, *(const size_t *)b);
-}
-
 /* A new object with the settings, and the members of mean_columns and reached_column. */
 static json_t *count_runs(json_t *seeds, json_t *settings, bool has_target)
 {
@@ -298,7 +293,7 @@ static json_t *count_runs(json_t *seeds, json_t *settings, bool has_target)
 
     FM_OWNED(fm_buffer) runs = {0};
     if (numbers.size > 0)
-        qsort(numbers.data, numbers.size / sizeof(size_t), sizeof(size_t), rising);
+        qsort(numbers.data, numbers.size / sizeof(size_t), sizeof(size_t), fm_compare_sizes);
     fm_ranges_print(&runs, numbers.data, numbers.size / sizeof(size_t));
     if (numbers.failed || runs.failed)
         return NULL;

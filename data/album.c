@@ -18,13 +18,10 @@ void fm_album_cleanup(fm_album *album)
 /* Notes and annotations are passed over, but to pass over these would lose rows in silence. */
 static bool is_unreadable_picture(const char *path)
 {
-    static const char *const suffixes[] = {".avif", ".bmp", ".dcm", ".gif", ".heic", ".jp2",
-                                           ".jxl",  ".pgm", ".ppm", ".tif", ".tiff", ".webp"};
-    const char *suffix = strrchr(path, '.');
-    for (size_t i = 0; suffix && i < FM_COUNT(suffixes); i++)
-        if (strcasecmp(suffix, suffixes[i]) == 0)
-            return true;
-    return false;
+    static const char *const suffixes[] = {".avif", ".bmp",  ".dcm", ".gif", ".heic",
+                                           ".jp2",  ".jxl",  ".pgm", ".ppm", ".tif",
+                                           ".tiff", ".webp", NULL};
+    return fm_file_has_suffix(path, suffixes);
 }
 
 static fm_status add_file(fm_album *album, const char *path, fm_error *error)

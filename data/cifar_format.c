@@ -5,12 +5,12 @@
  * and 3 x 32 x 32 pixels. A text file beside the batches names the classes, one a line.
  */
 #include "base/file.h"
+#include "base/text.h"
 #include "data/format.h"
 #include "data/picture.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 FM_DEFINE_CLEANUP(FILE, fclose)
 
@@ -41,24 +41,11 @@ static const edition editions[] = {
 };
 
 /* 0 for what is no regular file. */
-static size_t size_of(const char *path)
-{
-    struct stat found;
-    return stat(path, &found) == 0 && S_ISREG(found.st_mode) ? (size_t)found.st_size : 0;
-}
-
 static bool has_file(const char *folder, const char *name)
 {
     FM_OWNED(fm_buffer) path = {0};
     fm_buffer_print(&path, "%s/%s", folder, name);
     return fm_file_exists(fm_buffer_text(&path));
-}
-
-static bool is_among(const char *name, const char *const *names)
-{
-    while (*names && strcmp(*names, name) != 0)
-        names++;
-    return *names != NULL;
 }
 
 /* NULL if it is neither. */
@@ -73,13 +60,16 @@ static const edition *edition_of(const char *path)
 
     /* Anyone may call a file train.bin, so there the size says more than the name. */
     const char *name = fm_file_name(path);
-    const bool fits_ten = size_of(path) % ten->record == 0;
-    const bool fits_hundred = size_of(path) % hundred->record == 0;
-    if (is_among(name, ten->train) || is_among(name, ten->test))
+    const bool fits_ten = fm_file_size(path) % ten->record == 0;
+    const bool fits_hundred = fm_file_size(path) % hundred->record == 0;
+    if (fm_text_is_among(name, ten->train, strcmp) || fm_text_is_among(name, ten->test, strcmp))
         return ten;
     if (fm_text_ends_with(name, ".bin") && fits_ten != fits_hundred)
         return fits_ten ? ten : hundred;
-    return is_among(name, hundred->train) || is_among(name, hundred->test) ? hundred : NULL;
+    return fm_text_is_among(name, hundred->train, strcmp) ||
+                   fm_text_is_among(name, hundred->test, strcmp)
+               ? hundred
+               : NULL;
 }
 
 /* The batches to read, and what their classes are called. Starts as {0}, with `edition`. */
@@ -153,7 +143,7 @@ static fm_status count_rows(size_t *rows, const char *path, const edition *e, fm
     if (!fm_file_exists(path))
         return FM_REFUSE(error, "there is no file %s; unpack %s again", path, e->title);
 
-    const size_t size = size_of(path);
+    const size_t size = fm_file_size(path);
     if (size == 0 || size % e->record != 0)
         return FM_REFUSE(error, "%s is cut off, or no batch of %s with records of %s bytes", path,
                          e->title, fm_text_count(e->record).text);

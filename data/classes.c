@@ -1,5 +1,7 @@
 #include "data/classes.h"
 
+#include "base/bits.h"
+
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -168,7 +170,7 @@ fm_status fm_classes_take_number(uint32_t *number, fm_classes *classes, long dou
                                  size_t row, fm_error *error)
 {
     if (classes->regression && fabsl(label) <= FLT_MAX) {
-        *number = fm_label_of((float)label);
+        *number = fm_float_to_bits((float)label);
         return FM_OK;
     }
     if (!(fabsl(label) < 0x1p64L))

@@ -19,7 +19,7 @@ enum {
 typedef struct fm_classes {
     size_t count;
     const char *noun;     /* what messages call one, unless that is "class" */
-    bool regression;      /* there are no classes: a label is taken as a number (see fm_label_of) */
+    bool regression;      /* there are no classes: a label holds the bits of a float */
     const char *fixed_by; /* if set, no label adds a class, and a refusal names this as the cause */
 
     fm_buffer names;     /* of fm_phrase */

@@ -1,4 +1,5 @@
 /* A table from a CSV file: a look at its first rows, and then one pass over all. */
+#include "base/bits.h"
 #include "data/decimal.h"
 #include "data/glossary.h"
 #include "data/roles.h"
@@ -144,7 +145,7 @@ static fm_status read_key(uint32_t *number, reader *r, size_t field, const char 
     if (field == r->roles.label && r->excerpt->settings->task == FM_REGRESS) {
         float value;
         FM_TRY(read_number(&value, r, field, text, error));
-        *number = isnan(value) ? FM_NO_NAME : fm_label_of(value);
+        *number = isnan(value) ? FM_NO_NAME : fm_float_to_bits(value);
     } else {
         FM_TRY(fm_glossary_take(number, &r->glossaries[field], text, error));
     }

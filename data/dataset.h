@@ -25,7 +25,7 @@ typedef struct fm_dataset {
     fm_shape shape; /* of one row */
     fm_encoding encoding;
     void *values;     /* [rows][channels][height][width] */
-    uint32_t *labels; /* [rows]: class numbers, from 0; or in regression, see fm_label_of */
+    uint32_t *labels; /* [rows]: class numbers, from 0; or in regression, the bits of a float */
     uint32_t *groups; /* [rows], where the partition goes by a column or by file; else NULL */
     const fm_columns *columns; /* of a table, which all flat rows of floats are; else NULL */
 } fm_dataset;

@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* In a round each URL gets one try. A round is in vain if the file is no longer than it has been.
@@ -26,16 +25,10 @@ typedef struct job {
     bool given_up[FM_MOST_MIRRORS];
 } job;
 
-static size_t size_of(const char *path)
-{
-    struct stat found;
-    return stat(path, &found) == 0 ? (size_t)found.st_size : 0;
-}
-
 /* Leaves behind only what a later call can go on from. */
 static void job_cleanup(job *j)
 {
-    if (size_of(fm_buffer_text(&j->partial)) == 0) {
+    if (fm_file_size(fm_buffer_text(&j->partial)) == 0) {
         unlink(fm_buffer_text(&j->partial));
         unlink(fm_buffer_text(&j->version));
     }
@@ -112,14 +105,14 @@ static fm_status try_each_url(fm_fault *fault, job *j, fm_error *error)
 
 static fm_status complete(job *j, fm_error *error)
 {
-    size_t longest = size_of(j->partial.data);
+    size_t longest = fm_file_size(j->partial.data);
     for (size_t round = 1, vain = 0;; round++) {
         fm_fault fault;
         const fm_status status = try_each_url(&fault, j, error);
         if (status == FM_OK || fault != FM_FAULT_PASSING)
             return status;
 
-        const size_t size = size_of(j->partial.data);
+        const size_t size = fm_file_size(j->partial.data);
         vain = size > longest ? 0 : vain + 1;
         longest = fm_max(longest, size);
         if (vain == MOST_VAIN_ROUNDS || round == MOST_ROUNDS)

@@ -1,5 +1,6 @@
 #include "data/idx.h"
 
+#include "base/bits.h"
 #include "data/format.h"
 
 #include <errno.h>
@@ -44,14 +45,6 @@ static size_t width_of(value_type type)
     return 0;
 }
 
-static uint64_t big_endian(const uint8_t *bytes, size_t width)
-{
-    uint64_t bits = 0;
-    for (size_t i = 0; i < width; i++)
-        bits = bits << 8 | bytes[i];
-    return bits;
-}
-
 static double decode(const uint8_t *bytes, value_type type)
 {
     const union {
@@ -61,7 +54,7 @@ static double decode(const uint8_t *bytes, value_type type)
         int32_t as_int;
         float as_float;
         double as_double;
-    } value = {big_endian(bytes, width_of(type))};
+    } value = {fm_bits_read(bytes, width_of(type), true)};
 
     switch (type) {
     case SIGNED_BYTE:
@@ -109,7 +102,7 @@ static fm_status read_header(fm_idx *idx, value_type *type, stream *file, fm_err
     for (size_t i = 0; i < rank; i++) {
         uint8_t size[4];
         FM_TRY(read_exactly(size, file, sizeof size, error));
-        sizes[i] = big_endian(size, sizeof size);
+        sizes[i] = fm_bits_read(size, sizeof size, true);
     }
 
     idx->rows = sizes[0];

@@ -1,5 +1,6 @@
 #include "data/inspection.h"
 
+#include "base/bits.h"
 #include "base/file.h"
 #include "data/format.h"
 #include "data/gather.h"
@@ -142,9 +143,9 @@ static json_t *write_target(const fm_data *data)
 
     fm_extent extent = {0};
     for (size_t row = 0; row < data->train.rows; row++)
-        take(&extent, fm_label_value(data->train.labels[row]), 1);
+        take(&extent, fm_float_from_bits(data->train.labels[row]), 1);
     for (size_t row = 0; row < data->test.rows; row++)
-        take(&extent, fm_label_value(data->test.labels[row]), 1);
+        take(&extent, fm_float_from_bits(data->test.labels[row]), 1);
     return write_extent(extent);
 }
 

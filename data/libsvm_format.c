@@ -7,6 +7,7 @@
  * the rows' groups, if those are asked for as the column "qid". One pass finds the size of the
  * table, and a second fills it.
  */
+#include "base/bits.h"
 #include "data/decimal.h"
 #include "data/format.h"
 #include "data/glossary.h"
@@ -121,7 +122,7 @@ static fm_status read_label(uint32_t *label, reader *r, const char *text, fm_err
     if (text && r->excerpt->classes->regression) {
         float value;
         FM_TRY(read_number(&value, r, text, error));
-        *label = isnan(value) ? FM_NO_NAME : fm_label_of(value);
+        *label = isnan(value) ? FM_NO_NAME : fm_float_to_bits(value);
     } else if (text) {
         FM_TRY(fm_glossary_take(label, &r->labels, text, error));
     }

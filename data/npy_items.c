@@ -1,4 +1,5 @@
 /* The items of a NumPy array, as values or as labels. They pass through one small chunk. */
+#include "base/bits.h"
 #include "data/format.h"
 #include "data/npy.h"
 
@@ -39,25 +40,6 @@ static fm_status next_item(const uint8_t **item, cursor *items, fm_error *error)
     return FM_OK;
 }
 
-static uint64_t bits_of(const uint8_t *bytes, size_t width, bool big_endian)
-{
-    uint64_t bits = 0;
-    for (size_t i = 0; i < width; i++)
-        bits = bits << 8 | bytes[big_endian ? i : width - 1 - i];
-    return bits;
-}
-
-static double from_half(uint64_t bits)
-{
-    const int exponent = (int)(bits >> 10 & 0x1f);
-    const double fraction = (double)(bits & 0x3ff);
-    const double size = exponent == 0      ? ldexp(fraction, -24)
-                        : exponent != 0x1f ? ldexp(fraction + 1024, exponent - 25)
-                        : fraction == 0    ? INFINITY
-                                           : NAN;
-    return bits & 0x8000 ? -size : size;
-}
-
 static long double number_of(const uint8_t *item, const fm_npy *npy)
 {
     FM_ASSERT(npy->width >= 1 && npy->width <= 8);
@@ -65,7 +47,7 @@ static long double number_of(const uint8_t *item, const fm_npy *npy)
         uint64_t bits;
         float as_float;
         double as_double;
-    } value = {bits_of(item, npy->width, npy->big_endian)};
+    } value = {fm_bits_read(item, npy->width, npy->big_endian)};
     const uint64_t sign = (uint64_t)1 << (8 * npy->width - 1);
 
     switch (npy->kind) {
@@ -74,7 +56,7 @@ static long double number_of(const uint8_t *item, const fm_npy *npy)
     case FM_NPY_SIGNED:
         return (int64_t)((value.bits ^ sign) - sign);
     case FM_NPY_FLOAT:
-        return npy->width == 2   ? from_half(value.bits)
+        return npy->width == 2   ? fm_float_from_half((uint16_t)value.bits)
                : npy->width == 4 ? value.as_float
                                  : value.as_double;
     default:
@@ -241,12 +223,12 @@ static fm_status text_of(fm_buffer *text, const uint8_t *item, const fm_npy *npy
 {
     const size_t step = npy->kind == FM_NPY_UNICODE ? 4 : 1;
     size_t end = npy->width;
-    while (end > 0 && bits_of(item + end - step, step, false) == 0)
+    while (end > 0 && fm_bits_read(item + end - step, step, false) == 0)
         end -= step;
 
     fm_buffer_clear(text);
     for (size_t at = 0; at < end; at += step) {
-        const uint64_t code = bits_of(item + at, step, npy->big_endian);
+        const uint64_t code = fm_bits_read(item + at, step, npy->big_endian);
         if (code == 0)
             fm_put_u8(text, 0x7f); /* a zero would cut the label short; this has it refused */
         else if (npy->kind == FM_NPY_BYTES)

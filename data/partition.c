@@ -1,5 +1,7 @@
 #include "data/partitioner.h"
 
+#include "base/bits.h"
+
 static const fm_kind *const kinds[] = {
     &fm_partitioner_sequential.kind, &fm_partitioner_iid.kind,
     &fm_partitioner_dirichlet.kind,  &fm_partitioner_classes.kind,
@@ -8,7 +10,7 @@ static const fm_kind *const kinds[] = {
     &fm_partitioner_files.kind,      NULL,
 };
 
-const fm_family fm_partition_family = {"partition", kinds};
+const fm_family fm_partition_family = {"partition", .kinds = kinds};
 
 fm_status fm_partition_create(fm_partition **out, const fm_data *data,
                               const fm_data_settings *settings, size_t nodes, uint64_t seed,
@@ -136,7 +138,7 @@ bool fm_share_is_sorted(fm_share share, const fm_data *data)
         const uint32_t last = data->train.labels[fm_rows_at(rows, place - 1)];
         const uint32_t next = data->train.labels[fm_rows_at(rows, place)];
         const bool rising =
-            data->regression ? fm_label_value(next) > fm_label_value(last) : next > last;
+            data->regression ? fm_float_from_bits(next) > fm_float_from_bits(last) : next > last;
         rises += rising;
         falls += !rising && next != last;
     }

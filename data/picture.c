@@ -1,6 +1,8 @@
 /* From a file to an upright picture. */
 #include "data/picture.h"
 
+#include "base/file.h"
+
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -39,11 +41,9 @@ static decoder *decoder_of(FILE *file)
 
 bool fm_picture_is_at(const char *path)
 {
-    static const char *const suffixes[] = {".png", ".jpg", ".jpeg"};
-    const char *suffix = strrchr(path, '.');
-    for (size_t i = 0; suffix && i < FM_COUNT(suffixes); i++)
-        if (strcasecmp(suffix, suffixes[i]) == 0)
-            return true;
+    static const char *const suffixes[] = {".png", ".jpg", ".jpeg", NULL};
+    if (fm_file_has_suffix(path, suffixes))
+        return true;
 
     FM_OWNED(FILE) *file = NULL;
     fm_error unused;

@@ -1,4 +1,5 @@
 /* How the labels are spread over the nodes: see inspection.h. */
+#include "base/bits.h"
 #include "data/inspection.h"
 
 #include <stdlib.h>
@@ -28,23 +29,13 @@ static void spread_cleanup(spread *s)
     fm_arena_cleanup(&s->arena);
 }
 
-static int by_float(const void *a, const void *b)
-{
-    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
-}
-
-static int by_size(const void *a, const void *b)
-{
-    return fm_compare(*(const size_t *)a, *(const size_t *)b);
-}
-
 static fm_status find_ranges(spread *s, fm_error *error)
 {
     const fm_dataset *train = &s->request.data->train;
     FM_OWNED_MEMORY float *labels = NULL;
     FM_TRY(FM_NEW(labels, train->rows, error));
     memcpy(labels, train->labels, train->rows * sizeof *labels);
-    qsort(labels, train->rows, sizeof *labels, by_float);
+    qsort(labels, train->rows, sizeof *labels, fm_compare_floats);
 
     for (size_t i = 1; i <= RANGES && train->rows > 0; i++) {
         const float top = labels[fm_block_start(train->rows, RANGES, i) - 1];
@@ -61,7 +52,7 @@ static size_t class_of(const spread *s, size_t row)
         return label;
 
     size_t range = 0;
-    while (range + 1 < s->classes && fm_label_value(label) > s->tops[range])
+    while (range + 1 < s->classes && fm_float_from_bits(label) > s->tops[range])
         range++;
     return range;
 }
@@ -115,7 +106,7 @@ static double misplaced(size_t *held, spread *s, fm_rows rows)
 
 static json_t *write_quantiles(size_t *values, size_t count)
 {
-    qsort(values, count, sizeof *values, by_size);
+    qsort(values, count, sizeof *values, fm_compare_sizes);
     return json_pack("{sI sI sI}", "min", (json_int_t)values[0], "median",
                      (json_int_t)values[(count - 1) / 2], "max", (json_int_t)values[count - 1]);
 }

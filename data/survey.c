@@ -1,5 +1,6 @@
 #include "data/survey.h"
 
+#include "base/bits.h"
 #include "data/schema.h"
 
 #include <float.h>
@@ -90,7 +91,7 @@ static fm_status add_row(fm_survey *survey, const fm_dataset *dataset, size_t ro
     }
 
     if (survey->regression)
-        add_value(&survey->node[count], fm_label_value(dataset->labels[row]));
+        add_value(&survey->node[count], fm_float_from_bits(dataset->labels[row]));
     return FM_OK;
 }
 

@@ -1,5 +1,6 @@
 #include "models/checkgrad.h"
 
+#include "base/bits.h"
 #include "models/loss.h"
 #include "models/pass.h"
 
@@ -42,7 +43,7 @@ static double loss_of(const checker *c, const float *logits)
     double loss = 0;
     for (size_t row = 0; row < c->rows; row++) {
         if (c->network->classes == 1) {
-            loss += pow((double)logits[row] - fm_label_value(c->labels[row]), 2);
+            loss += pow((double)logits[row] - fm_float_from_bits(c->labels[row]), 2);
             continue;
         }
         const double right = logits[c->labels[row] * c->rows + row];

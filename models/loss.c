@@ -1,5 +1,6 @@
 #include "models/loss.h"
 
+#include "base/bits.h"
 #include "models/denormals.h"
 
 #include <math.h>
@@ -33,7 +34,7 @@ static void observe_values(fm_tally *tally, const fm_output *output, const uint3
 {
     for (size_t row = 0; row < output->rows; row++) {
         const double value = output->target.mean + output->target.std * output->logits[row];
-        const double miss = value - fm_label_value(labels[row]);
+        const double miss = value - fm_float_from_bits(labels[row]);
         output->probabilities[row] = (float)value;
         tally->loss += miss * miss;
     }
@@ -78,7 +79,7 @@ static void supervise(const fm_output *output, fm_labels labels, double weight, 
 
     if (fm_output_regresses(output)) {
         const double label =
-            (1 - labels.mixed) * fm_label_value(own) + labels.mixed * fm_label_value(other);
+            (1 - labels.mixed) * fm_float_from_bits(own) + labels.mixed * fm_float_from_bits(other);
         const double wanted = (label - output->target.mean) / output->target.std;
         output->gradient[row] = 2 * scale * (output->logits[row] - (float)wanted);
         return;

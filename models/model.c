@@ -23,7 +23,7 @@ static const fm_kind *const layer_kinds[] = {
     NULL,
 };
 
-static const fm_family layer_family = {"layer", layer_kinds};
+static const fm_family layer_family = {"layer", .kinds = layer_kinds};
 
 const fm_option fm_layer_option = {.type = &fm_type_part, .family = &layer_family};
 

@@ -177,7 +177,7 @@ static const optimizer_kind adamw = {
 
 static const fm_kind *const kinds[] = {&sgd.kind, &adam.kind, &adamw.kind, NULL};
 
-const fm_family fm_optimizer_family = {"optimizer", kinds};
+const fm_family fm_optimizer_family = {"optimizer", .kinds = kinds};
 
 static const optimizer_kind *kind_of(fm_part part)
 {

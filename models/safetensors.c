@@ -1,5 +1,7 @@
 #include "models/safetensors.h"
 
+#include "base/bits.h"
+
 #include <float.h>
 #include <math.h>
 #include <string.h>
@@ -76,13 +78,7 @@ static double from_f16(const void *bytes)
 {
     uint16_t bits;
     memcpy(&bits, bytes, sizeof bits);
-
-    const int exponent = bits >> 10 & 31;
-    const int fraction = bits & 1023;
-    const double magnitude = exponent == 31  ? INFINITY
-                             : exponent == 0 ? ldexp(fraction, -24)
-                                             : ldexp(fraction + 1024, exponent - 25);
-    return bits >> 15 ? -magnitude : magnitude;
+    return fm_float_from_half(bits);
 }
 
 static const struct dtype {

@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 extern const char fm_embedded_schema[];
@@ -26,12 +25,6 @@ enum {
     RETRY_MS = 10,
 };
 
-static size_t size_of(const char *path)
-{
-    struct stat found;
-    return stat(path, &found) == 0 ? (size_t)found.st_size : 0;
-}
-
 /*
  * To read in WAL mode, SQLite makes two files beside the database. Where it cannot, it fails; and
  * beside a write-protected one it leaves them write-protected, which bars every later run. But
@@ -41,8 +34,8 @@ static bool must_read_as_it_lies(const char *path, const char *folder)
 {
     char log[PATH_MAX + sizeof "-wal"];
     snprintf(log, sizeof log, "%s-wal", path);
-    return size_of(log) == 0 && (access(path, W_OK) != 0 || access(folder, W_OK) != 0 ||
-                                 fm_file_room(folder) < SIDE_FILE_BYTES);
+    return fm_file_size(log) == 0 && (access(path, W_OK) != 0 || access(folder, W_OK) != 0 ||
+                                      fm_file_room(folder) < SIDE_FILE_BYTES);
 }
 
 /* As a URI, so that no name can be taken for ":memory:". */
@@ -99,11 +92,11 @@ static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
 static fm_status check_size(fm_db *db, bool empty, size_t page_bytes, fm_error *error)
 {
     const char *path = sqlite3_db_filename(db->connection, "main");
-    const size_t size = size_of(path);
+    const size_t size = fm_file_size(path);
     if (empty)
         return fm_sql_check(db, size == 1 ? SQLITE_NOTADB : SQLITE_OK, error);
 
-    const bool whole = size % page_bytes == 0 || size_of(sqlite3_filename_wal(path)) > 0;
+    const bool whole = size % page_bytes == 0 || fm_file_size(sqlite3_filename_wal(path)) > 0;
     return fm_sql_check(db, whole ? SQLITE_OK : SQLITE_CORRUPT, error);
 }
 

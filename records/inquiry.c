@@ -1,5 +1,6 @@
 #include "records/inquiry.h"
 
+#include "base/text.h"
 #include "records/sql.h"
 
 #include <strings.h>
@@ -33,14 +34,6 @@ static const char *const telling[] = {
 /* Functions that bring code into the process. */
 static const char *const barred[] = {"load_extension", "fts3_tokenizer", NULL};
 
-static bool is_among(const char *name, const char *const *names)
-{
-    for (; *names; names++)
-        if (strcasecmp(name, *names) == 0)
-            return true;
-    return false;
-}
-
 static bool only_reads(int action, const char *first, const char *second)
 {
     switch (action) {
@@ -49,9 +42,10 @@ static bool only_reads(int action, const char *first, const char *second)
     case SQLITE_RECURSIVE:
         return true;
     case SQLITE_FUNCTION:
-        return !is_among(second, barred);
+        return !fm_text_is_among(second, barred, strcasecmp);
     case SQLITE_PRAGMA:
-        return is_among(first, describing) || (!second && is_among(first, telling));
+        return fm_text_is_among(first, describing, strcasecmp) ||
+               (!second && fm_text_is_among(first, telling, strcasecmp));
     case SQLITE_UPDATE:
         /* SQLite asks this when it first meets json_each or its kin, and then writes nothing. */
         return strcasecmp(first, "sqlite_master") == 0;

@@ -125,14 +125,9 @@ typedef struct spread {
     double worst_tenth;
 } spread;
 
-static int rising(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 static double mean_of_worst_tenth(double *scores, size_t count, bool regression)
 {
-    qsort(scores, count, sizeof *scores, rising);
+    qsort(scores, count, sizeof *scores, fm_compare_doubles);
 
     const size_t tenth = fm_divide_up(count, 10);
     double sum = 0;

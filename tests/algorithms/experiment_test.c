@@ -39,6 +39,18 @@ TEST(some_defaults_follow_other_keys)
     assert_string_equal(fm_model_title(&fm_experiment_profile(e, 1)->local_model), "lenet5");
 }
 
+TEST(a_part_that_is_named_as_an_algorithm_is_shown_its_key)
+{
+    assert_refused(load("algorithm=fedbuff"), "algorithm: \"fedbuff\" is a kind of `asynchrony`");
+    assert_refused(load("algorithm={'kind':'hogwild'}"), "set route to hogwild");
+    assert_refused(load("algorithm=FedYogi"), "set server_optimizer to yogi");
+    assert_null(strstr(check_error.message, "did you mean"));
+
+    assert_refused(load("algorithm=feddyn"), "one of your own needs --plugin");
+    assert_refused(load("merge=gossip"), "unknown merge");
+    assert_null(strstr(check_error.message, "--plugin"));
+}
+
 TEST(paths_start_at_the_file)
 {
     FM_OWNED(fm_experiment) *e = NULL;
@@ -202,6 +214,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(only_the_source_is_required),
         rigged(some_defaults_follow_other_keys),
+        rigged(a_part_that_is_named_as_an_algorithm_is_shown_its_key),
         rigged(paths_start_at_the_file),
         rigged(a_config_reads_back_as_itself),
         rigged(an_override_inherits_what_it_does_not_name),

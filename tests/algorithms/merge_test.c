@@ -1,6 +1,7 @@
 /* Merge rules on memes that are made up, and the faults that nodes can be made to have. */
 #include "algorithms/faulty.h"
 #include "algorithms/merge.h"
+#include "base/bits.h"
 #include "tests/support/records.h"
 #include "tests/support/rig.h"
 
@@ -269,9 +270,9 @@ TEST(flipped_labels_are_classes_reversed_or_numbers_mirrored)
     fm_faulty_spoil_labels(experiment->faulty, classes, 4, (fm_schema){.classes = 5});
     assert_memory_equal(classes, ((uint32_t[]){4, 3, 2, 0}), sizeof classes);
 
-    uint32_t number = fm_label_of(7);
+    uint32_t number = fm_float_to_bits(7);
     fm_faulty_spoil_labels(experiment->faulty, &number, 1, (fm_schema){.target = {10, 2}});
-    assert_near(fm_label_value(number), 13, 0);
+    assert_near(fm_float_from_bits(number), 13, 0);
 }
 
 TEST(only_the_first_nodes_are_faulty_and_nan_never_reaches_the_model)

@@ -32,7 +32,7 @@ static fm_status check_box(const void *settings, fm_error *error)
 
 static const fm_kind box = {"box", "", size_options, sizeof(size), check_box};
 static const fm_kind dot = {.name = "dot"};
-static const fm_family figures = {"figure", (const fm_kind *const[]){&box, &dot, NULL}};
+static const fm_family figures = {"figure", .kinds = (const fm_kind *const[]){&box, &dot, NULL}};
 static const fm_option margin = {.type = &fm_type_real, .min = -1, .max = 1};
 
 static const fm_option options[] = {

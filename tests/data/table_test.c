@@ -1,4 +1,5 @@
 /* From CSV and LibSVM files to tables. */
+#include "base/bits.h"
 #include "data/data.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/specimen.h"
@@ -33,7 +34,7 @@ static void print_table(fm_buffer *out, const fm_data *data, const fm_dataset *r
                        ((float *)rows->values)[row * count + i]);
         }
         if (data->regression)
-            fm_buffer_print(out, ">%g", fm_label_value(rows->labels[row]));
+            fm_buffer_print(out, ">%g", fm_float_from_bits(rows->labels[row]));
         else
             fm_buffer_print(out, ">%s", data->class_names[rows->labels[row]].text);
     }
