@@ -27,9 +27,12 @@ static const measure measures[] = {
     {MEASURE("best", "best_local_rmse", FM_AS_FIGURE)},
     {MEASURE("worst tenth", "worst_tenth_rmse", FM_AS_FIGURE)},
     {MEASURE("epsilon", "epsilon", FM_AS_FIGURE)},
+    {MEASURE("staleness", "staleness", FM_AS_NUMBER)},
+    {MEASURE("distance", "distance", FM_AS_NUMBER)},
     {MEASURE("time", "seconds", FM_AS_SECONDS)},
     {MEASURE("virtual", "virtual_seconds", FM_AS_SECONDS)},
     {MEASURE("traffic", "bytes", FM_AS_BYTES)},
+    {MEASURE("between parties", "bytes_peer", FM_AS_BYTES)},
 };
 
 static const measure costs[] = {
@@ -81,18 +84,22 @@ static bool set_score(json_t *row, const char *stem, double score, bool regressi
 
 static json_t *row_of(const json_t *run, json_t *settings)
 {
-    const size_t bytes = fm_json_count(run, "bytes_up") + fm_json_count(run, "bytes_down");
-    FM_OWNED(json_t) *row = json_pack(
-        "{sO sO sO sO sO sO sO sO sI}", "run", json_object_get(run, "run"), "name",
-        json_object_get(run, "name"), "status", json_object_get(run, "status"), "seed",
-        json_object_get(run, "seed"), "rounds_done", json_object_get(run, "rounds"), "settings",
-        settings, "seconds", json_object_get(run, "seconds"), "virtual_seconds",
-        json_object_get(run, "virtual_seconds"), "bytes", (json_int_t)bytes);
+    const size_t bytes = fm_json_count(run, "bytes_up") + fm_json_count(run, "bytes_down") +
+                         fm_json_count(run, "bytes_peer");
+    FM_OWNED(json_t) *row =
+        json_pack("{sO sO sO sO sO sO sO sO sI sO}", "run", json_object_get(run, "run"), "name",
+                  json_object_get(run, "name"), "status", json_object_get(run, "status"), "seed",
+                  json_object_get(run, "seed"), "rounds_done", json_object_get(run, "rounds"),
+                  "settings", settings, "seconds", json_object_get(run, "seconds"),
+                  "virtual_seconds", json_object_get(run, "virtual_seconds"), "bytes",
+                  (json_int_t)bytes, "bytes_peer", json_object_get(run, "bytes_peer"));
 
     const json_t *last = json_object_get(run, "last");
     const json_t *best = json_object_get(run, "best");
     const bool regression = fm_query_regresses(run);
     const bool whole = set_number(row, "epsilon", fm_json_real(run, "epsilon")) &&
+                       set_number(row, "staleness", fm_json_real(run, "staleness")) &&
+                       set_number(row, "distance", fm_json_real(run, "distance")) &&
                        set_score(row, "global", fm_json_real(last, "global"), regression) &&
                        set_score(row, "best_global", fm_json_real(best, "global"), regression) &&
                        set_score(row, "local", fm_json_real(last, "local"), regression) &&

@@ -28,14 +28,17 @@ fm_status fm_outcome_annotate(fm_db *db, size_t run, const fm_arguments *argumen
 
 static fm_status print_json(const json_t *run, const char *status, double seconds, fm_error *error)
 {
-    FM_OWNED(json_t) *result = json_pack(
-        "{sO ss sO sf sO sO sO sO sO sO sO}", "run", json_object_get(run, "run"), "status", status,
-        "rounds", json_object_get(run, "rounds"), "seconds", seconds, "virtual_seconds",
-        json_object_get(run, "virtual_seconds"), "global_accuracy",
-        json_object_get(run, "global_accuracy"), "local_accuracy",
-        json_object_get(run, "local_accuracy"), "global_rmse", json_object_get(run, "global_rmse"),
-        "local_rmse", json_object_get(run, "local_rmse"), "epsilon",
-        json_object_get(run, "epsilon"), "model_sha256", json_object_get(run, "model_sha256"));
+    static const char *const copied[] = {"virtual_seconds", "global_accuracy", "local_accuracy",
+                                         "global_rmse",     "local_rmse",      "epsilon",
+                                         "staleness",       "distance",        "bytes_up",
+                                         "bytes_down",      "bytes_peer",      "model_sha256"};
+
+    FM_OWNED(json_t) *result =
+        json_pack("{sO ss sO sf}", "run", json_object_get(run, "run"), "status", status, "rounds",
+                  json_object_get(run, "rounds"), "seconds", seconds);
+    for (size_t i = 0; i < FM_COUNT(copied); i++)
+        if (json_object_set(result, copied[i], json_object_get(run, copied[i])) != 0)
+            return FM_FAIL(error, "out of memory");
     return fm_print_json(result, error);
 }
 
@@ -48,6 +51,8 @@ static void print_text(FILE *stream, const json_t *run, const char *status, doub
         isfinite(virtual_seconds)
             ? fm_phrase_of("; %s on the virtual clock", fm_text_seconds(virtual_seconds).text).text
             : "");
+    if (fm_json_count(run, "bytes_peer") > 0)
+        fm_results_print_traffic(stream, run);
     fm_results_print(stream, run);
 }
 

@@ -101,6 +101,14 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
 
     if (report->epsilon > 0)
         fm_buffer_print(line, "  epsilon %.3g", report->epsilon);
+    if (isfinite(report->staleness))
+        fm_buffer_print(line, "  staleness %.3g", report->staleness);
+    if (isfinite(report->distance))
+        fm_buffer_print(line, "  distance %.3g", report->distance);
+    if (report->bytes_peer > 0)
+        fm_buffer_print(
+            line, "  traffic %s",
+            fm_text_bytes(report->bytes_up + report->bytes_down + report->bytes_peer).text);
     if (isfinite(report->virtual_seconds))
         fm_buffer_print(line, "  virtual %s", fm_text_seconds(report->virtual_seconds).text);
     if (report->participants != experiment->nodes_per_round)

@@ -36,9 +36,26 @@ void fm_results_print_scores(FILE *stream, const json_t *run)
             stream, "epsilon", "%.4g, at a delta of %g", fm_json_real(run, "epsilon"),
             fm_json_real(json_object_get(json_object_get(run, "config"), "privacy"), "delta"));
 
+    if (isfinite(fm_json_real(run, "staleness")))
+        fm_print_fact(stream, "staleness", "%.4g rounds, as the mean of the updates that counted",
+                      fm_json_real(run, "staleness"));
+
+    if (isfinite(fm_json_real(run, "distance")))
+        fm_print_fact(stream, "distance", "%.4g between the models, at the end",
+                      fm_json_real(run, "distance"));
+
     if (fm_json_count(run, "rejections") > 0)
         fm_print_fact(stream, "rejected", "%s; the table `rejections` says why",
                       fm_text_amount(fm_json_count(run, "rejections"), "update").text);
+}
+
+void fm_results_print_traffic(FILE *stream, const json_t *run)
+{
+    const size_t peer = fm_json_count(run, "bytes_peer");
+    fm_print_fact(
+        stream, "traffic", "%s up, %s down%s", fm_text_bytes(fm_json_count(run, "bytes_up")).text,
+        fm_text_bytes(fm_json_count(run, "bytes_down")).text,
+        peer > 0 ? fm_phrase_of(", %s between parties", fm_text_bytes(peer).text).text : "");
 }
 
 void fm_results_print(FILE *stream, const json_t *run)

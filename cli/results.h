@@ -6,7 +6,9 @@
 
 #include <stdio.h>
 
-/* Its last and best scores, the privacy that it spent, and any rejections. */
+void fm_results_print_traffic(FILE *stream, const json_t *run);
+
+/* Its last and best scores, and where it has them: epsilon, staleness, distance and rejections. */
 void fm_results_print_scores(FILE *stream, const json_t *run);
 
 /* Those, and the hash of its model. */

@@ -27,7 +27,10 @@ static const fm_column round_columns[] = {
     {"virtual", "virtual_seconds", FM_AS_SECONDS},
     {"up", "bytes_up", FM_AS_BYTES},
     {"down", "bytes_down", FM_AS_BYTES},
+    {"between", "bytes_peer", FM_AS_BYTES},
     {"epsilon", "epsilon", FM_AS_FIGURE},
+    {"staleness", "staleness", FM_AS_NUMBER},
+    {"distance", "distance", FM_AS_NUMBER},
 };
 
 static const fm_column node_columns[] = {
@@ -111,9 +114,7 @@ static fm_status print_facts(const json_t *run, fm_error *error)
     print_annotations(run);
 
     FM_TRY(fm_summarize_settings(run, error));
-    fm_print_fact(stdout, "traffic", "%s up, %s down",
-                  fm_text_bytes(fm_json_count(run, "bytes_up")).text,
-                  fm_text_bytes(fm_json_count(run, "bytes_down")).text);
+    fm_results_print_traffic(stdout, run);
     fm_print_fact(stdout, "build", "%s, %s kernels", fm_json_string(run, "build"),
                   fm_json_string(run, "kernels"));
     fm_print_fact(stdout, "data_sha256", "%s", fm_json_string(run, "data_sha256"));

@@ -11,7 +11,7 @@ PRAGMA data_version;
 -- Cheap, and different whenever anything else in the report of the run would be.
 SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS seed, config, error,
        note, started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
-       coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
+       epsilon, coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
        (SELECT count(*) FROM nodes WHERE run_id = ?1) AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,
        (SELECT group_concat(tag, ', ') FROM tags WHERE run_id = ?1) AS tags
@@ -35,9 +35,13 @@ strides AS (
            (SELECT min(power) FROM powers WHERE last <= ?2 * power * every) * every AS eval_stride
     FROM plan),
 totals AS (
-    SELECT round, lr, sum(seconds) OVER so_far AS seconds,
+    SELECT round, lr, epsilon, distance, sum(seconds) OVER so_far AS seconds,
            sum(virtual_seconds) OVER so_far AS virtual_seconds,
-           sum(bytes_up) OVER so_far AS bytes_up, sum(bytes_down) OVER so_far AS bytes_down
+           sum(bytes_up) OVER so_far AS bytes_up, sum(bytes_down) OVER so_far AS bytes_down,
+           iif(EXISTS (SELECT 1 FROM rounds WHERE run_id = ?1 AND bytes_peer > 0),
+               sum(bytes_peer) OVER so_far, NULL) AS bytes_peer,
+           sum(staleness * participants) OVER so_far
+               / sum(participants) FILTER (WHERE staleness IS NOT NULL) OVER so_far AS staleness
     FROM rounds WHERE run_id = ?1 WINDOW so_far AS (ORDER BY round))
 SELECT totals.* FROM strides, totals
 WHERE round IN (1, last, last_evaluated) OR round % stride = 0 OR round % eval_stride = 0

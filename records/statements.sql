@@ -230,6 +230,11 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT sum(virtual_seconds) FROM rounds WHERE run_id = id) AS virtual_seconds,
        (SELECT coalesce(sum(bytes_up), 0) FROM rounds WHERE run_id = id) AS bytes_up,
        (SELECT coalesce(sum(bytes_down), 0) FROM rounds WHERE run_id = id) AS bytes_down,
+       (SELECT nullif(sum(bytes_peer), 0) FROM rounds WHERE run_id = id) AS bytes_peer,
+       (SELECT sum(staleness * participants) / sum(participants) FROM rounds
+        WHERE run_id = id AND staleness IS NOT NULL) AS staleness,
+       (SELECT distance FROM rounds WHERE run_id = id AND distance IS NOT NULL
+        ORDER BY round DESC LIMIT 1) AS distance,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
        global_accuracy, local_accuracy, global_rmse, local_rmse, epsilon, model_sha256, build, kernels,
        data_sha256, init_sha256,
@@ -246,13 +251,17 @@ ORDER BY node;
 
 -- name: run_rounds
 SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
-       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse, epsilon
+       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse, epsilon,
+       iif(EXISTS (SELECT 1 FROM rounds WHERE run_id = ?1 AND bytes_peer > 0), bytes_peer, NULL)
+           AS bytes_peer,
+       staleness, distance
 FROM rounds LEFT JOIN curves USING (run_id, round)
 WHERE run_id = ?1 ORDER BY round;
 
 -- name: run_cost
 SELECT max(round) AS target_rounds, sum(seconds) AS target_seconds,
-       sum(virtual_seconds) AS target_virtual_seconds, sum(bytes_up + bytes_down) AS target_bytes
+       sum(virtual_seconds) AS target_virtual_seconds,
+       sum(bytes_up + bytes_down + bytes_peer) AS target_bytes
 FROM rounds
 WHERE run_id = ?1
   AND round <= (SELECT min(round) FROM curves

@@ -26,6 +26,7 @@ export const X_AXES = [
   { id: "seconds", name: "Wall time", units: TIME_UNITS, includes: [0] },
   { id: "virtual_seconds", name: "Virtual time", units: TIME_UNITS, includes: [0] },
   { id: "bytes", name: "Traffic", units: BYTE_UNITS, includes: [0] },
+  { id: "epsilon", name: "Epsilon", includes: [0] },
 ];
 
 const OWN = { id: "own_holdout", name: "Nodes' own models, on their holdouts" };
@@ -173,19 +174,46 @@ function learningRate(view) {
 
 function traffic(view) {
   const options = [
-    { id: "bytes", name: "up and down" },
+    { id: "bytes", name: "in all" },
     { id: "bytes_up", name: "up" },
     { id: "bytes_down", name: "down" },
-  ];
+    { id: "bytes_peer", name: "between parties" },
+  ].filter(({ id }) => view.groups.some((group) => hasColumn(group, id)));
   const way = chosen("way", options);
+  if (!way) return undefined;
+
   const series = byGroup(view, (runs) => curveOf(runs, "round", way.id));
   const y = { name: `Sent ${way.name} so far`, units: BYTE_UNITS, includes: [0] };
   const caption =
-    "Updates go up, and tasks go down, also those that only evaluate. Each counts once, without " +
-    "TLS or resends.";
+    "Updates go up, and tasks go down, also those that only evaluate. What nodes and shards " +
+    "send each other goes between parties. Each counts once, without TLS or resends.";
   const figure = lineFigure(caption, X_AXES[0], y, view.band, [{ series }]);
   return figure && { ...figure, menu: menu("way", "Direction", options) };
 }
+
+/** A figure of one column of the rounds, which only some runs have. */
+const byRound = (column, y, caption) => (view) => {
+  const series = byGroup(view, (runs) => curveOf(runs, "round", column));
+  return lineFigure(caption, X_AXES[0], y, view.band, [{ series }]);
+};
+
+const privacy = byRound(
+  "epsilon",
+  { name: "Epsilon spent so far", includes: [0] },
+  "At the privacy.delta of each setting. A setting without noise has no bound, and no line.",
+);
+
+const staleness = byRound(
+  "staleness",
+  { name: "Mean staleness so far", includes: [0] },
+  "An update's staleness is the number of rounds that ended while its node was at work on it.",
+);
+
+const distance = byRound(
+  "distance",
+  { name: "Distance", includes: [0], mayBeLogarithmic: true },
+  "How far apart the nodes' memes, or the replicas of the model, are in each round.",
+);
 
 function mapOf({ facts, shares, classes }) {
   const places = new Map(shares.node.map((node, i) => [node, i]));
@@ -242,4 +270,7 @@ export const FIGURES = [
   { id: "training-loss", title: "Training loss", make: trainingLoss },
   { id: "learning-rate", title: "Learning rate", make: learningRate },
   { id: "traffic", title: "Traffic", make: traffic },
+  { id: "privacy", title: "Privacy", make: privacy },
+  { id: "staleness", title: "Staleness", make: staleness },
+  { id: "distance", title: "Distance between models", make: distance },
 ];

@@ -21,7 +21,8 @@ let report;
 
 function take(runs) {
   for (const { rounds } of runs) {
-    if (rounds.round) rounds.bytes = rounds.bytes_up.map((up, i) => up + rounds.bytes_down[i]);
+    const rest = (i) => rounds.bytes_down[i] + (rounds.bytes_peer?.[i] ?? 0);
+    if (rounds.round) rounds.bytes = rounds.bytes_up.map((up, i) => up + rest(i));
   }
   report = { runs, ...groupRuns(runs) };
   draw();

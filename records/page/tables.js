@@ -21,6 +21,9 @@ function scoreColumns(measure, unit, show) {
 const SCORE_COLUMNS = [
   ...scoreColumns("accuracy", "%", percent),
   ...scoreColumns("rmse", "RMSE", digits),
+  { title: "Epsilon", of: (run) => run.facts.epsilon, show: digits },
+  { title: "Staleness", of: (run) => latest(run, "staleness"), show: digits },
+  { title: "Distance", of: (run) => latest(run, "distance"), show: digits, varies: true },
 ];
 
 const COST_COLUMNS = [

@@ -239,6 +239,41 @@ class ReportTest(unittest.TestCase):
         wanted = self.query("SELECT rmse FROM metrics WHERE run_id = 7 AND node = 0 ORDER BY round")
         self.assert_near(read_off(panel, "line"), wanted)
 
+    def assert_line(self, figure: str, wanted: list[float]) -> None:
+        panel = self.saved(figure).findall("g[@class='panel']", SVG)[0]
+        self.assert_near(read_off(panel, "line"), wanted)
+
+    def last_result(self, title: str) -> str:
+        cells = self.browser.each("#results tbody tr:last-child td")
+        return cells[self.browser.each("#results th").index(title)]
+
+    def test_epsilon_is_shown_for_a_run_under_privacy(self) -> None:
+        self.simulate("algorithm=fedavg", 'privacy={"clip":1,"noise":4}')
+        spent = self.query("SELECT epsilon FROM rounds WHERE run_id = 7 ORDER BY round")
+        self.open()
+        self.assertEqual(self.shown_figures(), [*FIGURES, "privacy"])
+        self.assert_line("privacy", spent)
+        self.assert_near([float(self.last_result("Epsilon"))], spent[-1:])
+
+        self.browser.choose("#x", "epsilon")
+        self.assertIn("Epsilon", self.text_of("#scores svg text"))
+
+    def test_traffic_between_parties_staleness_and_distance_are_shown(self) -> None:
+        self.query(
+            "UPDATE rounds SET bytes_up = 1, bytes_down = 2, bytes_peer = 10 * (round - 1), "
+            "participants = round, staleness = 3 * round, distance = 1.0 / round WHERE run_id = 1"
+        )
+        self.open("1")
+        self.assertEqual(self.shown_figures(), [*FIGURES, "staleness", "distance"])
+        self.assert_line("staleness", [3, 15 / 3, 42 / 6])
+        self.assert_line("distance", [1, 1 / 2, 1 / 3])
+        self.assert_line("traffic", [3, 16, 39])
+        self.browser.choose("#way", "bytes_peer")
+        self.assert_line("traffic", [0, 10, 30])
+
+        cells = [self.last_result(title) for title in ("Staleness", "Distance", "Traffic")]
+        self.assertEqual(cells, ["7", "0.3333", "39 B"])
+
     def test_a_run_that_stopped_short_is_not_averaged_into_the_results(self) -> None:
         self.query("UPDATE runs SET status = 'failed', error = 'out of luck' WHERE id = 3")
         for table in ("metrics", "rounds"):

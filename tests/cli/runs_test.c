@@ -129,6 +129,35 @@ TEST(compare_gives_last_best_worst_and_the_cost_of_a_target)
     assert_usage_error("runs compare --target meme=0.5", "expected a score");
 }
 
+TEST(traffic_between_parties_staleness_and_distance_are_shown_where_a_run_has_them)
+{
+    simulate("");
+    make_up_scores("accuracy");
+    static const char *const commands[] = {"show 1", "compare"};
+    static const char *const titles[] = {"between", "staleness", "distance"};
+    for (size_t i = 0; i < FM_COUNT(commands); i++) {
+        const char *output = output_of(fedmeme(0, "runs %s", commands[i]));
+        for (size_t t = 0; t < FM_COUNT(titles); t++)
+            assert_null(strstr(output, titles[t]));
+    }
+
+    query("UPDATE rounds SET bytes_peer = 100 * (round - 1), participants = round, "
+          "staleness = 3 * round, distance = nullif(3 - round, 0) / 4.0");
+    const char *shown = output_of(fedmeme(0, "runs show 1"));
+    assert_contains(shown, "30 B up, 60 B down, 300 B between parties\n");
+    assert_contains(shown, " 7 rounds, as the mean");
+    assert_contains(shown, " 0.25 between the models");
+    assert_contains(output_of(fedmeme(0, "runs show 1 --format csv")), ",10,20,0,,3.0,0.5\n");
+
+    FM_OWNED(json_t) *rows = json_of(fedmeme(0, "runs compare --target 85.4%% --json"));
+    const json_t *row = json_array_get(rows, 0);
+    assert_near(fm_json_real(row, "staleness"), (1 * 3 + 2 * 6 + 3 * 9) / 6.0, 0);
+    assert_near(fm_json_real(row, "distance"), 0.25, 0);
+    assert_near(fm_json_real(row, "bytes_peer"), 300, 0);
+    assert_near(fm_json_real(row, "bytes"), 390, 0);
+    assert_near(fm_json_real(row, "target_bytes"), 160, 0);
+}
+
 TEST(in_regression_less_is_better)
 {
     simulate("data.task=regress lr.base=0.001");
@@ -353,6 +382,7 @@ int main(void)
         rigged(runs_are_chosen_by_numbers_filters_and_tags),
         rigged(compare_shows_only_the_settings_that_differ),
         rigged(compare_gives_last_best_worst_and_the_cost_of_a_target),
+        rigged(traffic_between_parties_staleness_and_distance_are_shown_where_a_run_has_them),
         rigged(in_regression_less_is_better),
         rigged(regression_shows_an_rmse_and_no_percentage),
         rigged(curves_pool_the_metrics_by_their_rows),
