@@ -1,6 +1,8 @@
 /* An aggregator's life: from a checkpoint, and back into one. */
 #include "aggregator/machine.h"
 
+#include "algorithms/asynchrony.h"
+
 static const char PROGRESS[] = "progress";
 
 /* What a round that is sealing needs, to go on to its evaluation. */
@@ -36,6 +38,7 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
     a->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
+    FM_TRY(fm_get_laggards(&reader, &a->laggards, a->experiment->nodes, error));
     if (fm_get_u8(&reader))
         FM_TRY(get_sealed_round(&reader, a, error));
 
@@ -56,6 +59,7 @@ fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
     fm_put_f64(buffer, a->best_merit);
     fm_put_plateau(buffer, &a->plateau);
     fm_put_backlog(buffer, &a->backlog);
+    fm_put_laggards(buffer, &a->laggards, a->roster.arrival != NULL);
     fm_put_u8(buffer, a->phase == FM_SEALING);
     if (a->phase == FM_SEALING)
         put_sealed_round(buffer, a);
@@ -69,9 +73,7 @@ fm_status fm_aggregator_create(fm_aggregator **out, uint64_t run, fm_roster rost
     FM_TRY(FM_NEW(a, 1, error));
     *a = (fm_aggregator){run, roster, context, context.setup->experiment, .best_merit = -INFINITY};
     a->algorithm = fm_halves_of(a->experiment)->aggregator;
-    if (fm_privacy_is_on(&a->experiment->privacy))
-        a->accountant =
-            fm_accountant_of(&a->experiment->privacy, fm_experiment_chance(a->experiment));
+    a->muster = fm_muster_of(a->experiment, context.is_deployed);
 
     FM_TRY(restore(a, error));
     FM_TRY(a->algorithm->create(&a->half, context, error));
@@ -87,6 +89,7 @@ void fm_aggregator_destroy(fm_aggregator *a)
 
     a->algorithm->destroy(a->half);
     fm_backlog_cleanup(&a->backlog);
+    fm_laggards_cleanup(&a->laggards);
     fm_buffer_cleanup(&a->members);
     fm_buffer_cleanup(&a->missed);
     fm_queue_cleanup(&a->queue);
@@ -99,15 +102,25 @@ size_t fm_aggregator_finished_rounds(const fm_aggregator *a)
     return a->finished;
 }
 
-double fm_aggregator_sealing(const fm_aggregator *a)
+bool fm_aggregator_is_sealing(const fm_aggregator *a)
 {
-    return a->phase == FM_SEALING ? a->ledger.report.epsilon : 0;
+    return a->phase == FM_SEALING;
+}
+
+double fm_aggregator_epsilon(const fm_aggregator *a)
+{
+    return a->ledger.report.epsilon;
+}
+
+fm_list fm_aggregator_annexes(const fm_aggregator *a)
+{
+    return (fm_list){a->laggards.annexes.size / sizeof(fm_state), a->laggards.annexes.data};
 }
 
 double fm_aggregator_progress(const fm_aggregator *a)
 {
     return (double)a->finished +
-           fmin((double)a->trained / (double)a->experiment->nodes_per_round, 1);
+           fmin((double)a->trained / (double)fm_asynchrony_buffer(a->experiment), 1);
 }
 
 fm_status fm_aggregator_hash(fm_digest *digest, fm_aggregator *a, fm_error *error)

@@ -5,7 +5,8 @@
  * algorithm asks for; in an evaluated round adds one in which nodes score their own models, and
  * tests the global model; after the last adds one for fine-tuning; and reports. An exchange ends
  * when it has the updates that it wants, or at its deadline, and a node that misses one is not
- * asked again in that round.
+ * asked again in that round. Under asynchrony, a node whose training is not needed for that goes on
+ * with it, and its update counts in a later round.
  *
  * A report depends on which updates counted, and not on the order in which tasks were taken or
  * updates came. Its seconds are left for the caller to fill in.
@@ -35,14 +36,20 @@ FM_CHECKED fm_status fm_aggregator_advance(const fm_round_report **report,
                                            fm_error *error);
 
 /*
- * With secret noise, an advance stops once it has drawn that. This is then the epsilon spent, and
- * otherwise 0. The caller must commit both it and a checkpoint before the next advance, which lets
- * the new model out: a crash could otherwise show the same sum under two draws of noise.
+ * With secret noise, an advance stops once it has drawn that. The caller must then commit both the
+ * epsilon and a checkpoint before the next advance, which lets the new model out: a crash could
+ * otherwise show the same sum under two draws of noise.
  */
-double fm_aggregator_sealing(const fm_aggregator *aggregator);
+bool fm_aggregator_is_sealing(const fm_aggregator *aggregator);
 
-/* Of the exchange under way, or the last one. */
-fm_task_key fm_aggregator_key(const fm_aggregator *aggregator);
+/* Spent by the end of the round under way. */
+double fm_aggregator_epsilon(const fm_aggregator *aggregator);
+
+/*
+ * Of the oldest task that the node should be at work on: the one that it has from an earlier round,
+ * or else that of the exchange under way, or the last one.
+ */
+fm_task_key fm_aggregator_key(const fm_aggregator *aggregator, size_t node);
 
 /* False if no task waits for a `served` node. The payload lasts until the next advance. */
 bool fm_aggregator_take_task(fm_message *task, fm_aggregator *aggregator, fm_node_range served);
@@ -75,6 +82,12 @@ double fm_aggregator_progress(const fm_aggregator *aggregator);
 
 /* Between rounds, or while sealing: brings the state up to date, for a checkpoint. */
 FM_CHECKED fm_status fm_aggregator_save(fm_aggregator *aggregator, fm_error *error);
+
+/*
+ * Of fm_state: further states that belong to a checkpoint, to be saved from FM_FIRST_ANNEX on. An
+ * aggregator that goes on from one has them empty, for the caller to load before the first advance.
+ */
+fm_list fm_aggregator_annexes(const fm_aggregator *aggregator);
 
 /* Of the global model, or the part of it that is shared. Empty if there is none. */
 FM_CHECKED fm_status fm_aggregator_hash(fm_digest *digest, fm_aggregator *aggregator,

@@ -52,10 +52,15 @@ const fm_backlog_entry *fm_backlog_list(fm_backlog *backlog, size_t *count)
     return backlog->entries.data;
 }
 
-void fm_backlog_clear(fm_backlog *backlog)
+void fm_backlog_keep(fm_backlog *backlog, bool (*stays)(const void *context, size_t node),
+                     const void *context)
 {
-    fm_buffer_clear(&backlog->entries);
+    fm_backlog_entry *entries = backlog->entries.data;
     backlog->settled = 0;
+    for (size_t i = 0; i < count_of(backlog); i++)
+        if (stays(context, entries[i].member.node))
+            entries[backlog->settled++] = entries[i];
+    backlog->entries.size = backlog->settled * sizeof *entries;
 }
 
 void fm_backlog_cleanup(fm_backlog *backlog)

@@ -29,7 +29,9 @@ FM_CHECKED fm_status fm_backlog_add(fm_backlog *backlog, fm_member member, size_
 /* One entry for each node, in rising order. They last until the backlog next changes. */
 const fm_backlog_entry *fm_backlog_list(fm_backlog *backlog, size_t *count);
 
-void fm_backlog_clear(fm_backlog *backlog);
+/* Forgets all nodes but those that `stays` is true of. */
+void fm_backlog_keep(fm_backlog *backlog, bool (*stays)(const void *context, size_t node),
+                     const void *context);
 void fm_backlog_cleanup(fm_backlog *backlog);
 
 void fm_put_backlog(fm_buffer *buffer, fm_backlog *backlog);

@@ -1,6 +1,4 @@
-/*
- * The inside of the aggregator, which three files share: its rounds, its tasks and its checkpoint.
- */
+/* The inside of the aggregator, which its files share. */
 #ifndef FM_AGGREGATOR_MACHINE_H
 #define FM_AGGREGATOR_MACHINE_H
 
@@ -18,14 +16,25 @@ typedef enum fm_phase {
     FM_TUNING,
 } fm_phase;
 
+/* How rounds are manned. It is all that the engine knows of privacy and asynchrony. */
+typedef struct fm_muster {
+    size_t to_begin; /* the nodes that must be there */
+    size_t wanted;   /* the updates that end training at once */
+    size_t quorum;
+
+    bool by_chance;    /* each node is drawn by itself, and the outcome must not show which were */
+    bool seals;        /* see fm_aggregator_is_sealing */
+    bool carries_over; /* a node that is still training then does so for a later round */
+} fm_muster;
+
 struct fm_aggregator {
     uint64_t run;
     fm_roster roster;
     fm_aggregator_context context;
     const fm_experiment *experiment;
+    fm_muster muster;
     const fm_aggregator_half *algorithm;
     void *half;
-    fm_accountant accountant; /* under privacy */
 
     /* What a checkpoint holds, besides what the half keeps in the state: */
     size_t finished;
@@ -33,6 +42,7 @@ struct fm_aggregator {
     double best_merit; /* of the global model; -INFINITY until it has one */
     fm_plateau plateau;
     fm_backlog backlog;
+    fm_laggards laggards;
 
     /* The round under way; while it is sealing, a checkpoint holds what is left of it: */
     fm_phase phase;
@@ -40,19 +50,61 @@ struct fm_aggregator {
     fm_round round;
     fm_buffer members;
     fm_buffer missed; /* of fm_member, in rising order */
-    fm_exchange exchange;
-    fm_queue queue;
-    size_t merged; /* the updates of this exchange that counted, and had rows behind them */
     fm_ledger ledger;
     size_t trained;
+
+    /* The exchange under way: */
+    fm_exchange exchange;
+    fm_edition edition;
+    fm_queue queue;
+    size_t merged;    /* the updates that counted, and had rows behind them */
+    size_t staleness; /* the sum of theirs */
 };
 
-/* Starts the round after the finished ones. */
-void fm_aggregator_open_round(fm_aggregator *a);
+/* Whether the nodes are strangers, whose answers only time will tell. */
+static inline bool fm_aggregator_has_strangers(const fm_aggregator *a)
+{
+    return a->roster.is_present && !a->roster.arrival;
+}
 
 static inline bool fm_nodes_have_scores(const fm_experiment *experiment)
 {
     return experiment->data.holdout > 0 || experiment->eval.node_test;
 }
+
+/* In rounds.c: starts the round after the finished ones. */
+void fm_aggregator_open_round(fm_aggregator *a);
+
+/* In muster.c: who takes part. */
+
+fm_muster fm_muster_of(const fm_experiment *experiment, bool is_deployed);
+
+/* Gives the round its members, unless too few nodes are there yet. */
+FM_CHECKED fm_status fm_muster_gather(bool *gathered, fm_aggregator *a, fm_error *error);
+
+/* Opens the queue for the exchange; and once that is over, sees to those who did not answer. */
+FM_CHECKED fm_status fm_muster_open(fm_aggregator *a, fm_error *error);
+FM_CHECKED fm_status fm_muster_close(fm_aggregator *a, fm_error *error);
+
+/* In between: an asynchronous round does not wait for a node that has been lost. */
+void fm_muster_review(fm_aggregator *a);
+
+/* Takes those out of the round's members, once the algorithm has closed the exchange. */
+void fm_muster_thin_out(fm_aggregator *a);
+
+/* Whether the node has missed no exchange of this round, and can take a task now. */
+bool fm_muster_is_free(const fm_aggregator *a, size_t node);
+
+/* Calls off all training for earlier rounds. */
+void fm_muster_recall(fm_aggregator *a);
+
+/* In judging.c: the engine's own exchanges, and its test of the global model. */
+
+FM_CHECKED fm_status fm_judging_open_evaluation(fm_aggregator *a, fm_error *error);
+FM_CHECKED fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error);
+void fm_judging_test(fm_aggregator *a);
+
+/* Lets the schedule see the scores of a round that has closed. */
+void fm_judging_follow(fm_aggregator *a);
 
 #endif

@@ -15,6 +15,7 @@ typedef struct ticket {
 
 typedef struct turn {
     double arrival;
+    size_t round;
     double urgency;
     size_t member;
 } turn;
@@ -25,6 +26,8 @@ static int earliest_then_most_urgent(const void *a, const void *b)
     const turn *right = b;
     if (left->arrival != right->arrival)
         return left->arrival < right->arrival ? -1 : 1;
+    if (left->round != right->round)
+        return fm_compare(left->round, right->round);
     if (left->urgency != right->urgency)
         return left->urgency > right->urgency ? -1 : 1;
     return fm_compare(left->member, right->member);
@@ -39,26 +42,42 @@ static fm_cost cost_of(const fm_queue_terms *terms, const fm_setup *setup, fm_me
     return (fm_cost){needs.flops, .bytes_up = needs.update};
 }
 
+static const fm_laggard *laggard_of(const fm_queue *queue, size_t node)
+{
+    return queue->terms.laggards ? fm_laggards_find(queue->terms.laggards, node) : NULL;
+}
+
+fm_edition fm_queue_edition(const fm_queue *queue, size_t node)
+{
+    const fm_laggard *laggard = laggard_of(queue, node);
+    return laggard ? fm_laggards_edition(queue->terms.laggards, laggard) : queue->terms.edition;
+}
+
 static turn turn_of(const fm_queue *queue, size_t index, const fm_setup *setup)
 {
     const fm_member member = queue->members[index];
     const fm_queue_terms *terms = &queue->terms;
     const fm_cost cost = cost_of(terms, setup, member);
+    const fm_edition edition = fm_queue_edition(queue, member.node);
+    const fm_task_key key = edition.key;
 
     /* Where the order decides who is left out, it must favour no node. */
-    fm_random lots = fm_random_stream(setup->experiment->seed, FM_FOR_SAMPLING, member.node,
-                                      terms->errand.round);
+    fm_random lots =
+        fm_random_stream(setup->experiment->seed, FM_FOR_SAMPLING, member.node, key.round);
     const double urgency = queue->count > terms->wanted ? fm_random_uniform(&lots) : cost.flops;
     if (!terms->timetable)
-        return (turn){terms->opened, urgency, index};
+        return (turn){edition.set_at, key.round, urgency, index};
 
-    fm_errand errand = terms->errand;
-    errand.node = member.node;
-    errand.flops = cost.flops;
-    errand.bytes_down += cost.bytes_down;
-    errand.bytes_up = cost.bytes_up;
-    return (turn){terms->timetable->arrival(terms->timetable->context, errand, terms->opened),
-                  urgency, index};
+    const fm_errand errand = {
+        member.node,  key.round, key.exchange, cost.flops, edition.payload.size + cost.bytes_down,
+        cost.bytes_up};
+    return (turn){terms->timetable->arrival(terms->timetable->context, errand, edition.set_at),
+                  key.round, urgency, index};
+}
+
+static ticket *ticket_at(const fm_queue *queue, size_t index)
+{
+    return (ticket *)queue->tickets.data + index;
 }
 
 fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange, fm_queue_terms terms,
@@ -75,6 +94,8 @@ fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange, fm_queue_t
 
     turn *order = queue->order.data;
     for (size_t i = 0; i < count; i++) {
+        const fm_laggard *laggard = laggard_of(queue, queue->members[i].node);
+        ticket_at(queue, i)->stage = laggard && laggard->is_out ? OUT : WAITING;
         order[i] = turn_of(queue, i, setup);
         queue->timely += order[i].arrival <= terms.deadline;
     }
@@ -94,11 +115,6 @@ static size_t released(const fm_queue *queue)
     const size_t rejected = queue->done - queue->counted;
     return queue->terms.foreseen ? fm_min(queue->timely, queue->terms.wanted + rejected)
                                  : queue->count;
-}
-
-static ticket *ticket_at(const fm_queue *queue, size_t index)
-{
-    return (ticket *)queue->tickets.data + index;
 }
 
 /* NULL for a node that is no member. */
@@ -176,8 +192,9 @@ double fm_queue_time(const fm_queue *queue, double now)
 {
     if (!queue->terms.timetable || queue->count == 0 || queue->done < released(queue))
         return now;
-    return needs_no_more(queue) ? ((const turn *)queue->order.data)[queue->done - 1].arrival
-                                : queue->terms.deadline;
+    if (!needs_no_more(queue))
+        return queue->terms.deadline;
+    return fmax(now, ((const turn *)queue->order.data)[queue->done - 1].arrival);
 }
 
 bool fm_queue_is_over(const fm_queue *queue, double now)
@@ -185,6 +202,12 @@ bool fm_queue_is_over(const fm_queue *queue, double now)
     if (queue->terms.timetable)
         return queue->done == released(queue);
     return needs_no_more(queue) || now >= queue->terms.deadline;
+}
+
+bool fm_queue_was_cut_short(const fm_queue *queue, size_t index)
+{
+    const ticket *t = ticket_at(queue, index);
+    return t->stage != DONE && !t->excused && queue->counted == queue->terms.wanted;
 }
 
 bool fm_queue_missed(fm_rejection *why, const fm_queue *queue, size_t index)
@@ -197,11 +220,11 @@ bool fm_queue_missed(fm_rejection *why, const fm_queue *queue, size_t index)
     why->node = queue->members[index].node;
     if (t->excused)
         fm_reject(why, "", "left before it answered");
-    else if (queue->counted == terms->wanted)
+    else if (fm_queue_was_cut_short(queue, index))
         fm_reject(why, "", "late: the round already had its %s",
                   fm_text_amount(terms->wanted, "update").text);
     else
         fm_reject(why, "", "late: no answer within the deadline of %s",
-                  fm_text_seconds(terms->deadline - terms->opened).text);
+                  fm_text_seconds(terms->deadline - terms->edition.set_at).text);
     return true;
 }

@@ -10,18 +10,18 @@
 #ifndef FM_AGGREGATOR_QUEUE_H
 #define FM_AGGREGATOR_QUEUE_H
 
+#include "aggregator/laggards.h"
 #include "aggregator/roster.h"
-#include "protocol/message.h"
 
 typedef struct fm_queue_terms {
     size_t wanted; /* the updates that end it at once */
     size_t quorum; /* the fewest that will do, once no more can be expected */
-    double opened;
+    fm_edition edition;
     double deadline;
     bool foreseen; /* every task that is handed out will be answered */
 
-    const fm_roster *timetable; /* for a virtual clock; otherwise NULL */
-    fm_errand errand;           /* what all tasks share */
+    const fm_roster *timetable;  /* for a virtual clock; otherwise NULL */
+    const fm_laggards *laggards; /* members with a task of another edition; may be NULL */
     fm_cost (*cost)(const void *half, fm_member member);
     const void *half;
 } fm_queue_terms;
@@ -42,12 +42,15 @@ typedef struct fm_queue {
 } fm_queue;
 
 /*
- * Borrows the members. The longest tasks go first, so that cores end together; but if there are
- * more than are wanted, those that are equally early draw lots.
+ * Borrows the members. Of tasks that are equally early the oldest go first, and then the longest,
+ * so that cores end together; but if there are more than are wanted, those draw lots.
  */
 FM_CHECKED fm_status fm_queue_open(fm_queue *queue, const fm_exchange *exchange,
                                    fm_queue_terms terms, const fm_setup *setup, fm_error *error);
 void fm_queue_cleanup(fm_queue *queue);
+
+/* What the node was asked, or will be. */
+fm_edition fm_queue_edition(const fm_queue *queue, size_t node);
 
 /* The next waiting task for one of the `served` nodes, which is then out; or NULL. */
 const fm_member *fm_queue_take(fm_queue *queue, fm_node_range served);
@@ -68,6 +71,9 @@ void fm_queue_count(fm_queue *queue);
 double fm_queue_time(const fm_queue *queue, double now);
 
 bool fm_queue_is_over(const fm_queue *queue, double now);
+
+/* Once it is over: whether member `index` was still at work when the others had given enough. */
+bool fm_queue_was_cut_short(const fm_queue *queue, size_t index);
 
 /* Once it is over: whether member `index` gave no update, and if so, why. */
 bool fm_queue_missed(fm_rejection *why, const fm_queue *queue, size_t index);

@@ -57,10 +57,8 @@ static fm_status check_spending(const json_t *run, const fm_experiment *experime
         strcmp(fm_json_string(run, "mode"), FM_DEPLOYED) != 0)
         return FM_OK;
 
-    const fm_accountant accountant =
-        fm_accountant_of(&experiment->privacy, fm_experiment_chance(experiment));
-    const double planned = fm_accountant_epsilon(&accountant, experiment->rounds);
-    const double with_next = fm_accountant_epsilon(&accountant, experiment->rounds + 1);
+    const double planned = fm_experiment_epsilon(experiment, experiment->rounds);
+    const double with_next = fm_experiment_epsilon(experiment, experiment->rounds + 1);
 
     /* Halfway, as another machine may round otherwise. */
     if (fm_json_real(run, "epsilon") > (planned + with_next) / 2)

@@ -1,7 +1,5 @@
 #include "aggregator/roster.h"
 
-#include <stdlib.h>
-
 bool fm_roster_expects(const fm_roster *roster, const fm_experiment *experiment, size_t node,
                        double now)
 {
@@ -15,10 +13,10 @@ static size_t count_of(const fm_buffer *members)
 }
 
 fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
-                         const fm_experiment *experiment, size_t round, double now, fm_error *error)
+                         const fm_experiment *experiment, fm_draw draw, fm_error *error)
 {
-    const size_t wanted = experiment->nodes_per_round + experiment->attendance.extra;
-    fm_random random = fm_random_stream(experiment->seed, FM_FOR_SAMPLING, 0, round);
+    const size_t wanted = draw.count;
+    fm_random random = fm_random_stream(experiment->seed, FM_FOR_SAMPLING, 0, draw.round);
     fm_buffer_clear(members);
 
     /* Ever more candidates, so that the cost follows the round and not the population. */
@@ -31,15 +29,15 @@ fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
         fm_buffer_clear(members);
         for (size_t i = 0; i < count && count_of(members) < wanted; i++) {
             const size_t node = (size_t)candidates[i] + 1;
-            if (fm_roster_expects(roster, experiment, node, now))
-                fm_buffer_append(members, &(fm_member){node, roster->rows(roster->context, node)},
-                                 sizeof(fm_member));
+            if (!fm_roster_expects(roster, experiment, node, draw.now))
+                continue;
+
+            const fm_member member = {node, roster->rows(roster->context, node)};
+            if (draw.admits(draw.context, member))
+                fm_buffer_append(members, &member, sizeof member);
         }
         FM_TRY(fm_buffer_check(members, error));
     }
-
-    if (count_of(members) > 0)
-        qsort(members->data, count_of(members), sizeof(fm_member), fm_member_compare);
     return FM_OK;
 }
 

@@ -35,15 +35,22 @@ typedef struct fm_roster {
 bool fm_roster_expects(const fm_roster *roster, const fm_experiment *experiment, size_t node,
                        double now);
 
+typedef struct fm_draw {
+    size_t count;
+    size_t round;
+    double now;
+    bool (*admits)(const void *context, fm_member member);
+    const void *context;
+} fm_draw;
+
 /*
- * Replaces `members` with the round's, in rising order: an even draw from the nodes that are
- * expected, or all of those if they are too few. While all are, the seed and round alone decide.
+ * Replaces `members` with an even draw from the nodes that are expected and admitted, or with all
+ * of those if they are too few. While all are, the seed and round alone decide.
  */
 FM_CHECKED fm_status fm_roster_draw(fm_buffer *members, const fm_roster *roster,
-                                    const fm_experiment *experiment, size_t round, double now,
-                                    fm_error *error);
+                                    const fm_experiment *experiment, fm_draw draw, fm_error *error);
 
-/* The same, but each node that is expected is in by its own `chance`: Poisson sampling. */
+/* Poisson sampling: each node that is expected is in by its own `chance`. In rising order. */
 FM_CHECKED fm_status fm_roster_toss(fm_buffer *members, const fm_roster *roster,
                                     const fm_experiment *experiment, fm_random *random,
                                     double chance, double now, fm_error *error);

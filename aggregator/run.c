@@ -159,6 +159,11 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
     if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)
         return FM_REFUSE(error, "the checkpoint of run %zu is missing from %s", number,
                          run->request.db);
+
+    const fm_list annexes = fm_aggregator_annexes(run->aggregator);
+    for (size_t i = 0; i < annexes.count; i++)
+        FM_TRY(fm_recorder_load(run->recorder, (fm_state *)annexes.items + i, FM_FIRST_ANNEX + i,
+                                error));
     return FM_OK;
 }
 

@@ -68,14 +68,25 @@ static fm_status save_states(const fm_server *server, fm_error *error)
 {
     FM_TRY(server->keeper.save(server->keeper.context, error));
     FM_TRY(fm_aggregator_save(server->board.aggregator, error));
+
+    const fm_list annexes = fm_aggregator_annexes(server->board.aggregator);
+    for (size_t i = 0; i < annexes.count; i++) {
+        const fm_node_state annex = {FM_FIRST_ANNEX + i, (fm_state *)annexes.items + i};
+        if (fm_state_unsaved_bytes(annex.state) > 0)
+            FM_TRY(fm_recorder_save(server->recorder, &annex, 1, error));
+    }
     return fm_recorder_save(server->recorder, &(fm_node_state){0, server->state}, 1, error);
 }
 
 static size_t unsaved_bytes(const fm_server *server)
 {
     const fm_keeper *keeper = &server->keeper;
-    return fm_state_unsaved_bytes(server->state) +
-           (keeper->unsaved_bytes ? keeper->unsaved_bytes(keeper->context) : 0);
+    const fm_list annexes = fm_aggregator_annexes(server->board.aggregator);
+
+    size_t bytes = fm_state_unsaved_bytes(server->state);
+    for (size_t i = 0; i < annexes.count; i++)
+        bytes += fm_state_unsaved_bytes((const fm_state *)annexes.items + i);
+    return bytes + (keeper->unsaved_bytes ? keeper->unsaved_bytes(keeper->context) : 0);
 }
 
 fm_status fm_server_checkpoint(fm_server *server, fm_error *error)
@@ -100,7 +111,7 @@ static bool checkpoint_is_due(const fm_server *server)
 /* The epsilon first, so that no checkpoint is ever ahead of it. */
 static fm_status seal(fm_server *server, fm_error *error)
 {
-    FM_TRY(fm_recorder_spend(server->recorder, fm_aggregator_sealing(server->board.aggregator),
+    FM_TRY(fm_recorder_spend(server->recorder, fm_aggregator_epsilon(server->board.aggregator),
                              error));
     return fm_server_checkpoint(server, error);
 }
@@ -118,7 +129,7 @@ static fm_status play_round(const fm_round_report **report, fm_server *server, f
         if (*report)
             return FM_OK;
 
-        if (fm_aggregator_sealing(aggregator) > 0) {
+        if (fm_aggregator_is_sealing(aggregator)) {
             FM_TRY(seal(server, error));
             continue;
         }
@@ -144,7 +155,7 @@ static fm_status run_round(fm_server *server, fm_error *error)
         server->watcher.round(server->watcher.context, &report);
 
     /* A run that has diverged still has its best models. */
-    server->diverged = status != FM_OK && finished_rounds(server) == report.round;
+    server->diverged = report.has_diverged;
     if (server->diverged) {
         FM_TRY(save_states(server, error));
         FM_TRY(fm_recorder_diverge(server->recorder, report.round, error));

@@ -9,6 +9,7 @@ typedef struct poll {
     uint64_t run;
     fm_extent have;
     double until;
+    fm_task_key early; /* of an update that came between two trainings, and is to come again */
 } poll;
 
 static fm_status answer(const fm_switchboard *board, const fm_caller *caller,
@@ -17,24 +18,20 @@ static fm_status answer(const fm_switchboard *board, const fm_caller *caller,
     return board->outlet.answer(board->outlet.context, caller, message, error);
 }
 
-/* Leaves `task` as it is if the node has none. */
-static fm_status find_task(fm_message *task, fm_switchboard *board, size_t node, fm_error *error)
+static bool is_wanted(const void *aggregator, size_t node, fm_task_key key)
 {
-    if (!board->aggregator || !fm_aggregator_task_of(task, board->aggregator, node))
-        return FM_OK;
+    return !fm_task_key_before(key, fm_aggregator_key(aggregator, node));
+}
 
-    if (fm_task_key_before(board->key, task->key)) {
-        board->key = task->key;
-        fm_uploads_cleanup(&board->uploads);
-        FM_TRY(fm_fingerprint(&board->key.basis, task->payload, error));
-    }
-    task->key.basis = board->key.basis;
-    return FM_OK;
+/* Leaves `task` as it is if the node has none. */
+static void find_task(fm_message *task, const fm_switchboard *board, size_t node)
+{
+    if (board->aggregator)
+        fm_aggregator_task_of(task, board->aggregator, node);
 }
 
 /* Leaves `reply` as it is if there is no news. */
-static fm_status news_for_stranger(fm_message *reply, fm_switchboard *board, const poll *asked,
-                                   fm_error *error)
+static void news_for_stranger(fm_message *reply, const fm_switchboard *board, const poll *asked)
 {
     const fm_reception *reception = board->reception;
     fm_enrolment *node = fm_registry_find(&reception->registry, asked->served.first);
@@ -43,25 +40,28 @@ static fm_status news_for_stranger(fm_message *reply, fm_switchboard *board, con
     else if (reception->ended)
         reply->type = FM_MESSAGE_END;
     else
-        FM_TRY(find_task(reply, board, node->node, error));
+        find_task(reply, board, node->node);
 
     const fm_standing standing = reply->type == FM_MESSAGE_TASK ? FM_WORKING : FM_IDLE;
     if (fm_enrolment_is_present(node) && node->standing != standing)
         fm_registry_mark(node, standing);
+    if (reply->type == FM_MESSAGE_TASK && fm_task_key_same(reply->key, asked->early))
+        *reply = (fm_message){.type = FM_MESSAGE_MORE};
     *reply = fm_piece_of(reply, reply->key.basis, asked->have, reception->piece_bytes);
-    return FM_OK;
 }
 
 fm_status fm_switchboard_dispatch(fm_switchboard *board, double now, fm_error *error)
 {
     if (board->reception)
         fm_registry_expire(&board->reception->registry, now);
+    if (board->aggregator)
+        fm_uploads_keep(&board->uploads, is_wanted, board->aggregator);
 
     poll *polls = board->held.data;
     for (size_t i = board->held.size / sizeof *polls; i-- > 0;) {
         fm_message reply = {.type = FM_MESSAGE_WAIT};
         if (board->reception)
-            FM_TRY(news_for_stranger(&reply, board, &polls[i], error));
+            news_for_stranger(&reply, board, &polls[i]);
         else
             fm_aggregator_take_task(&reply, board->aggregator, polls[i].served);
         if (reply.type == FM_MESSAGE_WAIT && now < polls[i].until)
@@ -122,7 +122,7 @@ static void tell_if_late(fm_visit *visit, const fm_switchboard *board)
 {
     const fm_task_key key = visit->request->key;
     if (board->aggregator && key.round > visit->node->last_round &&
-        fm_task_key_before(key, fm_aggregator_key(board->aggregator))) {
+        !is_wanted(board->aggregator, visit->node->node, key)) {
         visit->answer.type = FM_MESSAGE_WAIT;
         fm_reject(&visit->answer.fault, "", "round %zu went on without this node's update",
                   key.round);
@@ -134,7 +134,7 @@ static fm_status take_update(fm_visit *visit, fm_switchboard *board, fm_error *e
 {
     fm_message update = *visit->request;
     fm_message task = {0};
-    FM_TRY(find_task(&task, board, update.from, error));
+    find_task(&task, board, update.from);
     if (task.type != FM_MESSAGE_TASK || !fm_task_key_same(task.key, update.key)) {
         tell_if_late(visit, board);
         return FM_OK;
@@ -155,11 +155,15 @@ static fm_status take_update(fm_visit *visit, fm_switchboard *board, fm_error *e
 static fm_status hold_for_stranger(fm_switchboard *board, const fm_visit *visit, fm_error *error)
 {
     const double longest = fmin(LONGEST_POLL, board->reception->registry.lease / 3);
-    const poll asked = {*visit->caller,
-                        {visit->node->node, 1},
-                        visit->request->key.run,
-                        visit->request->have,
-                        visit->now + longest};
+    const fm_message *request = visit->request;
+    const poll asked = {
+        .caller = *visit->caller,
+        .served = {visit->node->node, 1},
+        .run = request->key.run,
+        .have = request->have,
+        .until = visit->now + longest,
+        .early = request->type == FM_MESSAGE_UPDATE ? request->key : (fm_task_key){0},
+    };
 
     poll *polls = board->held.data;
     for (size_t i = 0; i < board->held.size / sizeof *polls; i++) {
@@ -186,7 +190,8 @@ static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_e
         FM_TRY(take_update(visit, board, error));
     if (type == FM_MESSAGE_HEARTBEAT) {
         visit->answer.type = board->reception->ended ? FM_MESSAGE_END : FM_MESSAGE_WAIT;
-        visit->answer.key = board->aggregator ? fm_aggregator_key(board->aggregator) : board->key;
+        if (board->aggregator)
+            visit->answer.key = fm_aggregator_key(board->aggregator, visit->node->node);
     }
 
     return visit->answer.type ? answer(board, visit->caller, &visit->answer, error)

@@ -27,7 +27,6 @@ typedef struct fm_switchboard {
     fm_uploads uploads;
 
     fm_buffer held;
-    fm_task_key key; /* of the last task that was given to a stranger, with its basis */
 } fm_switchboard;
 
 FM_CHECKED fm_status fm_switchboard_take(fm_switchboard *board, const fm_caller *caller,

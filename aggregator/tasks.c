@@ -1,29 +1,42 @@
 /* The aggregator's side of an exchange: tasks go out, and updates come in. */
 #include "aggregator/machine.h"
 
-fm_task_key fm_aggregator_key(const fm_aggregator *a)
+static fm_task_key key_of(const fm_aggregator *a, fm_edition edition)
 {
+    edition.key.run = a->run;
+    return edition.key;
+}
+
+fm_task_key fm_aggregator_key(const fm_aggregator *a, size_t node)
+{
+    const fm_laggard *laggard = fm_laggards_find(&a->laggards, node);
+    if (laggard)
+        return key_of(a, fm_laggards_edition(&a->laggards, laggard));
     return (fm_task_key){a->run, a->round.number, .exchange = a->round.exchanges};
 }
 
-/* Unless every node is sure to train again first, an evaluation may want this meme. */
+/*
+ * Unless every node is sure to train again first, an evaluation may want this meme. Asynchronous
+ * rounds are many and short, and do without.
+ */
 static bool wants_meme_scores(const fm_aggregator *a)
 {
     return a->exchange.task == FM_TASK_TRAIN && fm_nodes_have_scores(a->experiment) &&
            (fm_experiment_evaluates(a->experiment, a->round.number) ||
-            a->experiment->nodes_per_round < a->experiment->nodes);
+            (a->experiment->nodes_per_round < a->experiment->nodes && !a->muster.carries_over));
 }
 
 static fm_message task_for(const fm_aggregator *a, size_t node)
 {
+    const fm_edition edition = fm_queue_edition(&a->queue, node);
     return (fm_message){
         .type = FM_MESSAGE_TASK,
-        .key = fm_aggregator_key(a),
+        .key = key_of(a, edition),
         .task = a->exchange.task,
         .to = node,
-        .rate = a->ledger.report.rate,
+        .rate = edition.rate,
         .scores_meme = wants_meme_scores(a),
-        .payload = a->exchange.payload,
+        .payload = edition.payload,
     };
 }
 
@@ -115,9 +128,11 @@ static fm_status take_training(fm_aggregator *a, fm_member member, const fm_mess
 
 fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_error *error)
 {
-    const fm_task_key key = fm_aggregator_key(a);
-    const bool current = is_open(a) && update->key.run == key.run &&
-                         update->key.round == key.round && update->key.exchange == key.exchange;
+    const fm_edition edition = fm_queue_edition(&a->queue, update->from);
+    const size_t staleness = a->round.number - edition.key.round;
+    const bool current = is_open(a) && update->key.run == a->run &&
+                         update->key.round == edition.key.round &&
+                         update->key.exchange == edition.key.exchange;
     const fm_member *member = current ? fm_queue_finish(&a->queue, update->from) : NULL;
     if (!member)
         return FM_OK;
@@ -133,7 +148,7 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         fm_reject(&rejection, "", "%s", flaw);
     if (!*rejection.reason && a->phase == FM_EXCHANGING)
         a->algorithm->accept(a->half, &rejection,
-                             (fm_answer){*member, update->payload, .task = a->exchange.payload,
+                             (fm_answer){*member, update->payload, staleness, edition.payload,
                                          .is_summed = update->summed > 0});
 
     const bool counts = !*rejection.reason;
@@ -141,7 +156,10 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         fm_queue_count(&a->queue);
     else
         fm_ledger_add_rejection(&a->ledger, &rejection);
-    a->merged += counts && member->rows > 0;
+    if (counts && member->rows > 0) {
+        a->merged++;
+        a->staleness += staleness;
+    }
 
     if (!flaw && a->exchange.task == FM_TASK_TRAIN)
         return take_training(a, *member, update, counts, error);

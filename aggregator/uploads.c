@@ -2,6 +2,7 @@
 
 typedef struct slot {
     size_t node;
+    fm_task_key key;
     double moved; /* when it last grew */
     size_t size;  /* by then */
     fm_assembly assembly;
@@ -30,6 +31,16 @@ void fm_uploads_release(fm_uploads *uploads, size_t node)
     fm_assembly_cleanup(&own->assembly);
     *own = ((slot *)uploads->slots.data)[fm_uploads_count(uploads) - 1];
     uploads->slots.size -= sizeof *own;
+}
+
+void fm_uploads_keep(fm_uploads *uploads,
+                     bool (*is_wanted)(const void *context, size_t node, fm_task_key key),
+                     const void *context)
+{
+    const slot *slots = uploads->slots.data;
+    for (size_t i = fm_uploads_count(uploads); i-- > 0;)
+        if (!is_wanted(context, slots[i].node, slots[i].key))
+            fm_uploads_release(uploads, slots[i].node);
 }
 
 static void release_one_stalled(fm_uploads *uploads, double now)
@@ -61,6 +72,7 @@ fm_status fm_uploads_add(const fm_extent **have, fm_uploads *uploads, fm_message
     if (!own)
         return fm_buffer_check(&uploads->slots, error);
 
+    own->key = piece->key;
     FM_TRY(fm_assembly_add(&own->assembly, piece, error));
     if (own->assembly.have.size > own->size) {
         own->size = own->assembly.have.size;

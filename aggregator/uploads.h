@@ -21,6 +21,11 @@ FM_CHECKED fm_status fm_uploads_add(const fm_extent **have, fm_uploads *uploads,
 /* Frees the node's slot, if it has one. */
 void fm_uploads_release(fm_uploads *uploads, size_t node);
 
+/* Frees the slots of all but the updates that `is_wanted` is true of. */
+void fm_uploads_keep(fm_uploads *uploads,
+                     bool (*is_wanted)(const void *context, size_t node, fm_task_key key),
+                     const void *context);
+
 size_t fm_uploads_count(const fm_uploads *uploads);
 
 /* Forgets them all, and may be used again. */

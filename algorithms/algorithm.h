@@ -47,8 +47,9 @@ typedef struct fm_round {
     size_t member_count;
     size_t exchanges; /* finished so far */
 
+    double now; /* seconds on the aggregator's clock, which starts anew if a real one resumes */
     fm_list awaited;         /* of size_t: the earlier rounds with a task still out, rising */
-    fm_round_report *report; /* for the half to give it a distance or a global step */
+    fm_round_report *report; /* for the half to fill in what only it knows */
 } fm_round;
 
 /* What a task takes of its node, for a virtual clock. */
@@ -127,7 +128,10 @@ typedef struct fm_aggregator_half {
     /* At most once for each member. Takes in all of the update, or none of it and says why. */
     void (*accept)(void *self, fm_rejection *rejection, fm_answer answer);
 
-    /* Left out if too few updates came. The round then ends, and the next must not count them. */
+    /*
+     * Left out if too few updates came. The round then ends, and the next must not count them. A
+     * failure that no resume would mend sets the report's `has_diverged`.
+     */
     fm_status (*close)(void *self, fm_error *error);
 
     /* Only for a plan with a global model, and for one with a meme. */

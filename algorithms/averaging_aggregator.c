@@ -245,12 +245,14 @@ static fm_status close_exchange(void *self, fm_error *error)
     FM_TRY(open_arrays(a, error));
     fm_sharing_run(a->sharing, a->context.pool, move_span, a);
 
-    if (!isfinite(a->context.setup->kernels.elements->magnitude(a->global, a->sharing->size)))
-        return FM_FAIL(error,
-                       "round %zu: the merged step leaves the global model not finite; lower "
-                       "server_optimizer.lr",
-                       a->outcome.round);
-    return FM_OK;
+    if (isfinite(a->context.setup->kernels.elements->magnitude(a->global, a->sharing->size)))
+        return FM_OK;
+
+    a->round.report->has_diverged = true;
+    return FM_FAIL(error,
+                   "round %zu: the merged step leaves the global model not finite; lower "
+                   "server_optimizer.lr",
+                   a->outcome.round);
 }
 
 static fm_score test(void *self)

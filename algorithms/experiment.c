@@ -73,16 +73,18 @@ static void complete(fm_experiment *experiment)
 static fm_status fit_budget(fm_experiment *experiment, fm_error *error)
 {
     const fm_privacy *privacy = &experiment->privacy;
+    if (fm_privacy_is_on(privacy))
+        experiment->accountant = fm_accountant_of(privacy, fm_experiment_chance(experiment));
     if (privacy->budget == 0)
         return FM_OK;
 
-    const fm_accountant accountant = fm_accountant_of(privacy, fm_experiment_chance(experiment));
-    experiment->rounds = fm_accountant_rounds(&accountant, privacy->budget, experiment->rounds);
+    experiment->rounds =
+        fm_accountant_rounds(&experiment->accountant, privacy->budget, experiment->rounds);
     if (experiment->rounds == 0)
         return FM_REFUSE(error,
                          "privacy.budget: the first round alone spends an epsilon of %.3g; raise "
                          "privacy.noise, or lower nodes_per_round",
-                         fm_accountant_epsilon(&accountant, 1));
+                         fm_experiment_epsilon(experiment, 1));
     return FM_OK;
 }
 
@@ -211,6 +213,20 @@ void fm_experiment_destroy(fm_experiment *experiment)
 json_t *fm_experiment_write(const fm_experiment *experiment)
 {
     return fm_options_write(fm_experiment_options, experiment);
+}
+
+fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party)
+{
+    return fm_experiment_is_shard(experiment, party)
+               ? fm_phrase_of("shard %zu", party - experiment->nodes)
+               : fm_phrase_of("node %zu", party);
+}
+
+double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds)
+{
+    return fm_privacy_is_on(&experiment->privacy)
+               ? fm_accountant_epsilon(&experiment->accountant, rounds)
+               : 0;
 }
 
 size_t fm_experiment_profiles(const fm_experiment *experiment)

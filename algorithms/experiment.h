@@ -74,11 +74,12 @@ typedef struct fm_experiment {
     fm_devices devices;
     fm_part faulty;
 
-    fm_plan plan;        /* the algorithm's, as the route has left it */
-    size_t shards;       /* the parties that are not nodes; see post.h */
-    size_t slots;        /* of a writer at one office; 0 if nothing goes by post */
-    size_t rounds_asked; /* before privacy.budget had its say */
-    fm_list overridden;  /* each node in an override with its profile's number, sorted */
+    fm_plan plan;             /* the algorithm's, as the route has left it */
+    size_t shards;            /* the parties that are not nodes; see post.h */
+    size_t slots;             /* of a writer at one office; 0 if nothing goes by post */
+    fm_accountant accountant; /* under privacy */
+    size_t rounds_asked;      /* before privacy.budget had its say */
+    fm_list overridden;       /* each node in an override with its profile's number, sorted */
     fm_arena arena;
 } fm_experiment;
 
@@ -158,6 +159,12 @@ static inline bool fm_experiment_is_shard(const fm_experiment *experiment, size_
 {
     return party > experiment->nodes;
 }
+
+/* "node 7" or "shard 2". */
+fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party);
+
+/* Spent after so many rounds; 0 without privacy. */
+double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds);
 
 /* The chance of each node to be drawn for a round. */
 static inline double fm_experiment_chance(const fm_experiment *experiment)

@@ -89,6 +89,7 @@ typedef struct fm_round_report {
     double staleness;       /* the mean of the updates that counted; NaN without asynchrony */
     double distance;    /* between the nodes' memes, or replicas; NaN where there is one model */
     size_t global_step; /* 0 without such a table */
+    bool has_diverged;  /* and so the run has ended for good */
     const fm_metric *metrics;
     size_t metric_count;
     const fm_rejection *rejections;

@@ -15,7 +15,13 @@
 #define FM_STATE_TUNED "tuned"
 
 enum {
-    FM_STATE_PARTS = 10
+    FM_STATE_PARTS = 10,
+
+    /*
+     * States are saved by number: the aggregator's as 0, then the parties', from here the
+     * aggregator's annexes, and from twice this the letters of a simulation.
+     */
+    FM_FIRST_ANNEX = 1 << 30,
 };
 
 typedef struct fm_state_part {

@@ -114,11 +114,9 @@ static void print_other_parts(FILE *stream, const fm_experiment *experiment)
         }
     }
     if (fm_privacy_is_on(&experiment->privacy)) {
-        const fm_accountant accountant =
-            fm_accountant_of(&experiment->privacy, fm_experiment_chance(experiment));
         fm_describe_group(&line, fm_privacy_options, &experiment->privacy);
         fm_buffer_print(&line, "; epsilon %.4g after %s",
-                        fm_accountant_epsilon(&accountant, experiment->rounds),
+                        fm_experiment_epsilon(experiment, experiment->rounds),
                         fm_text_amount(experiment->rounds, "round").text);
         put(stream, "privacy", &line);
     }

@@ -1,6 +1,7 @@
 /*
  * The updates that a node has made in its latest round, so that a task asked twice is done once. An
- * aggregator commits each round, so that is as far back as it can ask.
+ * aggregator commits each round, so that is as far back as it can ask; but under asynchrony, a
+ * round may count training for an earlier one, so the last training is kept too.
  */
 #ifndef FM_NODE_MEMO_H
 #define FM_NODE_MEMO_H

@@ -2,6 +2,7 @@ add_library(fm_test_door STATIC door.c)
 target_link_libraries(fm_test_door PUBLIC fm_test_support)
 
 fm_test(aggregator)
+fm_test(asynchrony USES fm_test_door)
 fm_test(attendance)
 fm_test(exchanges)
 fm_test(pace)

@@ -123,7 +123,7 @@ static const fm_round_report *finish_round(rig *r)
 {
     const fm_round_report *report;
     while (!(report = rig_advance(r)))
-        require(rig_serve(r, ALL_NODES) > 0 || fm_aggregator_sealing(r->aggregator) > 0);
+        require(rig_serve(r, ALL_NODES) > 0 || fm_aggregator_is_sealing(r->aggregator));
     return report;
 }
 
@@ -351,14 +351,15 @@ TEST(a_secret_draw_waits_for_its_commit_and_a_restart_from_there_does_not_draw_a
     for (size_t round = 1; round <= 2; round++) {
         const fm_digest before = rig_hash(&r);
         require(!rig_advance(&r) && rig_serve(&r, ALL_NODES) == 4);
-        assert_near(fm_aggregator_sealing(r.aggregator), 0, 0);
+        assert_false(fm_aggregator_is_sealing(r.aggregator));
         assert_string_equal(rig_hash(&r).hex, before.hex);
 
         fm_message task;
         assert_null(rig_advance(&r));
         const fm_digest noised = rig_hash(&r);
         assert_string_not_equal(noised.hex, before.hex);
-        assert_near(fm_aggregator_sealing(r.aggregator), epsilon_of(1, 4, 1e-5, round), 0);
+        assert_true(fm_aggregator_is_sealing(r.aggregator));
+        assert_near(fm_aggregator_epsilon(r.aggregator), epsilon_of(1, 4, 1e-5, round), 0);
         assert_int_equal(rig_serve(&r, ALL_NODES), 0);
         assert_false(fm_aggregator_task_of(&task, r.aggregator, 2));
 

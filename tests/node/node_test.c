@@ -135,6 +135,22 @@ TEST(memos_hold_the_latest_round_whatever_the_offer_but_only_for_the_same_payloa
     assert_string_equal(recalled(&memos, 2, 9).text, "-e-");
 }
 
+TEST(the_last_training_outlasts_the_evaluations_of_later_rounds)
+{
+    FM_OWNED(fm_state) memos = {0};
+    fm_message training = {FM_MESSAGE_UPDATE, .key = {1, 1, 0, 9}, .task = FM_TASK_TRAIN,
+                           .payload = {"t", 1}};
+    assert_ok(fm_memo_add(&memos, &training, &check_error));
+    remember(&memos, 4, 1, "e");
+    remember(&memos, 6, 1, "f");
+    assert_string_equal(recalled(&memos, 1, 9).text, "t--");
+    assert_string_equal(recalled(&memos, 4, 9).text, "---");
+
+    training.key.round = 7;
+    assert_ok(fm_memo_add(&memos, &training, &check_error));
+    assert_string_equal(recalled(&memos, 1, 9).text, "---");
+}
+
 TEST(an_exchange_that_is_done_anew_drops_its_old_memo_and_the_later_ones)
 {
     FM_OWNED(fm_state) memos = {0};
@@ -169,6 +185,7 @@ int main(void)
         rigged(state_is_made_on_first_use_and_only_where_there_is_any),
         rigged(a_node_with_two_threads_gives_the_same_bits),
         rigged(memos_hold_the_latest_round_whatever_the_offer_but_only_for_the_same_payload),
+        rigged(the_last_training_outlasts_the_evaluations_of_later_rounds),
         rigged(an_exchange_that_is_done_anew_drops_its_old_memo_and_the_later_ones),
         rigged(a_damaged_memo_is_not_recalled_and_the_next_replaces_it),
     };

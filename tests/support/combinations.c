@@ -29,6 +29,10 @@ static const char *const deployable[] = {
 };
 
 static const char *const simulated[] = {
+    NORMED TOPK FIVE "asynchrony={'kind':'fedbuff','buffer':2,'max_staleness':2} finetune.epochs=1 "
+                     "devices={'speed':{'kind':'lognormal','median':1,'sigma':1},'dropout':0.1}",
+    DEEP
+    "algorithm=fedprox asynchrony=fedasync server_optimizer=adam faulty={'kind':'nan','share':0.4}",
     NORMED "algorithm=centralized train.augment.mixup=1",
     NORMED FIVE "merge=multi_krum faulty=noise codec=fp16",
     DEEP TOPK "nodes=6 nodes_per_round=2 privacy={'clip':0.1,'noise':0.5} server_optimizer=adam",
