@@ -1,6 +1,7 @@
 #include "data/data.h"
 
 #include "data/gather.h"
+#include "data/partitioner.h"
 #include "data/rows.h"
 
 #include <string.h>
@@ -175,6 +176,14 @@ static fm_status hold_out(fm_data *data, const fm_data_settings *settings, fm_er
     return FM_OK;
 }
 
+static fm_status alter_rows(fm_data *data, fm_part partition, fm_error *error)
+{
+    const fm_partitioner *partitioner = (const fm_partitioner *)partition.kind;
+    if (partitioner && partitioner->alter)
+        FM_TRY_IN(partitioner->alter(data, partition.settings, error), error, "data.partition");
+    return FM_OK;
+}
+
 fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error *error)
 {
     if (settings->task == FM_REGRESS && settings->classes.count > 0)
@@ -196,6 +205,7 @@ fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error
     } else {
         FM_TRY(check_parts(data, &location, error));
         FM_TRY(hold_out(data, settings, error));
+        FM_TRY(alter_rows(data, settings->partition, error));
     }
     if (data->train.groups)
         FM_TRY(fm_sort_groups(data, error));

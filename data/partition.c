@@ -3,11 +3,17 @@
 #include "base/bits.h"
 
 static const fm_kind *const kinds[] = {
-    &fm_partitioner_sequential.kind, &fm_partitioner_iid.kind,
-    &fm_partitioner_dirichlet.kind,  &fm_partitioner_classes.kind,
-    &fm_partitioner_shards.kind,     &fm_partitioner_quantity.kind,
-    &fm_partitioner_sample.kind,     &fm_partitioner_column.kind,
-    &fm_partitioner_files.kind,      NULL,
+    &fm_partitioner_sequential.kind,
+    &fm_partitioner_iid.kind,
+    &fm_partitioner_dirichlet.kind,
+    &fm_partitioner_classes.kind,
+    &fm_partitioner_shards.kind,
+    &fm_partitioner_quantity.kind,
+    &fm_partitioner_sample.kind,
+    &fm_partitioner_rotated.kind,
+    &fm_partitioner_column.kind,
+    &fm_partitioner_files.kind,
+    NULL,
 };
 
 const fm_family fm_partition_family = {"partition", .kinds = kinds};

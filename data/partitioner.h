@@ -25,6 +25,9 @@ typedef struct fm_partitioner {
     fm_status (*prepare)(fm_partition *partition, fm_random *random, fm_error *error);
     size_t (*count)(const fm_partition *partition, size_t node);
     fm_status (*list)(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error);
+
+    /* Optional: changes the rows themselves, once they are loaded. */
+    fm_status (*alter)(fm_data *data, const void *settings, fm_error *error);
 } fm_partitioner;
 
 extern const fm_partitioner fm_partitioner_sequential;
@@ -34,6 +37,7 @@ extern const fm_partitioner fm_partitioner_classes;
 extern const fm_partitioner fm_partitioner_shards;
 extern const fm_partitioner fm_partitioner_quantity;
 extern const fm_partitioner fm_partitioner_sample;
+extern const fm_partitioner fm_partitioner_rotated;
 extern const fm_partitioner fm_partitioner_column;
 extern const fm_partitioner fm_partitioner_files;
 

@@ -131,9 +131,51 @@ TEST(a_schema_is_read_whole_or_refused)
     assert_refused(fm_schema_read(&schema, object, &check_error), "damaged");
 }
 
+static fm_status load_rotated(fm_data **data, const char *keys)
+{
+    FM_OWNED(fm_arena) arena = {0};
+    FM_OWNED(fm_buffer) text = {0};
+    fm_data_settings settings = {0};
+    fm_buffer_print(
+        &text, "{'source': 'a-images', 'test': 'b-images', 'partition': {'kind': 'rotated', %s}}",
+        keys);
+    FM_TRY(specimen_options(&settings, fm_data_options, &arena, fm_buffer_text(&text)));
+    return fm_data_load(data, &settings, &check_error);
+}
+
+TEST(rotated_turns_each_domain_and_the_test_set_by_its_own_angle)
+{
+    static const uint8_t image[] = {10, 20, 30, 40, 50, 60, 70, 80, 250};
+    static const uint8_t by_90[] = {30, 60, 250, 20, 50, 80, 10, 40, 70};
+    static const uint8_t by_30[] = {10, 29, 31, 26, 50, 143, 32, 71, 90}; /* scipy.ndimage.rotate */
+
+    uint8_t three[3][9];
+    for (size_t i = 0; i < 3; i++)
+        memcpy(three[i], image, 9);
+    for (const char *part = "ab"; *part; part++) {
+        write_idx(fm_phrase_of("%c-images", *part).text, (const size_t[]){3, 3, 3}, 3,
+                  (const uint8_t *)three);
+        write_idx(fm_phrase_of("%c-labels", *part).text, (const size_t[]){3}, 1,
+                  (const uint8_t[]){0, 1, 1});
+    }
+
+    FM_OWNED(fm_data) *data = NULL;
+    assert_ok(load_rotated(&data, "'angles': [0, 90], 'test': [30]"));
+    for (size_t row = 0; row < 3; row++) {
+        assert_memory_equal((uint8_t *)data->train.values + 9 * row, row == 1 ? by_90 : image, 9);
+        assert_memory_equal((uint8_t *)data->test.values + 9 * row, by_30, 9);
+    }
+
+    assert_refused(load_rotated(&data, "'angles': []"), "give one for each domain");
+    write_part("a", "aabb", "\1\2");
+    write_part("b", "aabb", "\1\2");
+    assert_refused(load_rotated(&data, "'angles': [0]"), "only images");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        sandboxed(rotated_turns_each_domain_and_the_test_set_by_its_own_angle),
         sandboxed(classes_are_sorted_as_numbers_and_include_rows_past_the_limits),
         sandboxed(a_limit_past_the_end_keeps_all_rows),
         sandboxed(labels_must_be_one_whole_number_for_each_row),

@@ -414,9 +414,30 @@ TEST(the_seed_decides_every_kind_but_sequential)
     }
 }
 
+TEST(each_node_of_rotated_has_one_domain_and_all_rows_are_dealt)
+{
+    FM_OWNED(deal) d = {103, .nodes = 5};
+    assert_ok(deal_out(&d, "{'kind': 'rotated', 'angles': [0, 45]}"));
+
+    bool seen[103] = {0};
+    for (size_t node = 1; node <= 5; node++) {
+        const fm_rows rows = share_of(&d, node).train;
+        for (size_t i = 0; i < rows.count; i++) {
+            assert_int_equal(rows.indices[i] % 2, (node - 1) % 2);
+            assert_false(seen[rows.indices[i]]);
+            seen[rows.indices[i]] = true;
+        }
+    }
+    assert_null(memchr(seen, false, sizeof seen));
+
+    FM_OWNED(deal) few = {103, .nodes = 4};
+    assert_refused(deal_out(&few, "'rotated'"), "5 angles need as many nodes");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_node_of_rotated_has_one_domain_and_all_rows_are_dealt),
         cmocka_unit_test(every_row_is_dealt_once_even_with_more_nodes_than_rows),
         cmocka_unit_test(sequential_deals_blocks_in_order_with_the_holdout_last),
         cmocka_unit_test(the_holdout_rounds_down_and_so_leaves_a_row_to_train_on),
