@@ -43,7 +43,7 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
         FM_TRY(get_sealed_round(&reader, a, error));
 
     if (reader.failed ||
-        (a->experiment->plan.has_meme && fm_state_read(a->context.state, FM_STATE_MODEL).size == 0))
+        (fm_aggregator_has_model(a) && fm_state_read(a->context.state, FM_STATE_MODEL).size == 0))
         return FM_REFUSE(error, "the run's checkpoint is damaged");
     return FM_OK;
 }
@@ -126,5 +126,5 @@ double fm_aggregator_progress(const fm_aggregator *a)
 fm_status fm_aggregator_hash(fm_digest *digest, fm_aggregator *a, fm_error *error)
 {
     *digest = (fm_digest){0};
-    return a->experiment->plan.has_meme ? a->algorithm->hash(a->half, digest, error) : FM_OK;
+    return fm_aggregator_has_model(a) ? a->algorithm->hash(a->half, digest, error) : FM_OK;
 }

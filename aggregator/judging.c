@@ -8,7 +8,8 @@
 /* The global model, unless nodes are judged by local ones. */
 static fm_bytes payload_to_judge(const fm_aggregator *a)
 {
-    return a->experiment->plan.local == FM_NO_LOCAL
+    const fm_plan *plan = &a->experiment->plan;
+    return plan->local == FM_NO_LOCAL && !plan->nodes_keep_memes
                ? fm_state_read(a->context.state, FM_STATE_MODEL)
                : (fm_bytes){0};
 }
@@ -69,7 +70,8 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
 
 void fm_judging_test(fm_aggregator *a)
 {
-    if (!fm_plan_has_global(&a->experiment->plan) || a->context.test->rows == 0)
+    if (!fm_plan_has_global(&a->experiment->plan) || !fm_aggregator_has_model(a) ||
+        a->context.test->rows == 0)
         return;
 
     const fm_score score = a->algorithm->test(a->half);

@@ -20,7 +20,6 @@ void fm_ledger_add_metric(fm_ledger *ledger, fm_metric metric)
 void fm_ledger_add_rejection(fm_ledger *ledger, const fm_rejection *rejection)
 {
     fm_buffer_append(&ledger->rejections, rejection, sizeof *rejection);
-    ledger->report.rejection_count++;
 }
 
 static size_t rank_of(const fm_metric *metric)
@@ -47,6 +46,7 @@ fm_status fm_ledger_close(fm_ledger *ledger, fm_error *error)
     FM_TRY(fm_buffer_check(&ledger->metrics, error));
     FM_TRY(fm_buffer_check(&ledger->rejections, error));
 
+    report->rejection_count = ledger->rejections.size / sizeof(fm_rejection);
     if (report->metric_count > 0)
         qsort(ledger->metrics.data, report->metric_count, sizeof(fm_metric), by_rank);
     if (report->rejection_count > 0)

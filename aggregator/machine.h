@@ -67,6 +67,11 @@ static inline bool fm_aggregator_has_strangers(const fm_aggregator *a)
     return a->roster.is_present && !a->roster.arrival;
 }
 
+static inline bool fm_aggregator_has_model(const fm_aggregator *a)
+{
+    return fm_plan_shows_memes(&a->experiment->plan, a->context.is_deployed);
+}
+
 static inline bool fm_nodes_have_scores(const fm_experiment *experiment)
 {
     return experiment->data.holdout > 0 || experiment->eval.node_test;

@@ -147,6 +147,14 @@ static bool is_training(const fm_aggregator *a)
     return a->exchange.task == FM_TASK_TRAIN && a->exchange.audience == FM_THE_DRAWN;
 }
 
+/* A turn must succeed only if the round could not have its quorum otherwise. */
+static size_t quorum_of(const fm_aggregator *a)
+{
+    if (a->exchange.audience != FM_THE_NEXT)
+        return a->muster.quorum;
+    return a->ledger.report.participants + a->exchange.turns_left < a->muster.quorum;
+}
+
 static fm_queue_terms terms_of(const fm_aggregator *a)
 {
     if (a->exchange.audience == FM_THE_SHARDS)
@@ -156,7 +164,7 @@ static fm_queue_terms terms_of(const fm_aggregator *a)
 
     return (fm_queue_terms){
         .wanted = a->muster.wanted,
-        .quorum = a->muster.quorum,
+        .quorum = quorum_of(a),
         .foreseen = !fm_aggregator_has_strangers(a),
         .timetable = a->roster.arrival ? &a->roster : NULL,
         .laggards = is_training(a) ? &a->laggards : NULL,
@@ -260,6 +268,8 @@ void fm_muster_thin_out(fm_aggregator *a)
     fm_member *members = a->members.data;
     const size_t count = a->round.member_count;
     const bool has_trained = is_training(a);
+    if (a->queue.done == a->queue.count)
+        return;
 
     a->round.member_count = 0;
     for (size_t i = 0; i < count; i++)

@@ -8,7 +8,9 @@ void fm_aggregator_open_round(fm_aggregator *a)
 
     a->phase = FM_GATHERING;
     a->began = a->now;
-    a->round = (fm_round){.number = a->finished + 1, .report = &a->ledger.report};
+    a->round = (fm_round){.number = a->finished + 1,
+                          .report = &a->ledger.report,
+                          .rejections = &a->ledger.rejections};
     fm_buffer_clear(&a->missed);
     fm_ledger_open(&a->ledger, a->round.number,
                    fm_schedule_cut(schedule, &a->plateau, fm_schedule_rate(schedule, position)));
@@ -99,6 +101,9 @@ static void blame(fm_error *error, const fm_aggregator *a, const char *what)
 static bool was_all_rejected(const fm_aggregator *a)
 {
     const fm_queue *queue = &a->queue;
+    if (a->exchange.audience == FM_THE_NEXT &&
+        (queue->terms.quorum == 0 || a->ledger.report.participants > 0))
+        return false;
     return !a->muster.by_chance && a->phase == FM_EXCHANGING && a->merged == 0 &&
            queue->done == queue->count && queue->counted < queue->done;
 }

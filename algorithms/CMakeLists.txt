@@ -8,6 +8,9 @@ fm_library(algorithms
 
     rules/centralized.c rules/ditto.c rules/fedavg.c rules/fedbn.c rules/fednova.c rules/fedper.c
     rules/fedprox.c rules/fedrep.c rules/fml.c rules/local.c rules/scaffold.c
+
+    routes/complaints.c routes/custody.c routes/edges.c routes/gossip.c routes/gossip_node.c
+    routes/onlooker.c routes/relay.c routes/relay_node.c routes/topology.c routes/wiring.c
   EMBED recipes.json
   USES fm_base fm_data fm_models
   PRIVATE ${CMAKE_DL_LIBS})

@@ -50,6 +50,7 @@ typedef struct fm_round {
     double now; /* seconds on the aggregator's clock, which starts anew if a real one resumes */
     fm_list awaited;         /* of size_t: the earlier rounds with a task still out, rising */
     fm_round_report *report; /* for the half to fill in what only it knows */
+    fm_buffer *rejections;   /* of fm_rejection: for those of its own, which cost no update */
 } fm_round;
 
 /* What a task takes of its node, for a virtual clock. */
@@ -62,6 +63,7 @@ typedef struct fm_cost {
 /* Whom an exchange waits for. */
 typedef enum fm_audience {
     FM_THE_DRAWN = 0, /* nodes, as the experiment's attendance has it; under asynchrony, to train */
+    FM_THE_NEXT,      /* one of those that take turns; the quorum is of the turns in a round */
     FM_THE_SHARDS,    /* all of its members: the run cannot go on without one */
     FM_THE_MEASURED,  /* nodes, for the researcher alone: no virtual time passes and no byte counts
                        */
@@ -74,6 +76,7 @@ typedef struct fm_exchange {
     size_t member_count;
     fm_bytes payload;
     fm_audience audience;
+    size_t turns_left; /* after that of FM_THE_NEXT */
 
     /* NULL for the cost of a round's training, as the node's half needs it. */
     fm_cost (*cost)(const void *self, fm_member member);

@@ -138,10 +138,16 @@ static inline bool fm_plan_has_global(const fm_plan *plan)
     return plan->has_meme && !fm_plan_keeps_private(plan);
 }
 
-/* Whether a node keeps a model of its own: a local one, or else a meme with a private part. */
+/* Where nodes keep their memes, the aggregator sees them only in a simulation. */
+static inline bool fm_plan_shows_memes(const fm_plan *plan, bool is_deployed)
+{
+    return plan->has_meme && !(plan->nodes_keep_memes && is_deployed);
+}
+
+/* Whether a node keeps a model of its own: a local one, or else its meme or a part of that. */
 static inline bool fm_plan_has_own(const fm_plan *plan)
 {
-    return plan->local != FM_NO_LOCAL || fm_plan_keeps_private(plan);
+    return plan->local != FM_NO_LOCAL || fm_plan_keeps_private(plan) || plan->nodes_keep_memes;
 }
 
 /* What a node's own model is recorded as. Without one, it is the global model. */

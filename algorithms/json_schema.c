@@ -6,6 +6,7 @@
 
 #include "algorithms/experiment.h"
 #include "algorithms/ramp.h"
+#include "algorithms/routes/edges.h"
 
 #include <string.h>
 
@@ -196,6 +197,15 @@ static json_t *classes_forms(builder *b, const fm_option *option)
                      column_forms(b, option));
 }
 
+static json_t *edges_forms(builder *b, const fm_option *option)
+{
+    json_t *forms = text_forms(b, option);
+    append(b, forms,
+           json_pack("{ss s{ss si si s{ss si}}}", "type", "array", "items", "type", "array",
+                     "minItems", 2, "maxItems", 2, "items", "type", "integer", "minimum", 1));
+    return forms;
+}
+
 static json_t *quorum_forms(builder *b, const fm_option *option)
 {
     (void)b;
@@ -240,6 +250,7 @@ static const struct {
     {&fm_type_column, column_forms}, {&fm_type_classes, classes_forms},
     {&fm_type_quorum, quorum_forms}, {&fm_type_distribution, distribution_forms},
     {&fm_type_ramp, ramp_forms},     {&fm_type_model, model_forms},
+    {&fm_type_edges, edges_forms},
 };
 
 static former *former_of(const fm_option *option)

@@ -115,18 +115,6 @@ static void find_distance(void *context, size_t index, size_t thread)
         mean->elements->distance(mean->update + span.offset, mean->model + span.offset, span.count);
 }
 
-/* It would be finite, and make every answer of the merged model NaN. */
-static bool has_negative_variance(fm_span span, const float *update)
-{
-    if (!span.tensor->statistic || !fm_text_ends_with(span.tensor->name, "running_var"))
-        return false;
-
-    for (size_t i = span.offset; i < span.offset + span.count; i++)
-        if (update[i] < 0)
-            return true;
-    return false;
-}
-
 bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update)
 {
     mean->update = update;
@@ -140,7 +128,7 @@ bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update)
         else if (g->found > g->range)
             fm_reject(rejection, span.tensor->name,
                       "out of range: moved by %.3g, past the limit of %.3g", g->found, g->range);
-        else if (has_negative_variance(span, update))
+        else if (fm_span_has_negative_variance(span, update))
             fm_reject(rejection, span.tensor->name, "out of range: a variance below 0");
         else
             continue;

@@ -2,6 +2,8 @@
 #include "algorithms/route.h"
 
 #include "algorithms/averaging.h"
+#include "algorithms/routes/gossip.h"
+#include "algorithms/routes/relay.h"
 
 const fm_route fm_route_aggregator = {
     .kind = {.name = "aggregator", .help = "The aggregator merges the memes into a global model."},
@@ -10,6 +12,8 @@ const fm_route fm_route_aggregator = {
 
 static const fm_kind *const kinds[] = {
     &fm_route_aggregator.kind,
+    &fm_route_gossip.kind,
+    &fm_route_relay.kind,
     NULL,
 };
 

@@ -1,5 +1,7 @@
 #include "algorithms/sharing.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 /* Less is not worth waking a thread for. */
@@ -102,6 +104,17 @@ double fm_sharing_gap(const fm_sharing *sharing, const float *a, const float *b)
     for (size_t lane = 1; lane < LANES; lane++)
         lanes[0] += lanes[lane];
     return lanes[0];
+}
+
+bool fm_span_has_negative_variance(fm_span span, const float *model)
+{
+    if (!span.tensor->statistic || !fm_text_ends_with(span.tensor->name, "running_var"))
+        return false;
+
+    for (size_t i = span.offset; i < span.offset + span.count; i++)
+        if (model[i] < 0)
+            return true;
+    return false;
 }
 
 void fm_sharing_run(const fm_sharing *sharing, fm_pool *pool, fm_job *job, void *context)

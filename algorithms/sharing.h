@@ -51,6 +51,9 @@ void fm_sharing_scatter(float *weights, const fm_sharing *sharing, const float *
 /* The squared Euclidean distance between the parameters of two models. */
 double fm_sharing_gap(const fm_sharing *sharing, const float *a, const float *b);
 
+/* Such a model would be finite, and yet answer NaN to everything. */
+bool fm_span_has_negative_variance(fm_span span, const float *model);
+
 /* Runs `job` for each span's index; on `pool` only if the model is large enough to gain by that. */
 void fm_sharing_run(const fm_sharing *sharing, fm_pool *pool, fm_job *job, void *context);
 

@@ -135,3 +135,38 @@ fm_status fm_random_choose(uint32_t *chosen, fm_random *random, size_t count, si
     fm_random_shuffle(random, chosen, count);
     return FM_OK;
 }
+
+/*
+ * A Feistel network over the fewest bits that hold the items, applied until it lands on one again
+ * (Black and Rogaway, 2002). Few items need many steps to be shuffled evenly.
+ */
+static size_t walk(fm_random random, size_t item, size_t count, bool backwards)
+{
+    FM_ASSERT(item < count && count <= UINT32_MAX);
+    size_t half = 2;
+    while (count > (size_t)1 << 2 * half)
+        half++;
+
+    const size_t steps = half < 4 ? 16 : 6;
+    const size_t mask = ((size_t)1 << half) - 1;
+    do {
+        size_t sides[2] = {item & mask, item >> half};
+        for (size_t i = 0; i < steps; i++) {
+            const size_t step = backwards ? steps - 1 - i : i;
+            sides[step % 2] ^=
+                mix(random.key + (sides[1 - step % 2] * steps + step) * GOLDEN_GAMMA) & mask;
+        }
+        item = sides[0] | sides[1] << half;
+    } while (item >= count);
+    return item;
+}
+
+size_t fm_random_permute(fm_random random, size_t item, size_t count)
+{
+    return walk(random, item, count, false);
+}
+
+size_t fm_random_unpermute(fm_random random, size_t place, size_t count)
+{
+    return walk(random, place, count, true);
+}

@@ -29,6 +29,7 @@ typedef enum fm_purpose {
     FM_FOR_FAULTS = 15,
     FM_FOR_ROUNDING = 16,
     FM_FOR_NOISE = 17,
+    FM_FOR_TOPOLOGY = 18,
 } fm_purpose;
 
 /* Draws from the system's secure generator, waiting to be used. Starts as {0}. */
@@ -65,6 +66,10 @@ double fm_random_normal(fm_random *random);
 double fm_random_log_gamma(fm_random *random, double shape);
 
 void fm_random_shuffle(fm_random *random, uint32_t *items, size_t count);
+
+/* Where a shuffle of 0 .. count - 1 puts `item`, and the reverse, without making the shuffle. */
+size_t fm_random_permute(fm_random random, size_t item, size_t count);
+size_t fm_random_unpermute(fm_random random, size_t place, size_t count);
 
 /* Fills `chosen` with `count` distinct numbers below `bound`, in random order. */
 FM_CHECKED fm_status fm_random_choose(uint32_t *chosen, fm_random *random, size_t count,

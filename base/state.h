@@ -13,6 +13,7 @@
 #define FM_STATE_MODEL "model"
 #define FM_STATE_BEST "best"
 #define FM_STATE_TUNED "tuned"
+#define FM_STATE_SHARED "shared" /* a meme that its node keeps beside a local model */
 
 enum {
     FM_STATE_PARTS = 10,

@@ -85,6 +85,7 @@ typedef struct fm_arguments {
     bool help;
     bool json;
     bool best;
+    bool meme;
     bool insecure;
     bool log_json;
     bool stay;
@@ -121,6 +122,7 @@ extern const fm_flag fm_flag_note;
 extern const fm_flag fm_flag_dry_run;
 extern const fm_flag fm_flag_node;
 extern const fm_flag fm_flag_best;
+extern const fm_flag fm_flag_meme;
 extern const fm_flag fm_flag_output;
 extern const fm_flag fm_flag_input;
 extern const fm_flag fm_flag_classes;

@@ -21,6 +21,24 @@ static void describe_members(fm_buffer *out, json_t *object)
     }
 }
 
+/* "[1, 2]", or only the start of a long one, such as an edge list. */
+static void describe_list(fm_buffer *out, json_t *list)
+{
+    enum {
+        MOST_ITEMS = 8
+    };
+    const size_t count = json_array_size(list);
+
+    fm_buffer_print(out, "[");
+    for (size_t i = 0; i < fm_min(count, MOST_ITEMS); i++) {
+        fm_buffer_print(out, "%s", i > 0 ? ", " : "");
+        describe_value(out, json_array_get(list, i));
+    }
+    if (count > MOST_ITEMS)
+        fm_buffer_print(out, " and %s more", fm_text_count(count - MOST_ITEMS).text);
+    fm_buffer_print(out, "]");
+}
+
 /* "sgd (momentum 0.9)" */
 static void describe_value(fm_buffer *out, json_t *value)
 {
@@ -28,6 +46,8 @@ static void describe_value(fm_buffer *out, json_t *value)
         fm_buffer_print(out, "%s", json_string_value(value));
     } else if (json_is_real(value)) {
         fm_buffer_print(out, "%g", json_real_value(value));
+    } else if (json_is_array(value)) {
+        describe_list(out, value);
     } else if (!json_is_object(value)) {
         fm_json_print(out, value);
     } else {

@@ -16,11 +16,11 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     FM_TRY(fm_saved_open(&saved, number, arguments, error));
     FM_TRY(fm_export_write(model, saved.db, arguments->output, error));
 
-    const char *role = model->is_tuned ? "tuned" : "local";
+    const char *role = arguments->meme ? "meme" : model->is_tuned ? "tuned model" : "local model";
     fprintf(stderr, "Wrote ");
     fm_print_plain(stderr, arguments->output);
     fprintf(stderr, ": %s after round %zu (%s, %s).\n",
-            model->node > 0 ? fm_phrase_of("node %zu's %s model", model->node, role).text
+            model->node > 0 ? fm_phrase_of("node %zu's %s", model->node, role).text
                             : "the global model",
             model->round, fm_model_title(model->network->model),
             fm_text_amount(model->network->parameters, "parameter").text);
@@ -38,14 +38,15 @@ const fm_command fm_command_export = {
         "torch.nn.Sequential. A run that has not finished gives what its last checkpoint holds.\n\n"
         "The best global model is the best on the test set, and a node's the best on its holdout. "
         "Under fedavg every node's own model is the global one. After `finetune`, a node's model "
-        "is "
-        "its tuned one.\n\n"
+        "is its tuned one. Under simulated gossip the global model is the mean of the nodes' "
+        "memes.\n\n"
         "With --state it writes a deployed node's local model: of its latest run, or of RUN as "
         "`fedmeme runs list --db DIR/node.db` numbers them.",
     .examples = "  fedmeme export 1 -o global.safetensors\n"
                 "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n"
                 "  fedmeme export --state /var/lib/fedmeme -o local.safetensors\n",
-    .flags = (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_db,
-                                      &fm_flag_state, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_meme,
+                                 &fm_flag_db, &fm_flag_state, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

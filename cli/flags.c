@@ -48,6 +48,10 @@ const fm_flag fm_flag_best = {"--best", STORED_IN(best, switch),
                               .help =
                                   "the model with the best accuracy or RMSE, and not the last one"};
 
+const fm_flag fm_flag_meme = {
+    "--meme", STORED_IN(meme, switch),
+    .help = "under gossip or a relay, the meme that the node keeps, and not its local model"};
+
 const fm_flag fm_flag_output = {"--output", "-o", .value = "FILE", STORED_IN(output, text),
                                 .help = "the file to write"};
 

@@ -35,7 +35,7 @@ fm_status fm_saved_open(fm_saved *saved, size_t run, const fm_arguments *argumen
     if (run == 0)
         return FM_REFUSE(error, "the node of %s has not yet been in a run", arguments->state);
 
-    fm_export_request request = {run, .best = arguments->best};
+    fm_export_request request = {run, .best = arguments->best, .meme = arguments->meme};
     if (arguments->node)
         FM_TRY_IN(find_node(&request.node, saved->db, run, arguments->node, error), error,
                   "--node");

@@ -4,6 +4,7 @@
 #include "algorithms/codec.h"
 #include "algorithms/faulty.h"
 #include "algorithms/merge_rule.h"
+#include "algorithms/route.h"
 #include "algorithms/server_optimizer.h"
 #include "cli/describe.h"
 #include "cli/print.h"
@@ -99,6 +100,7 @@ static void print_other_parts(FILE *stream, const fm_experiment *experiment)
         fm_part part;
         bool is_set;
     } parts[] = {
+        {"route", experiment->route, fm_route_of(experiment) != &fm_route_aggregator},
         {"merge", experiment->merge, !fm_merge_is_usual(experiment->merge)},
         {"server", experiment->server_optimizer,
          !fm_server_optimizer_is_plain(experiment->server_optimizer)},

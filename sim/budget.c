@@ -72,7 +72,8 @@ static census take_census(const fm_sim_plan *plan)
         const fm_needs needs = half->needs(plan->run->setup, (fm_member){node, rows});
         nodes.busiest = fmax(nodes.busiest, (double)(needs.desk + needs.state));
         nodes.largest = fmax(nodes.largest, (double)needs.state);
-        nodes.state += (double)needs.state * (double)count * chance_to_train(plan);
+        nodes.state += (double)(needs.state + needs.letter * experiment->slots) * (double)count *
+                       chance_to_train(plan);
     }
     return nodes;
 }

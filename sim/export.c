@@ -1,6 +1,6 @@
 #include "sim/export.h"
 
-#include "algorithms/algorithm.h"
+#include "algorithms/routes/relay.h"
 #include "records/recorder.h"
 #include "records/roll.h"
 
@@ -36,6 +36,36 @@ static fm_status find_self(fm_export_request *request, fm_db *db, const fm_exper
     return FM_OK;
 }
 
+static fm_status say_where_memes_are(fm_db *db, size_t run, const fm_experiment *experiment,
+                                     fm_error *error)
+{
+    FM_OWNED(fm_snapshot) snapshot = {0};
+    FM_TRY(fm_query_snapshot(&snapshot, db, run, 0, error));
+
+    const size_t holder = fm_relay_holder(&snapshot.state, experiment);
+    return FM_REFUSE(error,
+                     "under %s no model comes to the aggregator; use `fedmeme export --state DIR "
+                     "--meme` on %s",
+                     experiment->route.kind->name,
+                     holder > 0 ? fm_phrase_of("node %zu, which had the meme last", holder).text
+                                : "any node");
+}
+
+static fm_status check_meme(fm_export_request request, const fm_plan *plan, fm_error *error)
+{
+    if (!plan->nodes_keep_memes)
+        return FM_REFUSE(error, "--meme: in run %zu nodes do not keep their memes; leave it out",
+                         request.run);
+    if (request.node == 0)
+        return FM_REFUSE(error, "--meme: say whose with --node");
+    if (request.best)
+        return FM_REFUSE(error, "--meme: a node keeps only its latest; leave out --best");
+    if (plan->local != FM_NO_LOCAL && fm_plan_keeps_private(plan))
+        return FM_REFUSE(error, "--meme: in run %zu nodes share only a part of a model",
+                         request.run);
+    return FM_OK;
+}
+
 /* Leaves `request->node` on the node that holds the model. */
 static fm_status find_owner(fm_export_request *request, const fm_export *model, fm_db *db,
                             fm_error *error)
@@ -47,6 +77,11 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
     if (request->node > experiment->nodes)
         return FM_REFUSE(error, "run %zu has no node %zu; its nodes are 1 to %zu", request->run,
                          request->node, experiment->nodes);
+    if (request->node == 0 && experiment->plan.nodes_keep_memes &&
+        has_mode(model->run, FM_DEPLOYED))
+        return say_where_memes_are(db, request->run, experiment, error);
+    if (request->meme)
+        FM_TRY(check_meme(*request, &experiment->plan, error));
     if (request->node == 0 && !fm_plan_has_global(&experiment->plan))
         return FM_REFUSE(error,
                          "run %zu is %s, which has no %sglobal model; choose a node with --node",
@@ -76,7 +111,7 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
     if (snapshot->round == 0)
         return FM_REFUSE(error, "run %zu has saved no checkpoint, and so no model", request.run);
     *part = FM_STATE_TUNED;
-    if ((!request.best || snapshot->best_round > snapshot->round) &&
+    if (!request.meme && (!request.best || snapshot->best_round > snapshot->round) &&
         fm_state_read(&snapshot->state, *part).size > 0)
         return FM_OK;
 
@@ -88,6 +123,10 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
         return FM_REFUSE(
             error, "no model of node %zu is the best: by round %zu it had no score on %s",
             request.node, snapshot->round, request.node == 0 ? "a test set" : "a holdout");
+
+    *part = FM_STATE_SHARED;
+    if (request.meme && fm_state_read(&snapshot->state, *part).size > 0)
+        return FM_OK;
 
     const bool set_aside = fm_state_read(&snapshot->state, FM_STATE_BEST).size > 0;
     *part = request.best && set_aside ? FM_STATE_BEST : FM_STATE_MODEL;
@@ -148,7 +187,7 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
     const char *part;
     const fm_setup *setup = model->archive.setup;
     fm_snapshot *snapshot = &model->snapshot;
-    model->network = fm_setup_judged_network(setup, request.node);
+    model->network = fm_setup_judged_network(setup, request.meme ? 0 : request.node);
     FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
     FM_TRY(choose_part(&part, snapshot, request, error));
     FM_TRY(fm_state_expect(&snapshot->state, part, fm_network_bytes(model->network), error));

@@ -10,6 +10,7 @@ typedef struct fm_export_request {
     size_t run;
     size_t node; /* 0 for the global model, or in a node's own records, for that node's */
     bool best;
+    bool meme; /* the one that the node keeps, as under gossip, and not its own model */
 } fm_export_request;
 
 /* Starts as {0}. */

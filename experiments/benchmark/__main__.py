@@ -18,7 +18,7 @@ from . import peer, records
 from .fleet import fleet_for, memory_of
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .tables import write_table
-from .workloads import DEPLOYED, EDGE, SPEED, Experiment, ready_made
+from .workloads import DEPLOYED, EDGE, GOSSIP, SPEED, Experiment, ready_made
 
 TRIES = 2
 THREAD_TRIES = 5
@@ -151,6 +151,22 @@ def population() -> None:
         row(name, f"{median:.3f} s", f"{median / medians[0]:.2f}", megabytes(outcome.peak_bytes))
 
 
+def gossip() -> None:
+    """The same nodes under an aggregator come first, for comparison."""
+    table("1,000 nodes, `lenet5`", "Median round", "Ratio", "Between nodes a round", "Peak memory")
+    routes = {"aggregator": {"kind": "aggregator"}} | {
+        f"gossip, {topology}": {"kind": "gossip", "topology": topology}
+        for topology in ("ring", "torus", "regular", "random")
+    }
+    usual = 0.0
+    for name, route in routes.items():
+        outcome = fastest([simulate(GOSSIP | {"route": route}) for _ in range(TRIES)])
+        median = statistics.median(outcome.round_seconds)
+        usual = usual or median
+        sizes = megabytes(outcome.peer_bytes / GOSSIP["rounds"]), megabytes(outcome.peak_bytes)
+        row(name, f"{median:.2f} s", f"{median / usual:.2f}", *sizes)
+
+
 def endurance() -> None:
     table("Round", "Resident memory", "Open files")
 
@@ -231,7 +247,8 @@ def csv() -> None:
 
 
 PARTS: list[Callable[[], None]] = [
-    speed, threads, checkpoints, paging, population, endurance, deployment, footprint, csv, queries,
+    speed, threads, checkpoints, paging, population, gossip, endurance, deployment, footprint, csv,
+    queries,
 ]  # fmt: skip
 
 

@@ -30,6 +30,7 @@ class Outcome:
     trained_rows: int  # over all models and rounds
     judged_rows: int
     trained_nodes: int
+    peer_bytes: int
 
 
 def child_of(pid: int) -> int:
@@ -81,7 +82,8 @@ def simulate(
             rounds = [row[0] for row in db.execute("SELECT seconds FROM rounds ORDER BY round")]
             counts = db.execute(
                 "SELECT sum(samples * (split = 'train')), sum(samples * (split <> 'train')),"
-                " count(DISTINCT nullif(node, 0)) FROM metrics"
+                " count(DISTINCT nullif(node, 0)), (SELECT sum(bytes_peer) FROM rounds)"
+                " FROM metrics"
             ).fetchone()
 
         return Outcome(

@@ -85,6 +85,10 @@ DEPLOYED = {
         rows=24, test_rows=16, holdout=0, batch=8, optimizer=MOMENTUM, rate=0.01),
 }
 
+GOSSIP = workload(
+    "fml", "lenet5", nodes=1000, rounds=10, every=10,
+    rows=60000, test_rows=10000, holdout=0.2, batch=16, optimizer=MOMENTUM, rate=0.02)
+
 EDGE = workload(
     "fml", "lenet5", nodes=2, rounds=20,
     rows=6000, test_rows=1000, holdout=0.2, batch=32, optimizer=MOMENTUM, rate=0.02)

@@ -15,7 +15,7 @@
 #include <fedmeme/options.h>
 
 enum {
-    FM_PLUGIN_VERSION = 1, /* rises whenever a struct in this header or its includes changes */
+    FM_PLUGIN_VERSION = 2, /* rises whenever a struct in this header or its includes changes */
     FM_NUMBERS = 4,
 };
 
@@ -42,6 +42,8 @@ typedef struct fm_plan {
     bool sends_guide; /* and sends it with each task */
     bool has_report;  /* each node sends an array with its meme */
     size_t numbers;   /* and so many numbers, up to FM_NUMBERS */
+
+    bool nodes_keep_memes; /* set by a route such as gossip; leave it false */
 } fm_plan;
 
 /*

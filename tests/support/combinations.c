@@ -34,6 +34,11 @@ static const char *const simulated[] = {
     DEEP
     "algorithm=fedprox asynchrony=fedasync server_optimizer=adam faulty={'kind':'nan','share':0.4}",
     NORMED "algorithm=centralized train.augment.mixup=1",
+    NORMED FIVE "route={'kind':'gossip','topology':'random','start':'different'} algorithm=fedavg "
+                "faulty=nan train.stragglers=0.5 finetune.epochs=1",
+    DEEP FIVE "route={'kind':'gossip','topology':'small_world'} algorithm={'kind':'fml','head':1} "
+              "init=start.safetensors devices={'latency':1,'jitter':1,'dropout':0.2}",
+    NORMED FIVE "route={'kind':'relay','order':'shuffled'} algorithm=fedbn faulty=nan",
     NORMED FIVE "merge=multi_krum faulty=noise codec=fp16",
     DEEP TOPK "nodes=6 nodes_per_round=2 privacy={'clip':0.1,'noise':0.5} server_optimizer=adam",
     NORMED "algorithm=fedbn nodes=6 nodes_per_round=1 privacy={'clip':0.1,'noise':0.5} "
