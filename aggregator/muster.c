@@ -41,39 +41,6 @@ static bool is_expected(const fm_aggregator *a, size_t node)
     return fm_roster_expects(&a->roster, a->experiment, node, a->now);
 }
 
-/* Whether the laggard's task is of no more use, and if so, why. */
-static bool is_overdue(fm_rejection *why, const fm_aggregator *a, const fm_laggard *laggard)
-{
-    const fm_edition edition = fm_laggards_edition(&a->laggards, laggard);
-    const size_t bound = fm_asynchrony_bound(a->experiment);
-    const double deadline = a->experiment->attendance.deadline;
-
-    why->node = laggard->member.node;
-    if (!is_expected(a, why->node))
-        fm_reject(why, "", "left before it answered");
-    else if (a->round.number - edition.key.round > bound)
-        fm_reject(why, "", "late: its task is of round %zu, and max_staleness is %zu",
-                  edition.key.round, bound);
-    else if (a->now > edition.set_at + deadline)
-        fm_reject(why, "", "late: no answer within the deadline of %s",
-                  fm_text_seconds(deadline).text);
-    return *why->reason;
-}
-
-static void call_off_overdue(fm_aggregator *a)
-{
-    fm_laggard *laggards = a->laggards.nodes.data;
-    size_t kept = 0;
-    for (size_t i = 0; i < fm_laggards_count(&a->laggards); i++) {
-        fm_rejection why = {0};
-        if (is_overdue(&why, a, &laggards[i]))
-            fm_ledger_add_rejection(&a->ledger, &why);
-        else
-            laggards[kept++] = laggards[i];
-    }
-    a->laggards.nodes.size = kept * sizeof *laggards;
-}
-
 void fm_muster_recall(fm_aggregator *a)
 {
     fm_buffer_clear(&a->laggards.nodes);
@@ -90,7 +57,6 @@ static bool may_be_drawn(const void *aggregator, fm_member member)
 /* The laggards, and as many more as make up a round. */
 static fm_status draw(fm_aggregator *a, fm_error *error)
 {
-    call_off_overdue(a);
     const fm_laggard *laggards = a->laggards.nodes.data;
     const size_t busy = fm_laggards_count(&a->laggards);
     const size_t places = a->experiment->nodes_per_round + a->experiment->attendance.extra;
@@ -209,9 +175,38 @@ void fm_muster_review(fm_aggregator *a)
         excuse_absent(a);
 }
 
-static bool trains_on(const fm_aggregator *a, size_t index)
+/*
+ * Whether a task that is cut short is of no use to the next round either, and if so, why. That is
+ * settled in this one, so that it has been committed before the node gets another task.
+ */
+static bool is_overdue(fm_rejection *why, const fm_aggregator *a, size_t node)
+{
+    const fm_edition edition = fm_queue_edition(&a->queue, node);
+    const size_t bound = fm_asynchrony_bound(a->experiment);
+    const double deadline = a->experiment->attendance.deadline;
+
+    *why = (fm_rejection){.node = node};
+    if (!is_expected(a, node))
+        fm_reject(why, "", "left before it answered");
+    else if (a->round.number - edition.key.round >= bound)
+        fm_reject(why, "", "late: its task is of round %zu, and max_staleness is %zu",
+                  edition.key.round, bound);
+    else if (a->now > edition.set_at + deadline)
+        fm_reject(why, "", "late: no answer within the deadline of %s",
+                  fm_text_seconds(deadline).text);
+    return *why->reason;
+}
+
+static bool may_train_on(const fm_aggregator *a, size_t index)
 {
     return a->muster.carries_over && is_training(a) && fm_queue_was_cut_short(&a->queue, index);
+}
+
+static bool has_missed(const fm_aggregator *a, size_t node)
+{
+    return a->missed.size > 0 &&
+           bsearch(&(fm_member){.node = node}, a->missed.data, count_of(&a->missed),
+                   sizeof(fm_member), fm_member_compare);
 }
 
 /* Makes laggards of those that train on, and of no others. */
@@ -223,7 +218,7 @@ static fm_status carry_over(fm_aggregator *a, fm_error *error)
     for (size_t i = 0; i < a->queue.count; i++) {
         const fm_member member = a->queue.members[i];
         const fm_laggard *old = fm_laggards_find(&a->laggards, member.node);
-        if (!trains_on(a, i))
+        if (!may_train_on(a, i) || has_missed(a, member.node))
             continue;
 
         if (!old && slot == SIZE_MAX)
@@ -239,19 +234,13 @@ static fm_status carry_over(fm_aggregator *a, fm_error *error)
     return fm_laggards_rounds(&a->round.awaited, &a->laggards, error);
 }
 
-static bool has_missed(const fm_aggregator *a, size_t node)
-{
-    return a->missed.size > 0 &&
-           bsearch(&(fm_member){.node = node}, a->missed.data, count_of(&a->missed),
-                   sizeof(fm_member), fm_member_compare);
-}
-
 fm_status fm_muster_close(fm_aggregator *a, fm_error *error)
 {
     const size_t missed_before = a->missed.size;
     for (size_t i = 0; i < a->queue.count; i++) {
         fm_rejection why = {0};
-        if (!trains_on(a, i) && fm_queue_missed(&why, &a->queue, i)) {
+        if (may_train_on(a, i) ? is_overdue(&why, a, a->queue.members[i].node)
+                               : fm_queue_missed(&why, &a->queue, i)) {
             fm_ledger_add_rejection(&a->ledger, &why);
             fm_buffer_append(&a->missed, &a->queue.members[i], sizeof(fm_member));
         }

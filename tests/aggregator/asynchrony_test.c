@@ -119,14 +119,15 @@ TEST(a_task_past_the_bound_is_called_off_and_its_node_gets_a_new_one)
     play(&r, 1, 2);
     assert_int_equal(fm_aggregator_key(r.aggregator, 2).round, 1);
 
-    play(&r, 1, 3);
+    answer(&r, 1, 3);
+    assert_string_equal(first_reason(rig_advance(&r)),
+                        "late: its task is of round 1, and max_staleness is 2");
+    assert_null(rig_advance(&r));
     assert_int_equal(fm_aggregator_key(r.aggregator, 2).round, 4);
     rig_deliver(&r, late);
     assert_null(rig_advance(&r));
 
-    answer(&r, 2, 7);
-    assert_string_equal(first_reason(rig_advance(&r)),
-                        "late: its task is of round 1, and max_staleness is 2");
+    play(&r, 2, 7);
     assert_near(rig_first_weight(&r), 7, 1e-6);
 }
 
@@ -137,9 +138,7 @@ TEST(a_task_has_one_deadline_however_many_rounds_it_lasts)
     assert_null(rig_wait(&r, 6));
     play(&r, 1, 1);
     assert_null(rig_wait(&r, 6));
-    play(&r, 1, 2);
-
-    answer(&r, 1, 3);
+    answer(&r, 1, 2);
     assert_contains(first_reason(rig_advance(&r)), "no answer within the deadline of 10.0 s");
 }
 

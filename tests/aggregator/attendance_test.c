@@ -300,6 +300,20 @@ TEST(a_node_without_the_test_set_cannot_have_scored_on_it)
     assert_score_is_rejected((fm_score){FM_MEME, FM_TEST, 1, 0.5, 40}, "not asked for");
 }
 
+TEST(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good)
+{
+    FM_OWNED(rig) r = {0};
+    open_rig(&r, "nodes=1 algorithm=fedavg lr.base=0 server_optimizer.lr=1000");
+    *(float *)fm_state_edit(&r.states[0], FM_STATE_MODEL)->data = 1e36F;
+    assert_null(rig_advance(&r));
+    answer(&r, 1, 2e36F);
+
+    const fm_round_report *report;
+    assert_failed(fm_aggregator_advance(&report, r.aggregator, 0, &check_error),
+                  "lower server_optimizer.lr");
+    assert_true(report->has_diverged);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -319,6 +333,7 @@ int main(void)
         rigged(the_nodes_that_are_there_are_drawn_equally_often),
         rigged(no_node_has_a_say_in_the_global_models_test_score),
         rigged(a_node_without_the_test_set_cannot_have_scored_on_it),
+        rigged(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -46,8 +46,8 @@ TEST(a_node_that_is_100_times_slower_holds_nothing_up)
     /* Under the usual bound it is never heard, and the records say so. */
     simulate(TRACED "rounds=50 asynchrony={'kind':'fedbuff','buffer':3}");
     assert_rows("SELECT round, node, reason FROM rejections WHERE run_id = 2",
-                "22|4|late: its task is of round 1, and max_staleness is 20 "
-                "43|4|late: its task is of round 22, and max_staleness is 20");
+                "21|4|late: its task is of round 1, and max_staleness is 20 "
+                "42|4|late: its task is of round 22, and max_staleness is 20");
 }
 
 TEST(a_buffer_larger_than_the_nodes_that_are_left_ends_or_says_why_not)

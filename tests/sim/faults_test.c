@@ -132,6 +132,13 @@ static void run_seeds(size_t counts[EVENTS], uint64_t first, const char *setting
  * `unseen` has a bit for each event that these settings need not bring about. All others must
  * happen.
  */
+static void require_events(const size_t counts[EVENTS], unsigned unseen)
+{
+    for (event what = 0; what < EVENTS; what++)
+        if (counts[what] == 0 && !(unseen >> what & 1))
+            check_fail(__FILE__, __LINE__, "this never happened: %s", event_name(what));
+}
+
 static void run_algorithms(uint64_t first, const char *attendance, unsigned unseen)
 {
     size_t counts[EVENTS] = {0};
@@ -144,9 +151,7 @@ static void run_algorithms(uint64_t first, const char *attendance, unsigned unse
         run_seeds(counts, first + i * SEEDS_EACH, fm_buffer_text(&settings));
     }
 
-    for (event what = 0; what < EVENTS; what++)
-        if (counts[what] == 0 && !(unseen >> what & 1))
-            check_fail(__FILE__, __LINE__, "this never happened: %s", event_name(what));
+    require_events(counts, unseen | 1U << UPDATE_STALE);
 }
 
 static const unsigned NOBODY_IS_LATE =
@@ -195,6 +200,24 @@ TEST(faults_change_nothing_that_the_parts_of_an_algorithm_remember)
     }
 }
 
+TEST(a_stale_update_counts_once_and_against_the_model_that_it_started_from)
+{
+    static const char *const kinds[] = {
+        "asynchrony=fedasync",
+        "asynchrony={'kind':'fedbuff','buffer':2,'max_staleness':2} eval.every=2",
+        "asynchrony={'kind':'fedbuff','buffer':2} nodes_per_round=4 algorithm=fedavg "
+        "attendance.quorum=2",
+    };
+    size_t counts[EVENTS] = {0};
+    for (size_t i = 0; i < FM_COUNT(kinds); i++) {
+        FM_OWNED(fm_buffer) settings = {0};
+        fm_buffer_print(&settings, "nodes=%d rounds=%d attendance.deadline=%g %s", NODES, ROUNDS,
+                        seconds_in(DEADLINE), kinds[i]);
+        run_seeds(counts, 7000 + i * SEEDS_EACH, fm_buffer_text(&settings));
+    }
+    require_events(counts, 1U << ROUND_SKIPPED);
+}
+
 static void name_the_culprit(int signal_number)
 {
     (void)signal_number;
@@ -222,6 +245,7 @@ int main(void)
         seeded(extra_nodes_never_put_more_updates_into_a_round),
         seeded(a_skipped_round_leaves_no_trace_in_the_model),
         seeded(faults_change_nothing_that_the_parts_of_an_algorithm_remember),
+        seeded(a_stale_update_counts_once_and_against_the_model_that_it_started_from),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -83,6 +83,11 @@ static void checkpoint(aggregator_process *p)
     assert_ok(save_roll(p, &check_error));
     assert_ok(fm_aggregator_save(p->board.aggregator, &check_error));
     copy_state(&p->checkpoint, &p->state);
+
+    const fm_list annexes = fm_aggregator_annexes(p->board.aggregator);
+    require(annexes.count <= FM_COUNT(p->annexes));
+    for (size_t i = 0; i < annexes.count; i++)
+        copy_state(&p->annexes[i], (const fm_state *)annexes.items + i);
 }
 
 static bool has_waited_enough(const aggregator_process *p)
@@ -104,6 +109,10 @@ static void begin(aggregator_process *p)
     const fm_aggregator_context context = {r->setup, &p->state, &r->data->test, .pool = r->pool};
     assert_ok(fm_aggregator_create(&p->board.aggregator, p->reception.stamp,
                                    fm_registry_roster(registry), context, &check_error));
+    const fm_list annexes = fm_aggregator_annexes(p->board.aggregator);
+    for (size_t i = 0; i < annexes.count; i++)
+        copy_state((fm_state *)annexes.items + i, &p->annexes[i]);
+
     p->stage = AGGREGATOR_RUNNING;
     p->advanced = p->uptime;
     if (registry->begun)
@@ -125,6 +134,7 @@ static void end_round(aggregator_process *p, const fm_round_report *report)
     checkpoint(p);
     audit_round_commit(p->books, report, &p->checkpoint);
     w->counts[UPDATE_LATE] += report->rejection_count;
+    w->counts[UPDATE_STALE] += report->staleness > 0;
     w->counts[ROUND_SKIPPED] += report->participants == 0;
 }
 
@@ -213,5 +223,7 @@ void aggregator_process_cleanup(aggregator_process *p)
 {
     die(p, 0);
     fm_state_cleanup(&p->checkpoint);
+    for (size_t i = 0; i < FM_COUNT(p->annexes); i++)
+        fm_state_cleanup(&p->annexes[i]);
     fm_buffer_cleanup(&p->roll);
 }

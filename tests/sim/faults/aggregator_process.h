@@ -23,6 +23,7 @@ typedef struct aggregator_process {
     /* On its disk: */
     bool settled; /* the description of the data */
     fm_state checkpoint;
+    fm_state annexes[NODES + 1];
     fm_buffer roll;
 
     aggregator_stage stage;

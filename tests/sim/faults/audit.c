@@ -1,5 +1,6 @@
 #include "tests/sim/faults/audit.h"
 
+#include "algorithms/asynchrony.h"
 #include "algorithms/averaging.h"
 #include "algorithms/merge_rule.h"
 #include "algorithms/server_optimizer.h"
@@ -72,18 +73,28 @@ static bool is_plain_mean(const audit *books)
 {
     const fm_experiment *experiment = books->rig->experiment;
     return fm_update_bytes(books->rig->setup) == MODEL_FLOATS * sizeof(float) &&
-           fm_merge_is_usual(experiment->merge) &&
+           !fm_asynchrony_is_on(experiment) && fm_merge_is_usual(experiment->merge) &&
            fm_server_optimizer_is_plain(experiment->server_optimizer);
+}
+
+/* A guide may follow it. */
+static uint64_t model_in(const audit *books, fm_bytes task)
+{
+    const fm_bytes model = {task.data, fm_sharing_bytes(&books->rig->setup->sharing)};
+    require(task.size >= model.size);
+    return fingerprint_of(model);
 }
 
 static void accept_watched(void *self, fm_rejection *rejection, fm_answer answer)
 {
     audit *books = watch.books;
-    const size_t round = books->rounds + 1;
-    require(!books->accepted[answer.from.node]);
+    const size_t round = books->rounds + 1 - answer.staleness;
+    require(answer.staleness <= fm_asynchrony_bound(books->rig->experiment));
+    require(!books->accepted[answer.from.node] && round > books->merged[answer.from.node]);
+    require(model_in(books, answer.task) == books->models[round - 1]);
     require(books->trained[round][answer.from.node]);
     require(fingerprint_of(answer.payload) == books->updates[round][answer.from.node]);
-    books->accepted[answer.from.node] = true;
+    books->accepted[answer.from.node] = round;
 
     const bool by_rows = strcmp(watch.algorithm.kind.name, "fedavg") == 0;
     const double weight = by_rows ? (double)rows_of(books, answer.from.node) : 1;
@@ -132,10 +143,7 @@ void audit_node_commit(audit *books, const fm_message *task, const fm_message *u
 
     require(round <= books->rounds + 1);
     require(!books->trained[round][task->to]);
-
-    /* A guide may follow the model. */
-    const fm_bytes model = {task->payload.data, fm_sharing_bytes(&books->rig->setup->sharing)};
-    require(task->payload.size >= model.size && fingerprint_of(model) == books->models[round - 1]);
+    require(model_in(books, task->payload) == books->models[round - 1]);
     books->trained[round][task->to] = true;
     books->updates[round][task->to] = fingerprint_of(update->payload);
 
@@ -158,8 +166,8 @@ static size_t count_accepted(const audit *books, const fm_round_report *report)
 
     size_t count = 0;
     for (size_t node = 1; node <= NODES; node++) {
-        require(scores[node] == books->accepted[node]);
-        count += books->accepted[node];
+        require(scores[node] == (books->accepted[node] > 0));
+        count += scores[node];
     }
 
     for (size_t i = 0; i < report->rejection_count; i++) {
@@ -182,10 +190,10 @@ static void check_mean(const audit *books, const fm_state *state)
 void audit_round_commit(audit *books, const fm_round_report *report, const fm_state *state)
 {
     const fm_experiment *experiment = books->rig->experiment;
-    const size_t quorum = fm_min(experiment->attendance.quorum, experiment->nodes_per_round);
+    const size_t quorum = fm_min(experiment->attendance.quorum, fm_asynchrony_buffer(experiment));
     const size_t accepted = count_accepted(books, report);
     require(report->round == books->rounds + 1);
-    require(accepted <= experiment->nodes_per_round);
+    require(accepted <= fm_asynchrony_buffer(experiment));
 
     if (accepted >= quorum) {
         require(report->participants == accepted);
@@ -195,6 +203,8 @@ void audit_round_commit(audit *books, const fm_round_report *report, const fm_st
         require(model_fingerprint(state) == books->models[books->rounds]);
     }
 
+    for (size_t node = 1; node <= NODES; node++)
+        books->merged[node] = fm_max(books->merged[node], books->accepted[node]);
     books->rounds++;
     books->models[books->rounds] = model_fingerprint(state);
     books->reports[books->rounds] = report_fingerprint(report);

@@ -22,9 +22,10 @@ typedef struct audit {
     uint64_t reports[ROUNDS + 1];
     bool trained[ROUNDS + 1][NODES + 1];
     uint64_t updates[ROUNDS + 1][NODES + 1];
+    size_t merged[NODES + 1]; /* the round of the last task of each node that has counted */
 
     /* This try of the round under way: */
-    bool accepted[NODES + 1];
+    size_t accepted[NODES + 1]; /* the round of the task, or 0 */
     double sums[MODEL_FLOATS];
     double weight;
 } audit;

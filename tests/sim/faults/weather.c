@@ -23,6 +23,7 @@ static const struct {
     [TASK_ASKED_AGAIN] = {.name = "task asked again"},
     [TASK_GIVEN_UP] = {.name = "task given up"},
     [UPDATE_LATE] = {.name = "update late"},
+    [UPDATE_STALE] = {.name = "update stale"},
     [ROUND_SKIPPED] = {.name = "round skipped"},
     [ROUND_SHORT] = {.name = "run stopped by a short round"},
     [END_AFTER_CALM] = {.name = "run ended after the faults"},

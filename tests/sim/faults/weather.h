@@ -44,6 +44,7 @@ typedef enum event {
     TASK_ASKED_AGAIN,
     TASK_GIVEN_UP,
     UPDATE_LATE,
+    UPDATE_STALE,
     ROUND_SKIPPED,
     ROUND_SHORT,
     END_AFTER_CALM,
