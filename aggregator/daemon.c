@@ -1,6 +1,7 @@
 #include "aggregator/daemon.h"
 
 #include "aggregator/monitor.h"
+#include "aggregator/roll_call.h"
 #include "base/clock.h"
 #include "records/queries.h"
 
@@ -17,6 +18,7 @@ struct fm_aggregator_daemon {
     fm_run run;
     json_t *record; /* the run, as the records have it */
     fm_reception reception;
+    fm_buffer urls; /* of const char * */
     fm_port *port;
     fm_monitor monitor;
     fm_server server;
@@ -44,6 +46,10 @@ static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
     if (*min_nodes < experiment->nodes && experiment->attendance.quorum == FM_QUORUM_ALL)
         return FM_REFUSE(
             error, "--min-nodes: an attendance.quorum of \"all\" needs all nodes from the start");
+    if (d->options.own_shards > experiment->shards)
+        return FM_REFUSE(error, "--shards %zu: under the route %s this experiment has %s",
+                         d->options.own_shards, experiment->route.kind->name,
+                         fm_text_amount(experiment->shards, "shard").text);
     if (fm_devices_are_set(&experiment->devices))
         fm_buffer_print(&d->run.warnings,
                         "devices are for the simulator, and have no effect here\n");
@@ -73,12 +79,20 @@ static fm_status describe_data(fm_aggregator_daemon *d, fm_error *error)
 static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
 {
     const fm_aggregator_daemon_options *options = &d->options;
+    const char *inner = FM_INNER_URL;
+    fm_buffer_append(&d->urls, options->listen.items, options->listen.count * sizeof inner);
+    if (options->own_shards > 0)
+        fm_buffer_append(&d->urls, (const void *)&inner, sizeof inner);
+    FM_TRY(fm_buffer_check(&d->urls, error));
+
+    /* Two that stay, one for a farewell, and with the post, one to look others up. */
+    const fm_experiment *experiment = d->run.experiment;
+    const size_t enough = (experiment->slots > 0 ? 4 : 3) * fm_experiment_parties(experiment) + 16;
     const fm_port_options port = {
-        .urls = options->listen,
+        .urls = {d->urls.size / sizeof inner, d->urls.data},
         .security = options->security,
         .largest_message = FM_LARGEST_HEAD + FM_PIECE_BYTES,
-        .most_connections = options->most_connections ? options->most_connections
-                                                      : 3 * d->run.experiment->nodes + 16,
+        .most_connections = options->most_connections ? options->most_connections : enough,
         .most_rate = options->most_rate,
         .idle_seconds = fmax(IDLE_CONNECTION, options->lease),
         .log = options->log,
@@ -111,9 +125,9 @@ static fm_status open_reception(fm_aggregator_daemon *d, fm_error *error)
     fm_reception *reception = &d->reception;
     FM_TRY(fm_query_run(&d->record, d->run.db, roll_of(d).run, error));
 
-    reception->registry =
-        (fm_registry){d->run.experiment->nodes, d->options.lease,
-                      fm_json_count(d->record, "checkpoint") > 0, .log = d->options.log};
+    reception->registry = (fm_registry){d->run.experiment->nodes, d->options.lease,
+                                        fm_json_count(d->record, "checkpoint") > 0,
+                                        .log = d->options.log, .shards = d->run.experiment->shards};
     reception->experiment = d->run.experiment;
     reception->uuid = fm_json_string(d->record, "uuid");
     reception->run = roll_of(d).run;
@@ -151,6 +165,7 @@ void fm_aggregator_daemon_destroy(fm_aggregator_daemon *d)
 
     fm_server_cleanup(&d->server);
     fm_port_destroy(d->port);
+    fm_buffer_cleanup(&d->urls);
     fm_http_destroy(d->monitor.http);
     fm_reception_cleanup(&d->reception);
     json_decref(d->record);
@@ -186,7 +201,8 @@ static void on_round(void *context, const fm_round_report *report)
         const fm_rejection *rejection = &report->rejections[i];
         const fm_enrolment *node = fm_registry_find(&d->reception.registry, rejection->node);
         fm_log_write(d->options.log, FM_WARNING, "rejected", node ? node->name : NULL,
-                     "round %zu, node %zu%s%s: %s", report->round, rejection->node,
+                     "round %zu, %s%s%s: %s", report->round,
+                     fm_registry_title(&d->reception.registry, rejection->node).text,
                      *rejection->tensor ? ", tensor " : "", rejection->tensor, rejection->reason);
     }
 
@@ -226,39 +242,6 @@ static bool is_under_way(const fm_aggregator_daemon *d)
     return d->reception.registry.begun && !extends;
 }
 
-/* Those that have joined and found that the run fits them. */
-static size_t count_ready(const fm_aggregator_daemon *d, size_t before)
-{
-    const size_t ready = census_of(d).ready;
-    if (ready != before)
-        fm_log_write(d->options.log, FM_INFO, "ready", NULL, "%zu of %s", ready,
-                     fm_text_amount(d->options.min_nodes, "node").text);
-    return ready;
-}
-
-/* A run that is under way gives its nodes one lease to come back, and goes on with who is there. */
-static fm_status await_nodes(fm_aggregator_daemon *d, fm_error *error)
-{
-    const size_t wanted = d->options.min_nodes;
-    const bool under_way = is_under_way(d);
-    const double longest = under_way ? d->options.lease : d->options.patience;
-    fm_log_write(d->options.log, FM_INFO, "waiting", NULL, "for %s, for up to %s",
-                 fm_text_amount(wanted, "node").text, fm_text_seconds(longest).text);
-
-    for (size_t ready = 0; ready < wanted; ready = count_ready(d, ready)) {
-        if (d->server.now > longest && under_way) {
-            fm_registry_expire(&d->reception.registry, d->server.now);
-            return FM_OK;
-        }
-        if (d->server.now > longest)
-            return FM_FAIL(
-                error, "after %s, %zu of %s have joined; start the others, or use --min-nodes",
-                fm_text_seconds(longest).text, ready, fm_text_amount(wanted, "node").text);
-        FM_TRY(fm_server_turn(&d->server, error));
-    }
-    return FM_OK;
-}
-
 static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
 {
     json_t *data = d->reception.data;
@@ -272,8 +255,9 @@ static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
 static fm_status begin(fm_aggregator_daemon *d, fm_error *error)
 {
     fm_registry *registry = &d->reception.registry;
+    const fm_roll_call call = {d->options.min_nodes, d->options.patience, is_under_way(d)};
     if (d->run.finished < d->run.experiment->rounds)
-        FM_TRY(await_nodes(d, error));
+        FM_TRY(fm_roll_call_await(&d->server, call, error));
     if (fm_accord_is_open(d->reception.data))
         FM_TRY(settle_data(d, error));
 
@@ -302,7 +286,7 @@ static fm_status serve(double *seconds, fm_aggregator_daemon *d, fm_error *error
     d->reception.ended = true;
     fm_log_write(d->options.log, FM_INFO, "ending", NULL,
                  "telling the nodes that the run has ended");
-    while (census_of(d).present > 0)
+    while (census_of(d).present + census_of(d).shards_present > 0)
         FM_TRY(fm_server_turn(&d->server, error));
     return fm_server_finish(&d->server, error);
 }

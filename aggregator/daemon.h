@@ -21,6 +21,7 @@ typedef struct fm_aggregator_daemon_options {
     size_t most_connections; /* 0: enough for the nodes */
     size_t most_uploads;
     size_t most_rate;
+    size_t own_shards; /* that will join from this process, at FM_INNER_URL */
     fm_log log;
 } fm_aggregator_daemon_options;
 

@@ -38,6 +38,7 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
         {"nodes", NULL, (double)census.by_standing[FM_LOST], "state=\"lost\""},
         {"nodes", NULL, (double)census.by_standing[FM_LEFT], "state=\"left\""},
         {"nodes", NULL, (double)census.by_standing[FM_FINISHED], "state=\"finished\""},
+        {"shards", "Shards that are there.", .value = (double)census.shards_present},
         {"updates_total", "Updates in finished rounds.", (double)m->counted, "outcome=\"counted\""},
         {"updates_total", NULL, (double)m->rejected, "outcome=\"rejected\""},
         {"bytes_total", "Of tasks and updates in finished rounds.", (double)m->bytes_up,

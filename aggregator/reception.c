@@ -1,9 +1,9 @@
 #include "aggregator/reception.h"
 
+#include "aggregator/applicant.h"
+#include "algorithms/route.h"
 #include "algorithms/terms.h"
-#include "protocol/name.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* Refusals are logged at this many a second at most, after a burst of so many seconds' worth. */
@@ -35,6 +35,11 @@ void fm_reception_cleanup(fm_reception *r)
     fm_buffer_cleanup(&r->answer);
 }
 
+bool fm_reception_dismisses(const fm_reception *r, const fm_enrolment *node)
+{
+    return r->ended && (!node->is_shard || fm_registry_census(&r->registry).present == 0);
+}
+
 void fm_reception_note_refusal(fm_reception *r, const fm_caller *caller, const char *reason,
                                double now)
 {
@@ -47,46 +52,21 @@ void fm_reception_note_refusal(fm_reception *r, const fm_caller *caller, const c
                  reason);
 }
 
-/* With TLS, a caller is who its certificate says, and no one else. */
-static fm_status check_name(const fm_caller *caller, const char *name, fm_error *error)
-{
-    if (*caller->name && strcmp(caller->name, name) != 0)
-        return FM_REFUSE(error, "the certificate is %s's, and %s is the identity of another node",
-                         caller->name, name);
-    return FM_OK;
-}
-
-static fm_status read_applicant(fm_enrolment *applicant, const json_t *form, const fm_reception *r,
-                                const fm_visit *visit, fm_error *error)
-{
-    const char *name = fm_json_string(form, "name");
-    FM_TRY(fm_name_check(name, error));
-    FM_TRY(check_name(visit->caller, name, error));
-
-    const size_t rows = fm_json_count(json_object_get(form, "data"), "train_rows");
-    *applicant = (fm_enrolment){
-        .node = visit->request->to,
-        .token = visit->request->token,
-        .certified = *visit->caller->name != '\0',
-        .rows = fm_share_size_of(rows, r->experiment->data.holdout).train,
-    };
-    snprintf(applicant->name, sizeof applicant->name, "%s", name);
-    snprintf(applicant->address, sizeof applicant->address, "%s", visit->caller->address);
-    return FM_OK;
-}
-
 static const fm_blueprint *start_of(const fm_reception *r, size_t node)
 {
-    const fm_blueprint *blueprint = r->setup ? fm_setup_blueprint(r->setup, node) : NULL;
+    const fm_blueprint *blueprint =
+        r->setup && node <= r->registry.nodes ? fm_setup_blueprint(r->setup, node) : NULL;
     return blueprint && blueprint->start ? blueprint : NULL;
 }
 
 static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *error)
 {
     const fm_enrolment *node = visit->node;
-    fm_log_write(r->registry.log, FM_INFO, "joined", node->name,
-                 "as node %zu, from %s, with %s to train on", node->node, node->address,
-                 fm_text_amount(node->rows, "row").text);
+    const fm_phrase rows =
+        fm_phrase_of(", with %s to train on", fm_text_amount(node->rows, "row").text);
+    fm_log_write(r->registry.log, FM_INFO, "joined", node->name, "as %s, from %s%s%s%s",
+                 fm_registry_title(&r->registry, node->node).text, node->address,
+                 node->is_shard ? "" : rows.text, *node->url ? "; listens at " : "", node->url);
     if (anew)
         fm_log_write(r->registry.log, FM_WARNING, "anew", node->name,
                      "node %zu has a new state folder, so what it had learnt by round %zu is lost",
@@ -116,14 +96,20 @@ static fm_status join(fm_reception *r, fm_visit *visit, fm_error *error)
         return FM_REFUSE(error, "the description of its data is over the limit of %s",
                          fm_text_bytes(FM_PIECE_BYTES).text);
     FM_TRY(fm_json_parse(&form, visit->request->payload, error));
-    FM_TRY(read_applicant(&applicant, form, r, visit, error));
+    FM_TRY(
+        fm_applicant_read(&applicant, form, visit->request, visit->caller, r->experiment, error));
+    if (r->setup && !*applicant.url && fm_route_listens(r->experiment, applicant.is_shard))
+        return FM_REFUSE(error, "other parties must reach it in this run; start it with --listen");
+
     json_t *offered = json_object_get(form, "data");
-    FM_TRY_IN(fm_accord_check(r->data, offered, &r->registry, &r->experiment->data, error), error,
-              "%s does not fit", applicant.name);
+    if (!applicant.is_shard)
+        FM_TRY_IN(fm_accord_check(r->data, offered, &r->registry, &r->experiment->data, error),
+                  error, "%s does not fit", applicant.name);
 
     bool anew;
     FM_TRY(fm_registry_join(&visit->node, &anew, &r->registry, applicant, visit->now, error));
-    FM_TRY(fm_accord_note(r->data, visit->node->node, offered, error));
+    if (!applicant.is_shard)
+        FM_TRY(fm_accord_note(r->data, visit->node->node, offered, error));
     FM_TRY(commit(r, error));
     return welcome(r, visit, anew, error);
 }
@@ -133,7 +119,8 @@ static fm_status leave(fm_reception *r, fm_visit *visit, fm_error *error)
     const char *reason = visit->request->fault.reason;
     if (!r->ended || *reason)
         fm_log_write(r->registry.log, *reason ? FM_WARNING : FM_INFO, "left", visit->node->name,
-                     "node %zu has left%s%s", visit->node->node, *reason ? ": " : "", reason);
+                     "%s has left%s%s", fm_registry_title(&r->registry, visit->node->node).text,
+                     *reason ? ": " : "", reason);
 
     fm_registry_mark(visit->node, r->ended ? FM_FINISHED : FM_LEFT);
     visit->answer.type = FM_MESSAGE_END;
@@ -153,6 +140,22 @@ static fm_status send_start(const fm_reception *r, fm_visit *visit, fm_error *er
     return FM_OK;
 }
 
+/* The port of one that has left may be anyone's by now. */
+static fm_status send_address(fm_reception *r, fm_visit *visit, fm_error *error)
+{
+    if (r->experiment->slots == 0)
+        return FM_REFUSE(error, "the nodes of this run have no business with each other");
+
+    const fm_enrolment *party = fm_registry_find(&r->registry, visit->request->to);
+    FM_OWNED(json_t) *body =
+        json_pack("{ss ss}", "name", party ? fm_applicant_holder(party->name).text : "", "url",
+                  party && !fm_enrolment_has_left(party) ? party->url : "");
+    fm_buffer_clear(&r->answer);
+    fm_json_print(&r->answer, body);
+    visit->answer = (fm_message){FM_MESSAGE_ADDRESS, .payload = fm_buffer_bytes(&r->answer)};
+    return fm_buffer_check(&r->answer, error);
+}
+
 /* While the data is open, one that was lost may since have been overruled, and so joins again. */
 static bool must_join(const fm_reception *r, const fm_enrolment *node)
 {
@@ -165,7 +168,7 @@ static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *er
     fm_enrolment *node = fm_registry_find(&r->registry, request->served.first);
     const bool known = node && fm_token_folder(node->token) == fm_token_folder(request->token);
     if (known)
-        FM_TRY(check_name(visit->caller, node->name, error));
+        FM_TRY(fm_applicant_check_name(visit->caller, node->name, error));
     if (!known || must_join(r, node)) {
         visit->answer.type = FM_MESSAGE_STALE;
         return FM_OK;
@@ -186,6 +189,8 @@ static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *er
         return leave(r, visit, error);
     if (request->type == FM_MESSAGE_FETCH)
         return send_start(r, visit, error);
+    if (request->type == FM_MESSAGE_LOOK_UP)
+        return send_address(r, visit, error);
 
     node->ready = true;
     return FM_OK;
@@ -196,7 +201,7 @@ static fm_status expel(fm_reception *r, fm_visit *visit, fm_error *error)
 {
     fm_enrolment *node = fm_registry_find(&r->registry, visit->request->served.first);
     if (node && node->token == visit->request->token &&
-        strcmp(node->name, visit->caller->name) == 0) {
+        strcmp(fm_applicant_holder(node->name).text, visit->caller->name) == 0) {
         fm_registry_mark(node, FM_LEFT);
         visit->node = node;
     }

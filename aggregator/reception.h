@@ -3,8 +3,13 @@
  * and tells who each later request is from.
  *
  *     OFFER     {"uuid", "run", "lease", "experiment", "data", "columns"}
- *     JOIN      {"name", "data"}, with the number that the node asks for in `to`
+ *     JOIN      {"name", "data", "url"}, with the number that the node asks for in `to`
  *     WELCOME   {"override", "start", "anew"}, with its number in `to`
+ *     ADDRESS   {"name", "url"}, of the party in the `to` of a LOOK_UP
+ *
+ * A shard has no "data", and sends "shard": {"round", "lodger"}. That is the last round in its
+ * state folder, and if it runs inside another daemon, which of that one's it is. It then has the
+ * name and certificate of that daemon, and is enrolled as NAME/LODGER.
  *
  * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to its
  * own if that needs one. "columns" are those to read a table as, if the aggregator knows them.
@@ -55,6 +60,9 @@ typedef struct fm_visit {
 
 /* Fails only if the aggregator must stop. */
 FM_CHECKED fm_status fm_reception_take(fm_reception *reception, fm_visit *visit, fm_error *error);
+
+/* Whether to tell it that the run has ended. A shard stays until the last node has left. */
+bool fm_reception_dismisses(const fm_reception *reception, const fm_enrolment *node);
 
 /* Counts and logs that a caller was turned away. */
 void fm_reception_note_refusal(fm_reception *reception, const fm_caller *caller, const char *reason,

@@ -47,38 +47,50 @@ static bool is_vacant(const fm_registry *registry, const fm_enrolment *holder)
     return !holder || (!registry->begun && !fm_enrolment_is_present(holder));
 }
 
-/* The lowest that no one has had, or else the lowest vacant one; 0 if there is neither. */
-static size_t free_number(const fm_registry *registry)
+static fm_node_range numbers_for(const fm_enrolment *applicant, const fm_registry *registry)
 {
-    size_t unused = 1;
-    while (unused <= count_of(registry) && first_of(registry)[unused - 1].node == unused)
-        unused++;
-    if (unused <= registry->nodes)
+    return applicant->is_shard ? (fm_node_range){registry->nodes + 1, registry->shards}
+                               : (fm_node_range){1, registry->nodes};
+}
+
+/* The lowest that no one has had, or else the lowest vacant one; 0 if there is neither. */
+static size_t free_number(const fm_registry *registry, fm_node_range numbers)
+{
+    const fm_enrolment *all = first_of(registry);
+    size_t unused = numbers.first;
+    for (size_t i = 0; i < count_of(registry); i++)
+        unused += all[i].node == unused;
+    if (fm_node_range_has(numbers, unused))
         return unused;
 
     for (size_t i = 0; i < count_of(registry); i++)
-        if (is_vacant(registry, &first_of(registry)[i]))
-            return first_of(registry)[i].node;
+        if (fm_node_range_has(numbers, all[i].node) && is_vacant(registry, &all[i]))
+            return all[i].node;
     return 0;
 }
 
 static fm_status number_newcomer(fm_enrolment *applicant, const fm_registry *registry,
                                  fm_error *error)
 {
+    const fm_node_range numbers = numbers_for(applicant, registry);
+    const char *role = fm_enrolment_role(applicant);
     if (applicant->node == 0)
-        applicant->node = free_number(registry);
+        applicant->node = free_number(registry, numbers);
     if (applicant->node == 0)
-        return FM_REFUSE(error,
-                         "the run already has its %s; to replace one that has gone, use its name, "
-                         "or without TLS, its --id",
-                         fm_text_amount(registry->nodes, "node").text);
-    if (applicant->node > registry->nodes)
-        return FM_REFUSE(error, "there is no node %zu; this run's are 1 to %zu", applicant->node,
-                         registry->nodes);
+        return FM_REFUSE(
+            error, "the run already has its %s; %s", fm_text_amount(numbers.count, role).text,
+            applicant->is_shard
+                ? "one that has gone must come back with its own state folder"
+                : "to replace one that has gone, use its name, or without TLS, its --id");
+
+    const size_t number = applicant->node - (numbers.first - 1);
+    if (!fm_node_range_has(numbers, applicant->node))
+        return FM_REFUSE(error, "there is no %s %zu; this run's are 1 to %zu", role, number,
+                         numbers.count);
 
     const fm_enrolment *holder = fm_registry_find(registry, applicant->node);
     if (!is_vacant(registry, holder) && (applicant->certified || fm_enrolment_is_present(holder)))
-        return FM_REFUSE(error, "number %zu is the identity of another node, %s", holder->node,
+        return FM_REFUSE(error, "number %zu is the identity of another %s, %s", number, role,
                          holder->name);
     return FM_OK;
 }
@@ -86,9 +98,14 @@ static fm_status number_newcomer(fm_enrolment *applicant, const fm_registry *reg
 static fm_status check_return(const fm_enrolment *applicant, const fm_enrolment *known,
                               const fm_registry *registry, fm_error *error)
 {
+    const fm_phrase title = fm_registry_title(registry, known->node);
+    if (applicant->is_shard != known->is_shard)
+        return FM_REFUSE(error, "%s is %s in this run, and cannot be a %s; give each its own name",
+                         known->name, title.text, fm_enrolment_role(applicant));
     if (applicant->node != 0 && applicant->node != known->node)
-        return FM_REFUSE(error, "%s is node %zu in this run, and cannot be node %zu", known->name,
-                         known->node, applicant->node);
+        return FM_REFUSE(error, "%s is %s in this run, and cannot be %s %zu", known->name,
+                         title.text, fm_enrolment_role(known),
+                         applicant->node - (numbers_for(known, registry).first - 1));
     if (fm_token_folder(applicant->token) != fm_token_folder(known->token) &&
         fm_enrolment_is_present(known))
         return FM_REFUSE(error,
@@ -96,6 +113,20 @@ static fm_status check_return(const fm_enrolment *applicant, const fm_enrolment 
                          "has died, wait out its lease of %s",
                          known->name, fm_text_seconds(registry->lease).text);
     return FM_OK;
+}
+
+/* `before` is who last had its number, or NULL. */
+static fm_status check_state(const fm_enrolment *applicant, const fm_enrolment *before,
+                             const fm_registry *registry, fm_error *error)
+{
+    if (!before || !before->is_shard || !registry->begun ||
+        (fm_token_folder(before->token) == fm_token_folder(applicant->token) &&
+         applicant->last_round >= before->last_round))
+        return FM_OK;
+    return FM_REFUSE(error,
+                     "this state folder lacks what %s held in round %zu, which no one else has; "
+                     "start it with its old folder, or begin a new run",
+                     fm_registry_title(registry, before->node).text, fm_max(before->last_round, 1));
 }
 
 static fm_status place_of(fm_enrolment **place, fm_registry *registry, size_t node, fm_error *error)
@@ -118,6 +149,7 @@ fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *regis
 
     applicant.node = known ? known->node : applicant.node;
     const fm_enrolment *before = fm_registry_find(registry, applicant.node);
+    FM_TRY(check_state(&applicant, before, registry, error));
     applicant.last_round = before ? before->last_round : 0;
     *anew = before && before->last_round > 0 &&
             fm_token_folder(before->token) != fm_token_folder(applicant.token);
@@ -139,7 +171,8 @@ void fm_registry_hear(const fm_registry *registry, fm_enrolment *node, const cha
                       double now)
 {
     if (node->standing == FM_LOST) {
-        fm_log_write(registry->log, FM_INFO, "back", node->name, "node %zu is back", node->node);
+        fm_log_write(registry->log, FM_INFO, "back", node->name, "%s is back",
+                     fm_registry_title(registry, node->node).text);
         node->standing = FM_IDLE;
     }
     snprintf(node->address, sizeof node->address, "%s", address);
@@ -152,12 +185,17 @@ void fm_registry_expire(fm_registry *registry, double now)
     for (size_t i = 0; i < count_of(registry); i++) {
         fm_enrolment *node = &first_of(registry)[i];
         if (fm_enrolment_is_present(node) && now - fmax(node->heard, 0) > registry->lease) {
-            fm_log_write(registry->log, FM_WARNING, "lost", node->name,
-                         "node %zu has been silent for %s", node->node,
+            fm_log_write(registry->log, FM_WARNING, "lost", node->name, "%s has been silent for %s",
+                         fm_registry_title(registry, node->node).text,
                          fm_text_seconds(registry->lease).text);
             fm_registry_mark(node, FM_LOST);
         }
     }
+}
+
+static bool is_ready(const fm_enrolment *node)
+{
+    return node && fm_enrolment_is_present(node) && node->ready;
 }
 
 fm_census fm_registry_census(const fm_registry *registry)
@@ -165,11 +203,29 @@ fm_census fm_registry_census(const fm_registry *registry)
     fm_census census = {0};
     for (size_t i = 0; i < count_of(registry); i++) {
         const fm_enrolment *node = &first_of(registry)[i];
-        census.by_standing[node->standing]++;
-        census.present += fm_enrolment_is_present(node);
-        census.ready += fm_enrolment_is_present(node) && node->ready;
+        if (node->is_shard) {
+            census.shards_present += fm_enrolment_is_present(node);
+            census.shards_ready += is_ready(node);
+        } else {
+            census.by_standing[node->standing]++;
+            census.present += fm_enrolment_is_present(node);
+            census.ready += is_ready(node);
+        }
     }
     return census;
+}
+
+void fm_registry_name_missing(fm_buffer *names, const fm_registry *registry)
+{
+    const size_t most_named = 8;
+    const size_t missing = registry->shards - fm_registry_census(registry).shards_ready;
+    fm_buffer_print(names, "shard%s", missing == 1 ? "" : "s");
+
+    for (size_t shard = 1, named = 0; shard <= registry->shards && named < most_named; shard++)
+        if (!is_ready(fm_registry_find(registry, registry->nodes + shard)))
+            fm_buffer_print(names, "%s %zu", named++ > 0 ? "," : "", shard);
+    if (missing > most_named)
+        fm_buffer_print(names, " and %zu more", missing - most_named);
 }
 
 static size_t rows_of(const void *registry, size_t node)

@@ -1,6 +1,8 @@
 /*
  * Who is in a deployed run. A node is known by its name, and has one number for the whole run. It
  * holds a lease, which every request renews. No I/O, and times are the caller's.
+ *
+ * Shards are enrolled as nodes are, with the numbers after theirs.
  */
 #ifndef FM_AGGREGATOR_REGISTRY_H
 #define FM_AGGREGATOR_REGISTRY_H
@@ -9,12 +11,13 @@
 #include "base/log.h"
 #include "records/roll.h"
 
-/* Starts with its first four fields, and with the enrolments of the run so far. */
+/* Starts with its first five fields, and with the enrolments of the run so far. */
 typedef struct fm_registry {
     size_t nodes; /* the numbers that there are */
     double lease;
     bool begun; /* before the first round, the number of a node that has left is free again */
     fm_log log;
+    size_t shards;
     fm_buffer enrolments; /* in rising order of node; their leases run from time 0 */
 } fm_registry;
 
@@ -28,6 +31,9 @@ fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node);
  * the name of a live node with another token, another's number, and one node too many. Without TLS,
  * where names prove nothing, the number of one that is lost or has left may be asked for. `anew`
  * says that the number was last here with another state folder.
+ *
+ * A shard also has the last round that its folder holds. Once the run has begun, one that has lost
+ * any of its state is refused: no one else has it.
  */
 FM_CHECKED fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *registry,
                                       fm_enrolment applicant, double now, fm_error *error);
@@ -49,13 +55,24 @@ static inline bool fm_enrolment_has_left(const fm_enrolment *node)
     return node->standing == FM_LEFT || node->standing == FM_FINISHED;
 }
 
+static inline fm_phrase fm_registry_title(const fm_registry *registry, size_t party)
+{
+    return fm_party_title(party, registry->nodes);
+}
+
+/* Of the nodes, but for the last two. */
 typedef struct fm_census {
     size_t by_standing[FM_STANDINGS];
     size_t present;
     size_t ready; /* of the present */
+    size_t shards_present;
+    size_t shards_ready;
 } fm_census;
 
 fm_census fm_registry_census(const fm_registry *registry);
+
+/* Appends "shard 2", or "shards 2, 3, 5": the first few of those that are not ready. */
+void fm_registry_name_missing(fm_buffer *names, const fm_registry *registry);
 
 /* Borrows the registry. */
 fm_roster fm_registry_roster(const fm_registry *registry);

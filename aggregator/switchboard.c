@@ -37,7 +37,7 @@ static void news_for_stranger(fm_message *reply, const fm_switchboard *board, co
     fm_enrolment *node = fm_registry_find(&reception->registry, asked->served.first);
     if (asked->run != reception->stamp || fm_enrolment_has_left(node))
         reply->type = FM_MESSAGE_STALE;
-    else if (reception->ended)
+    else if (fm_reception_dismisses(reception, node))
         reply->type = FM_MESSAGE_END;
     else
         find_task(reply, board, node->node);
@@ -189,7 +189,9 @@ static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_e
     if (type == FM_MESSAGE_UPDATE)
         FM_TRY(take_update(visit, board, error));
     if (type == FM_MESSAGE_HEARTBEAT) {
-        visit->answer.type = board->reception->ended ? FM_MESSAGE_END : FM_MESSAGE_WAIT;
+        visit->answer.type = fm_reception_dismisses(board->reception, visit->node)
+                                 ? FM_MESSAGE_END
+                                 : FM_MESSAGE_WAIT;
         if (board->aggregator)
             visit->answer.key = fm_aggregator_key(board->aggregator, visit->node->node);
     }
@@ -206,7 +208,7 @@ static fm_status read_request(fm_message *request, fm_bytes wire, bool from_stra
     const fm_message_type type = request->type;
     const bool at_the_door = type == FM_MESSAGE_HELLO || type == FM_MESSAGE_JOIN ||
                              type == FM_MESSAGE_FETCH || type == FM_MESSAGE_HEARTBEAT ||
-                             type == FM_MESSAGE_LEAVE;
+                             type == FM_MESSAGE_LEAVE || type == FM_MESSAGE_LOOK_UP;
     if (type == FM_MESSAGE_POLL || type == FM_MESSAGE_UPDATE || (at_the_door && from_stranger))
         return FM_OK;
     return FM_REFUSE(error, "a message of type %d is not a request here", type);

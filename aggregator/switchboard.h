@@ -11,7 +11,7 @@
 
 #include "aggregator/aggregator.h"
 #include "aggregator/reception.h"
-#include "aggregator/uploads.h"
+#include "protocol/uploads.h"
 
 typedef struct fm_outlet {
     fm_status (*answer)(void *context, const fm_caller *caller, const fm_message *answer,

@@ -12,11 +12,19 @@
 #define FM_ALGORITHMS_POST_H
 
 #include "base/bytes.h"
+#include "base/text.h"
 
 enum {
     FM_MOST_SHARDS = 1 << 10,
     FM_MOST_SLOTS = 1 << 20,
 };
+
+/* For people, who number shards from 1: "node 3", "shard 1". */
+static inline fm_phrase fm_party_title(size_t party, size_t nodes)
+{
+    return party > nodes ? fm_phrase_of("shard %zu", party - nodes)
+                         : fm_phrase_of("node %zu", party);
+}
 
 typedef struct fm_box {
     size_t office;

@@ -31,4 +31,10 @@ static inline const fm_route *fm_route_of(const fm_experiment *experiment)
     return (const fm_route *)experiment->route.kind;
 }
 
+/* Whether such a party, deployed, needs an address that the others can dial. */
+static inline bool fm_route_listens(const fm_experiment *experiment, bool is_shard)
+{
+    return is_shard || fm_route_of(experiment)->nodes_listen;
+}
+
 #endif

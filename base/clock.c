@@ -3,6 +3,13 @@
 #include <math.h>
 
 static const double TICK_SECONDS = 0.05;
+static const double SHORTEST_PAUSE = 0.02;
+static const double LONGEST_PAUSE = 3;
+
+double fm_clock_back_off(double waited)
+{
+    return fmin(fmax(waited / 4, SHORTEST_PAUSE), LONGEST_PAUSE);
+}
 
 fm_status fm_clock_sleep(double seconds, const atomic_int *stop, fm_error *error)
 {

@@ -14,6 +14,9 @@ static inline double fm_clock_now(void)
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
+/* Before another try. Pauses grow with the wait so far, and never add more than a quarter to it. */
+double fm_clock_back_off(double waited);
+
 /* Ends with FM_STOPPED soon after `*stop` is no longer 0. `stop` may be NULL. */
 FM_CHECKED fm_status fm_clock_sleep(double seconds, const atomic_int *stop, fm_error *error);
 

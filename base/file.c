@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
@@ -210,6 +211,22 @@ fm_status fm_file_list(fm_listing *listing, const char *folder, fm_error *error)
 void fm_listing_cleanup(fm_listing *listing)
 {
     fm_arena_cleanup(&listing->arena);
+}
+
+static int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *place)
+{
+    (void)facts;
+    (void)kind;
+    (void)place;
+    return remove(path);
+}
+
+fm_status fm_file_remove_folder(const char *folder, fm_error *error)
+{
+    const int most_open = 8;
+    if (fm_file_is_folder(folder) && nftw(folder, remove_one, most_open, FTW_DEPTH | FTW_PHYS) != 0)
+        return FM_FAIL(error, "cannot remove %s: %s", folder, strerror(errno));
+    return FM_OK;
 }
 
 size_t fm_file_room(const char *path)

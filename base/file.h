@@ -44,6 +44,9 @@ typedef struct fm_listing {
 FM_CHECKED fm_status fm_file_list(fm_listing *listing, const char *folder, fm_error *error);
 void fm_listing_cleanup(fm_listing *listing);
 
+/* With all that is in it. Follows no link, and takes a folder that is not there. */
+FM_CHECKED fm_status fm_file_remove_folder(const char *folder, fm_error *error);
+
 /* The bytes free on the disk that holds `path`; SIZE_MAX if the system does not say. */
 size_t fm_file_room(const char *path);
 

@@ -1,5 +1,7 @@
 #include "base/thread.h"
 
+#include "base/clock.h"
+
 #include <sched.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,6 +32,43 @@ pthread_mutex_t *fm_lock_take(pthread_mutex_t *mutex)
 void fm_lock_cleanup(pthread_mutex_t *const *held)
 {
     pthread_mutex_unlock(*held);
+}
+
+void fm_bell_init(fm_bell *bell)
+{
+    pthread_condattr_t steady;
+    pthread_condattr_init(&steady);
+    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
+    pthread_cond_init(&bell->rung, &steady);
+    pthread_condattr_destroy(&steady);
+
+    pthread_mutex_init(&bell->mutex, NULL);
+    bell->has_rung = false;
+}
+
+void fm_bell_cleanup(fm_bell *bell)
+{
+    pthread_cond_destroy(&bell->rung);
+    pthread_mutex_destroy(&bell->mutex);
+}
+
+void fm_bell_ring(fm_bell *bell)
+{
+    FM_LOCK(&bell->mutex);
+    bell->has_rung = true;
+    pthread_cond_signal(&bell->rung);
+}
+
+void fm_bell_await(fm_bell *bell, double seconds)
+{
+    const double end = fm_clock_now() + seconds;
+    const time_t whole = (time_t)end;
+    const struct timespec until = {whole, (long)((end - (double)whole) * 1e9)};
+
+    FM_LOCK(&bell->mutex);
+    for (int code = 0; !bell->has_rung && code == 0;)
+        code = pthread_cond_timedwait(&bell->rung, &bell->mutex, &until);
+    bell->has_rung = false;
 }
 
 size_t fm_thread_processors(void)

@@ -14,6 +14,20 @@
 pthread_mutex_t *fm_lock_take(pthread_mutex_t *mutex);
 void fm_lock_cleanup(pthread_mutex_t *const *held);
 
+/* Wakes one thread that waits for something to change. A ring is kept until it is heard. */
+typedef struct fm_bell {
+    pthread_mutex_t mutex;
+    pthread_cond_t rung;
+    bool has_rung;
+} fm_bell;
+
+void fm_bell_init(fm_bell *bell);
+void fm_bell_cleanup(fm_bell *bell);
+void fm_bell_ring(fm_bell *bell);
+
+/* Until it rings, for at most `seconds`. */
+void fm_bell_await(fm_bell *bell, double seconds);
+
 /* The processors that this process may run on. */
 size_t fm_thread_processors(void);
 

@@ -24,7 +24,7 @@ add_executable(fedmeme
   init_command.c guessing.c
   inspect_command.c heat_map.c
   keys_command.c
-  node_command.c
+  node_command.c lodgers.c
   predict_command.c
   report_command.c
   runs_command.c

@@ -1,4 +1,5 @@
 #include "aggregator/daemon.h"
+#include "cli/lodgers.h"
 #include "cli/log.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
@@ -17,6 +18,42 @@ static void log_round(void *context, const fm_round_report *report)
     fm_log_write(a->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
 }
 
+/* The one that nodes with certificates use, if there is one. */
+static const char *main_url(fm_list listen)
+{
+    const char *const *urls = listen.items;
+    for (size_t i = 0; i < listen.count; i++) {
+        fm_url url;
+        fm_error told_later;
+        if (fm_url_parse(&url, urls[i], &told_later) == FM_OK && url.scheme == FM_SCHEME_TLS)
+            return urls[i];
+    }
+    return urls[0];
+}
+
+static fm_status serve(fm_aggregator_daemon *daemon, fm_node_daemon_options shards,
+                       const fm_arguments *arguments, fm_error *error)
+{
+    const fm_run *begun = fm_aggregator_daemon_run_of(daemon);
+    FM_OWNED(fm_buffer) folder = {0};
+    FM_TRY(fm_db_files(&folder, begun->db, fm_recorder_run(begun->recorder), error));
+    shards.url = FM_INNER_URL;
+    shards.state = folder.data;
+    shards.name = arguments->certs ? NULL : "aggregator";
+
+    FM_OWNED(fm_annex) *annex = NULL;
+    FM_TRY(fm_annex_create(&annex, &shards, fm_run_has_work_left(begun) ? arguments->shards : 0,
+                           error));
+
+    double seconds;
+    audience a = {shards.log, begun->experiment};
+    const fm_watcher watcher = {.round = log_round, .context = &a, .stop = fm_annex_stop(annex)};
+    const fm_status own = fm_aggregator_daemon_run(&seconds, daemon, watcher, error);
+    const fm_status outcome = fm_annex_outcome(annex, own, error);
+    fm_annex_destroy(FM_MOVE(annex));
+    return fm_outcome_tell(begun, outcome, seconds, arguments, error);
+}
+
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
     fm_aggregator_daemon_options options = {
@@ -29,22 +66,20 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .most_connections = arguments->max_connections,
         .most_uploads = arguments->max_uploads,
         .most_rate = arguments->max_rate,
+        .own_shards = arguments->shards,
         .log = fm_log_open(arguments->log_json),
     };
     FM_TRY(fm_outcome_request(&options.run, arguments, &fm_command_aggregator, error));
     if (options.listen.count == 0)
         return FM_REFUSE(error, "say where nodes find it, such as --listen tcp://127.0.0.1:7700");
 
-    const atomic_int *stop = fm_signals_catch();
+    fm_lodgers lodgers = {0};
+    FM_TRY(fm_lodgers_read(&lodgers, arguments, main_url(options.listen), options.log, error));
+
+    fm_signals_catch();
     FM_OWNED(fm_aggregator_daemon) *daemon = NULL;
     FM_TRY(fm_aggregator_daemon_create(&daemon, &options, error));
-    const fm_run *begun = fm_aggregator_daemon_run_of(daemon);
-
-    double seconds;
-    audience a = {options.log, begun->experiment};
-    const fm_watcher watcher = {.round = log_round, .context = &a, .stop = stop};
-    const fm_status outcome = fm_aggregator_daemon_run(&seconds, daemon, watcher, error);
-    return fm_outcome_tell(begun, outcome, seconds, arguments, error);
+    return serve(daemon, lodgers.options, arguments, error);
 }
 
 const fm_command fm_command_aggregator = {
@@ -60,12 +95,28 @@ const fm_command fm_command_aggregator = {
     .examples =
         "  fedmeme aggregator experiment.json --listen tcp://127.0.0.1:7700\n"
         "  fedmeme aggregator experiment.json --listen tls+tcp://0.0.0.0:7700 --certs ca/hub\n"
+        "  fedmeme aggregator servers.json --listen tcp://127.0.0.1:7700 --shards 2\n"
         "  fedmeme aggregator --resume 1 --set rounds=40 --listen ipc://fedmeme.socket\n",
-    .flags =
-        (const fm_flag *const[]){&fm_flag_listen, &fm_flag_certs, &fm_flag_insecure, &fm_flag_set,
-                                 &fm_flag_resume, &fm_flag_min_nodes, &fm_flag_patience,
-                                 &fm_flag_lease, &fm_flag_max_connections, &fm_flag_max_uploads,
-                                 &fm_flag_max_rate, &fm_flag_threads, &fm_flag_db, &fm_flag_http,
-                                 &fm_flag_log, &fm_flag_json, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_listen,
+                                      &fm_flag_certs,
+                                      &fm_flag_insecure,
+                                      &fm_flag_set,
+                                      &fm_flag_resume,
+                                      &fm_flag_shards,
+                                      &fm_flag_shard_listen,
+                                      &fm_flag_min_nodes,
+                                      &fm_flag_patience,
+                                      &fm_flag_lease,
+                                      &fm_flag_max_connections,
+                                      &fm_flag_max_uploads,
+                                      &fm_flag_max_rate,
+                                      &fm_flag_threads,
+                                      &fm_flag_db,
+                                      &fm_flag_http,
+                                      &fm_flag_log,
+                                      &fm_flag_json,
+                                      &fm_flag_plugin,
+                                      &fm_flag_help,
+                                      NULL},
     .run = run,
 };

@@ -80,7 +80,8 @@ const fm_command fm_command_certs_issue = {
     .summary = "issue a certificate to a node or an aggregator",
     .details =
         "Makes a key and a certificate for NAME, in a folder for --certs: by default NAME in the "
-        "authority's. With --host it is an aggregator's, and otherwise a node's; neither can stand "
+        "authority's. With --host it is an aggregator's, and otherwise a node's or a shard's; "
+        "neither can stand "
         "in for the other. It expires with the authority at the latest.\n\n"
         "Nothing is overwritten. To renew, issue the name again into another folder; the old "
         "certificate stays valid. To replace a lost key, revoke the name first.",
@@ -115,15 +116,16 @@ static fm_status revoke(const fm_arguments *arguments, fm_error *error)
     else
         say("Every certificate of %s was revoked already.", name);
 
-    const json_t *updated = json_object_get(report, "updated");
-    for (size_t i = 0; i < json_array_size(updated); i++)
-        say("Updated %s/crl.pem.", json_string_value(json_array_get(updated, i)));
-    say("Copy %s/crl.pem into the --certs folder of any aggregator that keeps it elsewhere; one "
-        "that is running reads it within a second.",
+    say("Updated crl.pem in %s inside %s.",
+        fm_text_amount(json_array_size(json_object_get(report, "updated")), "folder").text,
+        arguments->ca);
+    say("Copy %s/crl.pem into the --certs folder of the aggregator, and of all nodes and shards "
+        "that talk to each other; one that is running reads it within a second.",
         arguments->ca);
 
     if (has_aggregator(revoked))
-        say("Warning: nodes do not read that list, and still trust this aggregator's certificate; "
+        say("Warning: nodes do not check an aggregator against that list, and still trust this "
+            "one; "
             "if its key is lost, make a new authority.");
     return FM_OK;
 }
@@ -134,7 +136,7 @@ const fm_command fm_command_certs_revoke = {
     .summary = "revoke a node's certificates",
     .details =
         "Adds every certificate of NAME to the list crl.pem, in the authority's folder and in the "
-        "aggregators' folders inside it. An aggregator that has the new list refuses them at once, "
+        "folders inside it. A daemon that has the new list refuses them at once, "
         "on open connections too. A certificate that is issued to NAME later is valid.",
     .examples = "  fedmeme certs revoke clinic-1\n",
     .flags = (const fm_flag *const[]){&fm_flag_ca, &fm_flag_help, NULL},

@@ -36,6 +36,10 @@ typedef struct fm_arguments {
 
     fm_list listen; /* of const char * */
     const char *connect;
+    const char *office;
+    const char *advertise;
+    size_t shards;
+    const char *shard_listen;
     const char *certs;
     const char *http;
     double patience;
@@ -132,6 +136,10 @@ extern const fm_flag fm_flag_output_folder;
 extern const fm_flag fm_flag_give;
 extern const fm_flag fm_flag_listen;
 extern const fm_flag fm_flag_connect;
+extern const fm_flag fm_flag_office;
+extern const fm_flag fm_flag_advertise;
+extern const fm_flag fm_flag_shards;
+extern const fm_flag fm_flag_shard_listen;
 extern const fm_flag fm_flag_certs;
 extern const fm_flag fm_flag_insecure;
 extern const fm_flag fm_flag_http;
@@ -172,6 +180,7 @@ extern const fm_command fm_command_sim;
 extern const fm_command fm_command_sweep;
 extern const fm_command fm_command_aggregator;
 extern const fm_command fm_command_node;
+extern const fm_command fm_command_shard;
 extern const fm_command fm_command_status;
 extern const fm_command fm_command_runs_list;
 extern const fm_command fm_command_runs_compare;

@@ -1,4 +1,5 @@
-/* The flags of `aggregator` and `node`. */
+/* The flags of the daemons. */
+#include "algorithms/post.h"
 #include "cli/parse.h"
 
 const fm_flag fm_flag_listen = {
@@ -8,6 +9,29 @@ const fm_flag fm_flag_listen = {
 
 const fm_flag fm_flag_connect = {"--connect", .value = "URL", STORED_IN(connect, text),
                                  .help = "where the aggregator listens"};
+
+const fm_flag fm_flag_office = {
+    "--listen", .value = "URL", STORED_IN(office, text),
+    .help =
+        "where other parties fetch from this one, such as tls+tcp://0.0.0.0:7701; PORT may be 0 "
+        "for any, or a range"};
+
+const fm_flag fm_flag_advertise = {
+    "--advertise", .value = "HOST[:PORT]", STORED_IN(advertise, text),
+    .help = "what they dial to get there, if that differs, as it does behind NAT"};
+
+const fm_flag fm_flag_shards = {"--shards",
+                                .value = "N",
+                                STORED_IN(shards, count),
+                                .min = 1,
+                                .max = FM_MOST_SHARDS,
+                                .help =
+                                    "run this many of the experiment's shards inside this process"};
+
+const fm_flag fm_flag_shard_listen = {
+    "--shard-listen", .value = "URL", STORED_IN(shard_listen, text),
+    .help = "where they listen; for several, PORT is 0 or a range; by default as --listen, on any "
+            "port"};
 
 const fm_flag fm_flag_certs = {
     "--certs", .value = "DIR", STORED_IN(certs, text),
@@ -49,7 +73,7 @@ const fm_flag fm_flag_max_connections = {
     .min = 2,
     .max = 1000000,
     .help =
-        "further ones are closed at once; a node keeps two; by default 3 for each node, and 16"};
+        "further ones are closed at once; by default enough for the nodes and shards of the run"};
 
 const fm_flag fm_flag_max_uploads = {
     "--max-uploads",
@@ -58,7 +82,7 @@ const fm_flag fm_flag_max_uploads = {
     STORED_IN(max_uploads, count),
     .min = 1,
     .max = 1000000,
-    .help = "updates of over 1 MiB that may be on their way at once; further ones wait"};
+    .help = "updates or letters of over 1 MiB that may be on their way at once; further ones wait"};
 
 const fm_flag fm_flag_max_rate = {
     "--max-rate",
@@ -74,7 +98,7 @@ const fm_flag fm_flag_data = {"--data", .value = "FILE", STORED_IN(data, text),
 
 const fm_flag fm_flag_state = {
     "--state", .value = "DIR", STORED_IN(state, text),
-    .help = "the folder in which a node keeps its identity and its private model"};
+    .help = "the folder in which a node or shard keeps its identity, models and letters"};
 
 const fm_flag fm_flag_id = {
     "--id",

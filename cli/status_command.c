@@ -15,7 +15,38 @@ static const fm_column columns[] = {
     {"last round", "last_round", FM_AS_COUNT},
     {"rejected", "rejections", FM_AS_COUNT},
     {"address", "address", FM_AS_TEXT},
+    {"listens at", "url", FM_AS_TEXT},
 };
+
+static const fm_column shard_columns[] = {
+    {"shard", "shard", FM_AS_COUNT},
+    {"name", "name", FM_AS_TEXT},
+    {"state", "state", FM_AS_TEXT},
+    {"silent for", "silent_seconds", FM_AS_SECONDS},
+    {"last heard (UTC)", "heard_at", FM_AS_SECOND},
+    {"last round", "last_round", FM_AS_COUNT},
+    {"listens at", "url", FM_AS_TEXT},
+};
+
+static bool any_listens(const json_t *nodes)
+{
+    for (size_t i = 0; i < json_array_size(nodes); i++)
+        if (*fm_json_string(json_array_get(nodes, i), "url"))
+            return true;
+    return false;
+}
+
+static void print_parties(json_t *nodes, json_t *shards)
+{
+    if (json_array_size(nodes) > 0) {
+        printf("\n");
+        fm_print_table(nodes, columns, FM_COUNT(columns) - !any_listens(nodes));
+    }
+    if (json_array_size(shards) > 0) {
+        printf("\n");
+        fm_print_table(shards, shard_columns, FM_COUNT(shard_columns));
+    }
+}
 
 static fm_status find_run(json_t **run, fm_db *db, const fm_arguments *arguments, fm_error *error)
 {
@@ -38,17 +69,19 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(json_t) *found = NULL;
     FM_OWNED(json_t) *nodes = NULL;
+    FM_OWNED(json_t) *shards = NULL;
     FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
     FM_TRY(find_run(&found, db, arguments, error));
-    FM_TRY(fm_query_registry(&nodes, db, fm_json_count(found, "run"), error));
+    FM_TRY(fm_query_registry(&nodes, db, fm_json_count(found, "run"), "node", error));
+    FM_TRY(fm_query_registry(&shards, db, fm_json_count(found, "run"), "shard", error));
 
     const json_t *config = json_object_get(found, "config");
     if (arguments->json) {
         FM_OWNED(json_t) *status = json_pack(
-            "{sO sO sO sO sO sO}", "run", json_object_get(found, "run"), "status",
+            "{sO sO sO sO sO sO sO}", "run", json_object_get(found, "run"), "status",
             json_object_get(found, "status"), "rounds", json_object_get(found, "checkpoint_round"),
             "planned_rounds", json_object_get(config, "rounds"), "planned_nodes",
-            json_object_get(config, "nodes"), "nodes", nodes);
+            json_object_get(config, "nodes"), "nodes", nodes, "shards", shards);
         return fm_print_json(status, error);
     }
 
@@ -62,10 +95,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     const char *status = fm_json_string(found, "status");
     if (strcmp(status, "running") != 0 && strcmp(status, "finished") != 0)
         printf("No aggregator is running it, so its nodes are shown as they were last seen.\n");
-    if (json_array_size(nodes) > 0) {
-        printf("\n");
-        fm_print_table(nodes, columns, FM_COUNT(columns));
-    }
+    print_parties(nodes, shards);
     return FM_OK;
 }
 
@@ -73,7 +103,8 @@ const fm_command fm_command_status = {
     .name = "status",
     .operand = "[RUN]",
     .summary = "list a deployed run's nodes, and when each was last heard",
-    .details = "Lists the nodes of RUN, by default the latest of an aggregator, from its database, "
+    .details = "Lists the nodes and shards of RUN, by default the latest of an aggregator, from "
+               "its database, "
                "which is at most "
                "a second behind. A node is idle, working, lost (its lease has run out), left, or "
                "finished.",

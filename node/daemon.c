@@ -55,13 +55,19 @@ static fm_status publish(const daemon_state *d, fm_error *error)
     return fm_gauges_publish(d->http, gauges, FM_COUNT(gauges), error);
 }
 
+static bool is_inside_aggregator(const daemon_state *d)
+{
+    return strcmp(d->options->url, FM_INNER_URL) == 0;
+}
+
 /* An unopened messenger to the aggregator, with the daemon's badge. */
 static fm_messenger messenger_for(daemon_state *d, size_t largest_answer)
 {
     const fm_node_daemon_options *options = d->options;
+    const fm_security security = is_inside_aggregator(d) ? (fm_security){0} : options->security;
     return (fm_messenger){
-        .options = {options->url, options->security, FM_LARGEST_HEAD + FM_PIECE_BYTES,
-                    FM_CALL_SECONDS, options->stop},
+        .options = {options->url, security, FM_LARGEST_HEAD + FM_PIECE_BYTES, FM_CALL_SECONDS,
+                    .stop = options->stop},
         .courier = {d->messenger.courier.badge, FM_PIECE_BYTES, .largest_answer = largest_answer},
         .patience = options->stay ? INFINITY : options->patience,
         .log = options->log,
@@ -140,9 +146,10 @@ static fm_status host_node(fm_message_type *dismissal, daemon_state *d, fm_engag
         .threads = 1,
         .setup = e->setup,
         .partition = e->partition,
-        .test = &e->data->test,
+        .test = e->data ? &e->data->test : &(const fm_dataset){0},
         .store = e->store,
         .journal = &e->journal,
+        .office = e->mail.office,
         .pool = d->pool,
         .log = d->options->log,
     };
@@ -177,14 +184,23 @@ static fm_status fetch_start(fm_message_type *dismissal, daemon_state *d, fm_eng
 static void announce(const daemon_state *d, const fm_engagement *e, bool anew)
 {
     const fm_log log = d->options->log;
+    const fm_phrase before = e->journal.round > 0
+                                 ? fm_phrase_of("; last at work in round %zu", e->journal.round)
+                                 : (fm_phrase){0};
+    if (fm_node_daemon_is_shard(d->options)) {
+        fm_log_write(log, FM_INFO, "joined", NULL, "run %zu (%s) as %s, %s%s",
+                     fm_json_count(e->offer, "run"), e->experiment->name,
+                     fm_party_title(e->node, e->experiment->nodes).text, d->folder.name.text,
+                     before.text);
+        return;
+    }
+
     const fm_network *local = fm_setup_blueprint(e->setup, e->node)->network;
-    fm_log_write(
-        log, FM_INFO, "joined", NULL, "run %zu (%s) as node %zu, %s, with %s; local model %s%s",
-        fm_json_count(e->offer, "run"), e->experiment->name, e->node, d->folder.name.text,
-        fm_text_amount(e->data->train.rows, "row").text,
-        local ? fm_model_title(local->model) : "none",
-        e->journal.round > 0 ? fm_phrase_of("; last at work in round %zu", e->journal.round).text
-                             : "");
+    fm_log_write(log, FM_INFO, "joined", NULL,
+                 "run %zu (%s) as node %zu, %s, with %s; local model %s%s",
+                 fm_json_count(e->offer, "run"), e->experiment->name, e->node, d->folder.name.text,
+                 fm_text_amount(e->data->train.rows, "row").text,
+                 local ? fm_model_title(local->model) : "none", before.text);
 
     if (e->experiment->plan.local != FM_ANY_LOCAL && e->options->local_model)
         fm_log_write(log, FM_WARNING, "warning", NULL, "--local-model has no effect under %s",
@@ -206,7 +222,7 @@ static fm_status take_part(fm_message_type *dismissal, daemon_state *d, fm_engag
     if (*dismissal != FM_MESSAGE_NONE)
         return FM_OK;
 
-    FM_TRY(fm_engagement_record(e, error));
+    FM_TRY(fm_engagement_record(e, &d->messenger, error));
     announce(d, e, json_is_true(json_object_get(terms, "anew")));
 
     const fm_status status = host_node(dismissal, d, e, error);
@@ -216,11 +232,12 @@ static fm_status take_part(fm_message_type *dismissal, daemon_state *d, fm_engag
     return status;
 }
 
-static fm_status await_settling(fm_message_type *dismissal, daemon_state *d, size_t node,
-                                fm_error *error)
+static fm_status await_settling(fm_message_type *dismissal, daemon_state *d, const fm_engagement *e,
+                                size_t node, fm_error *error)
 {
-    fm_log_write(d->options->log, FM_INFO, "waiting", NULL, "as node %zu, for the others to join",
-                 node);
+    const size_t nodes = fm_json_count(json_object_get(e->offer, "experiment"), "nodes");
+    fm_log_write(d->options->log, FM_INFO, "waiting", NULL, "as %s, for the others to join",
+                 fm_party_title(node, nodes).text);
     fm_message answer;
     do
         FM_TRY(ask(&answer, d, (fm_message){.type = FM_MESSAGE_POLL}, FM_MESSAGE_WAIT, error));
@@ -239,8 +256,7 @@ static fm_status engage(fm_message_type *dismissal, daemon_state *d, fm_bytes of
     FM_TRY(fm_engagement_apply(&form, &e, offer, error));
 
     fm_message answer;
-    const fm_message join = {FM_MESSAGE_JOIN, .to = e.remembered ? e.remembered : d->options->id,
-                             .payload = fm_buffer_bytes(&form)};
+    const fm_message join = {FM_MESSAGE_JOIN, .to = e.wanted, .payload = fm_buffer_bytes(&form)};
     FM_TRY(ask(&answer, d, join, FM_MESSAGE_WELCOME, error));
     if (answer.type != FM_MESSAGE_WELCOME) {
         *dismissal = answer.type;
@@ -251,11 +267,11 @@ static fm_status engage(fm_message_type *dismissal, daemon_state *d, fm_bytes of
     FM_TRY(publish(d, error));
     const fm_status status = fm_engagement_is_settled(&e)
                                  ? take_part(dismissal, d, &e, &answer, error)
-                                 : await_settling(dismissal, d, answer.to, error);
+                                 : await_settling(dismissal, d, &e, answer.to, error);
 
-    /* If the aggregator does not hear it, the lease will tell. */
+    /* If the aggregator does not hear it, the lease will tell. Its own shards stop only with it. */
     fm_error unheard;
-    if (status != FM_OK || *dismissal == FM_MESSAGE_END)
+    if (status == FM_OK ? *dismissal == FM_MESSAGE_END : !is_inside_aggregator(d))
         (void)say_farewell(d, status == FM_OK || status == FM_STOPPED ? "" : error->message,
                            &unheard);
     return status;
@@ -308,9 +324,10 @@ static fm_status stay(daemon_state *d, fm_error *error)
 static fm_status open_daemon(daemon_state *d, fm_error *error)
 {
     const fm_node_daemon_options *options = d->options;
-    if (!fm_file_exists(options->data))
+    if (options->data && !fm_file_exists(options->data))
         return FM_REFUSE(error, "--data: there is no file %s", options->data);
-    FM_TRY_IN(fm_data_probe(options->data, error), error, "--data");
+    if (options->data)
+        FM_TRY_IN(fm_data_probe(options->data, error), error, "--data");
     if (options->name)
         FM_TRY_IN(fm_name_check(options->name, error), error, "--name");
 
@@ -318,7 +335,9 @@ static fm_status open_daemon(daemon_state *d, fm_error *error)
     d->messenger = messenger_for(d, fm_min(d->memory / JSON_GROWTH, FM_PIECE_BYTES));
     FM_TRY(fm_messenger_open(&d->messenger, error));
 
-    const char *certified = fm_link_name(d->messenger.link);
+    fm_phrase office = {0};
+    FM_TRY(fm_mail_check(&office, options, error));
+    const char *certified = is_inside_aggregator(d) ? office.text : fm_link_name(d->messenger.link);
     FM_TRY(fm_folder_open(&d->folder, options->state,
                           options->name ? options->name
                           : *certified  ? certified

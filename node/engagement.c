@@ -17,6 +17,16 @@ static const char *uuid_of(const fm_engagement *e)
     return fm_json_string(e->offer, "uuid");
 }
 
+static bool is_shard(const fm_engagement *e)
+{
+    return fm_node_daemon_is_shard(e->options);
+}
+
+static size_t training_rows(const fm_engagement *e)
+{
+    return is_shard(e) ? 0 : fm_partition_size(e->partition, e->node).train;
+}
+
 static fm_status read_terms(fm_experiment **out, const fm_engagement *e, json_t *override,
                             fm_error *error)
 {
@@ -37,8 +47,11 @@ static fm_status read_offer(fm_engagement *e, fm_bytes offer, fm_error *error)
     return FM_OK;
 }
 
-static fm_status recall_run(fm_engagement *e, fm_error *error)
+static fm_status recall_run(fm_engagement *e, size_t nodes, fm_error *error)
 {
+    const size_t id = e->options->id;
+    e->wanted = id > 0 && is_shard(e) ? nodes + id : id;
+
     size_t run;
     fm_db *db = e->folder->db;
     FM_TRY(fm_query_run_with_uuid(&run, db, uuid_of(e), error));
@@ -52,10 +65,17 @@ static fm_status recall_run(fm_engagement *e, fm_error *error)
     if (enrolments.size > 0 && fm_json_count(e->record, "checkpoint_round") > 0)
         e->remembered = ((const fm_enrolment *)enrolments.data)->node;
 
-    const size_t id = e->options->id;
-    if (id != 0 && e->remembered != 0 && id != e->remembered)
-        return FM_REFUSE(error, "%s holds the state of node %zu in this run, and not of node %zu",
-                         e->folder->path, e->remembered, id);
+    if (e->remembered == 0)
+        return FM_OK;
+
+    const fm_phrase own = fm_party_title(e->remembered, nodes);
+    if (is_shard(e) != (e->remembered > nodes))
+        return FM_REFUSE(error, "%s holds the state of %s in this run; give each daemon its own",
+                         e->folder->path, own.text);
+    if (id != 0 && e->wanted != e->remembered)
+        return FM_REFUSE(error, "%s holds the state of %s in this run, and not of %s %zu",
+                         e->folder->path, own.text, is_shard(e) ? "shard" : "node", id);
+    e->wanted = e->remembered;
     return FM_OK;
 }
 
@@ -72,13 +92,8 @@ static fm_status add_survey(json_t *description, fm_rows training, fm_error *err
                : FM_FAIL(error, "out of memory");
 }
 
-fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer, fm_error *error)
+static fm_status load_rows(json_t **out, fm_engagement *e, fm_experiment *shared, fm_error *error)
 {
-    FM_OWNED(fm_experiment) *shared = NULL;
-    FM_TRY(read_offer(e, offer, error));
-    FM_TRY(read_terms(&shared, e, NULL, error));
-    FM_TRY(recall_run(e, error));
-
     const json_t *source =
         fm_engagement_is_settled(e) ? json_object_get(e->offer, "data") : e->offer;
     if (*fm_json_string(source, "label"))
@@ -101,8 +116,31 @@ fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer,
     if (!fm_engagement_is_settled(e) && fm_survey_is_needed(description))
         FM_TRY(add_survey(description, share.train, error));
 
+    *out = FM_MOVE(description);
+    return FM_OK;
+}
+
+fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer, fm_error *error)
+{
+    FM_OWNED(fm_experiment) *shared = NULL;
+    FM_TRY(read_offer(e, offer, error));
+    FM_TRY(read_terms(&shared, e, NULL, error));
+    FM_TRY(fm_mail_check_run(e->options, shared, error));
+    FM_TRY(recall_run(e, shared->nodes, error));
+
+    FM_OWNED(json_t) *particulars = NULL;
+    if (is_shard(e))
+        particulars =
+            json_pack("{sI sI}", "round", (json_int_t)fm_json_count(e->record, "checkpoint_round"),
+                      "lodger", (json_int_t)e->options->lodger);
+    else
+        FM_TRY(load_rows(&particulars, e, shared, error));
+    if (fm_engagement_is_settled(e))
+        FM_TRY(fm_mail_listen(&e->mail, e->options, shared, error));
+
     FM_OWNED(json_t) *body =
-        json_pack("{ss sO}", "name", e->folder->name.text, "data", description);
+        json_pack("{ss sO so}", "name", e->folder->name.text, is_shard(e) ? "shard" : "data",
+                  particulars, "url", fm_json_text(e->mail.url.text));
     fm_json_print(form, body);
     return fm_buffer_check(form, error);
 }
@@ -118,10 +156,12 @@ bool fm_engagement_is_settled(const fm_engagement *e)
  */
 static fm_status check_memory(const fm_engagement *e, fm_error *error)
 {
-    const fm_dataset *rows = &e->data->train;
+    const fm_dataset *rows = e->data ? &e->data->train : NULL;
     const double data =
-        (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 4 * sizeof(uint32_t));
-    const double bytes = (double)FIXED_BYTES + data + (double)e->needs.desk +
+        rows ? (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 4 * sizeof(uint32_t)) : 0;
+    const size_t letters =
+        e->mail.office ? fm_office_memory(e->mail.office, e->node, e->needs.letter) : 0;
+    const double bytes = (double)FIXED_BYTES + data + (double)letters + (double)e->needs.desk +
                          3 * (double)e->needs.state + 2 * (double)e->needs.update;
 
     if (bytes > (double)e->memory)
@@ -131,11 +171,24 @@ static fm_status check_memory(const fm_engagement *e, fm_error *error)
     return FM_OK;
 }
 
+static fm_status read_schema(fm_schema *schema, fm_engagement *e, fm_error *error)
+{
+    json_t *agreed = json_object_get(e->offer, "data");
+    if (is_shard(e))
+        return fm_schema_read(schema, agreed, error);
+
+    FM_TRY(fm_data_relabel(e->data, agreed, error));
+    *schema = fm_schema_of(e->data);
+    return FM_OK;
+}
+
 fm_status fm_engagement_set_up(fm_engagement *e, size_t node, json_t *override, fm_error *error)
 {
     e->node = node;
     FM_TRY(read_terms(&e->experiment, e, override, error));
-    if (node < 1 || node > e->experiment->nodes || (e->remembered != 0 && node != e->remembered))
+    if (node < 1 || node > fm_experiment_parties(e->experiment) ||
+        is_shard(e) != fm_experiment_is_shard(e->experiment, node) ||
+        (e->remembered != 0 && node != e->remembered))
         return FM_REFUSE(error, "the aggregator calls this node %zu, which it cannot be", node);
     if (e->experiment->eval.node_test)
         return FM_REFUSE(error,
@@ -143,10 +196,11 @@ fm_status fm_engagement_set_up(fm_engagement *e, size_t node, json_t *override, 
 
     fm_kernels kernels;
     FM_TRY(fm_kernels_choose(&kernels, error));
-    FM_TRY(fm_data_relabel(e->data, json_object_get(e->offer, "data"), error));
-    FM_TRY(fm_setup_create(&e->setup, e->experiment, fm_schema_of(e->data), kernels, error));
+    fm_schema schema;
+    FM_TRY(read_schema(&schema, e, error));
+    FM_TRY(fm_setup_create(&e->setup, e->experiment, schema, kernels, error));
 
-    const fm_member member = {node, fm_partition_size(e->partition, node).train};
+    const fm_member member = {node, training_rows(e)};
     e->needs = fm_halves_of(e->experiment)->node->needs(e->setup, member);
     return check_memory(e, error);
 }
@@ -177,7 +231,8 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
 static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
 {
     const fm_phrase kernels = fm_kernels_title(&e->setup->kernels);
-    FM_OWNED(json_t) *data = fm_schema_write(e->data);
+    FM_OWNED(json_t) *data =
+        e->data ? fm_schema_write(e->data) : json_incref(json_object_get(e->offer, "data"));
     const fm_build_fact build = fm_plugin_build_fact(e->experiment);
     const fm_run_facts facts = {
         .name = e->experiment->name,
@@ -197,8 +252,7 @@ static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
 
 static fm_status enrol(const fm_engagement *e, fm_error *error)
 {
-    fm_enrolment self = {e->node, .rows = fm_partition_size(e->partition, e->node).train,
-                         .heard = NAN};
+    fm_enrolment self = {e->node, .rows = training_rows(e), .is_shard = is_shard(e), .heard = NAN};
     snprintf(self.name, sizeof self.name, "%.64s", e->folder->name.text);
     return fm_roll_reset((fm_roll){e->folder->db, fm_recorder_run(e->recorder)}, &self, error);
 }
@@ -220,7 +274,7 @@ static void warn_of_plugin(const fm_engagement *e)
                      name);
 }
 
-fm_status fm_engagement_record(fm_engagement *e, fm_error *error)
+fm_status fm_engagement_record(fm_engagement *e, const fm_messenger *messenger, fm_error *error)
 {
     warn_of_plugin(e);
     FM_OWNED(json_t) *config = fm_experiment_write(e->experiment);
@@ -230,11 +284,15 @@ fm_status fm_engagement_record(fm_engagement *e, fm_error *error)
     FM_TRY(fm_store_create(&e->store, fm_shelf_of(e->recorder), SIZE_MAX, error));
     e->journal =
         (fm_journal){e->recorder, e->store, .round = fm_json_count(e->record, "checkpoint_round")};
-    return fm_journal_open(&e->journal, error);
+    FM_TRY(fm_journal_open(&e->journal, error));
+
+    FM_TRY(fm_db_files(&e->mail.folder, e->folder->db, fm_recorder_run(e->recorder), error));
+    return fm_mail_open(&e->mail, messenger, uuid_of(e), e->experiment, e->needs.letter, error);
 }
 
 void fm_engagement_cleanup(fm_engagement *e)
 {
+    fm_mail_cleanup(&e->mail);
     fm_journal_cleanup(&e->journal);
     fm_store_destroy(e->store);
     fm_recorder_destroy(e->recorder);

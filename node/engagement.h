@@ -10,6 +10,7 @@
 #include "node/daemon.h"
 #include "node/folder.h"
 #include "node/journal.h"
+#include "node/mail.h"
 
 /* Starts with its first three fields. The functions below fill in the rest, in their order. */
 typedef struct fm_engagement {
@@ -19,10 +20,12 @@ typedef struct fm_engagement {
 
     json_t *offer;
     double lease;
-    fm_data *data;
+    fm_data *data; /* NULL for a shard, as is the partition */
     fm_digest data_digest;
     json_t *record;    /* of the run in the folder; NULL if it has none */
     size_t remembered; /* the number that the node has trained under, or 0 */
+    size_t wanted;     /* the one to ask for, or 0 */
+    fm_mail mail;
 
     size_t node;
     fm_experiment *experiment;
@@ -46,8 +49,9 @@ bool fm_engagement_is_settled(const fm_engagement *engagement);
 FM_CHECKED fm_status fm_engagement_set_up(fm_engagement *engagement, size_t node, json_t *override,
                                           fm_error *error);
 
-/* Adds the run to the folder, or goes on with it. */
-FM_CHECKED fm_status fm_engagement_record(fm_engagement *engagement, fm_error *error);
+/* Adds the run to the folder, or goes on with it, and opens the office. */
+FM_CHECKED fm_status fm_engagement_record(fm_engagement *engagement, const fm_messenger *messenger,
+                                          fm_error *error);
 
 void fm_engagement_cleanup(fm_engagement *engagement);
 

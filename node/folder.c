@@ -21,8 +21,7 @@ static fm_status path_to(fm_buffer *joined, const char *folder, const char *file
     return fm_buffer_check(joined, error);
 }
 
-/* With the folders above it. What a node has learnt from its rows is for its owner alone. */
-static fm_status make_folder(const char *path, fm_error *error)
+fm_status fm_folder_make(const char *path, fm_error *error)
 {
     FM_OWNED(fm_buffer) above = {0};
     for (const char *slash = path; (slash = strchr(slash + 1, '/')) && slash[strspn(slash, "/")];) {
@@ -95,7 +94,7 @@ fm_status fm_folder_open(fm_folder *folder, const char *path, const char *name, 
     folder->path = path;
     FM_OWNED(fm_buffer) database = {0};
     FM_TRY(path_to(&database, path, DATABASE, error));
-    FM_TRY(make_folder(path, error));
+    FM_TRY(fm_folder_make(path, error));
 
     /* There is no run 0, so its claim can stand for the whole folder. */
     FM_TRY(fm_claim_try(&folder->claim, database.data, 0, error));

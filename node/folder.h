@@ -3,6 +3,7 @@
  *
  *     identity.json   {"name", "token"}: the token tells this folder from any other
  *     node.db         records like any others, with one run for each that the node has served
+ *     node.db-runN.files/   the letters of run N, if it has any
  */
 #ifndef FM_NODE_FOLDER_H
 #define FM_NODE_FOLDER_H
@@ -19,6 +20,9 @@ typedef struct fm_folder {
     fm_db *db;
     fm_claim claim;
 } fm_folder;
+
+/* With the folders above it. What a node has learnt from its rows is for its owner alone. */
+FM_CHECKED fm_status fm_folder_make(const char *path, fm_error *error);
 
 /* Makes it if need be. A new one is given `name`, or without that, one made from the host's. */
 FM_CHECKED fm_status fm_folder_open(fm_folder *folder, const char *path, const char *name,

@@ -46,10 +46,14 @@ static void note_end(const worker *self, fm_status status)
 static fm_status step(worker *self, fm_message *update, const fm_message *task, fm_error *error)
 {
     const fm_host_options *options = &self->host->options;
-    fm_node node = {options->setup,         task->to,
-                    .test = options->test,  .desk = self->desk,
-                    .stop = &self->give_up, .pool = options->pool,
-                    .post = options->post};
+    fm_node node = {options->setup,
+                    task->to,
+                    .test = options->test,
+                    .desk = self->desk,
+                    .stop = &self->give_up,
+                    .pool = options->pool,
+                    .post = options->office ? fm_office_post(options->office, &self->give_up)
+                                            : options->post};
     if (!fm_experiment_is_shard(options->setup->experiment, node.number))
         FM_TRY(
             fm_partition_share(&node.share, &self->rows, options->partition, node.number, error));
@@ -149,7 +153,8 @@ static fm_status serve(fm_message_type *dismissal, worker *self, fm_error *error
             fm_log_write(self->host->options.log, FM_WARNING, "late", NULL, "%s",
                          answer.fault.reason);
         if (answer.type == FM_MESSAGE_TASK)
-            FM_TRY_IN(run_task(self, &request, &answer, error), error, "node %zu", answer.to);
+            FM_TRY_IN(run_task(self, &request, &answer, error), error, "%s",
+                      fm_party_title(answer.to, self->host->options.setup->experiment->nodes).text);
         else if (answer.type != FM_MESSAGE_WAIT)
             return FM_REFUSE(error, "the aggregator answered a poll with a message of type %d",
                              answer.type);

@@ -11,6 +11,7 @@
 
 #include "node/journal.h"
 #include "node/node.h"
+#include "node/office/office.h"
 #include "protocol/messenger.h"
 
 /*
@@ -36,6 +37,7 @@ typedef struct fm_host_options {
 
     /* These may be set only for a host with one thread: */
     fm_journal *journal;
+    fm_office *office; /* its post is then the one */
     fm_pool *pool;
     fm_log log; /* is told of each task */
 } fm_host_options;

@@ -168,8 +168,7 @@ static fm_status deliver(fm_authority *a, const fm_credential *made, const char 
     FM_TRY(record(a, made->certificate, error));
     FM_TRY(write_key(&bundle, "key.pem", made->key, error));
     FM_TRY(fm_vault_write(&bundle, "ca.pem", &a->own_text, error));
-    if (fm_certificate_is_aggregator(made->certificate))
-        FM_TRY(write_crl(&bundle, a->crl, error));
+    FM_TRY(write_crl(&bundle, a->crl, error));
     return write_certificate(&bundle, "cert.pem", made->certificate, error);
 }
 
@@ -221,7 +220,7 @@ static fm_status strike(json_t *revoked, fm_authority *a, const char *name, fm_e
                              a->vault.path, name);
 }
 
-static bool is_our_aggregator(const fm_authority *a, const char *folder)
+static bool is_our_bundle(const fm_authority *a, const char *folder)
 {
     FM_OWNED(fm_certificates) *chain = NULL;
     FM_OWNED(fm_buffer) text = {0};
@@ -231,8 +230,7 @@ static bool is_our_aggregator(const fm_authority *a, const char *folder)
         return false;
 
     X509 *first = sk_X509_value(chain, 0);
-    return first && fm_certificate_is_aggregator(first) &&
-           X509_check_issued(a->own.certificate, first) == X509_V_OK;
+    return first && X509_check_issued(a->own.certificate, first) == X509_V_OK;
 }
 
 static fm_status spread_crl(json_t *updated, const fm_authority *a, fm_error *error)
@@ -244,7 +242,7 @@ static fm_status spread_crl(json_t *updated, const fm_authority *a, fm_error *er
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const fm_path path = fm_path_in(a->vault.path, entry->d_name);
         if (strcmp(entry->d_name, "..") == 0 || fm_file_same(path.text, a->vault.path) ||
-            !is_our_aggregator(a, path.text))
+            !is_our_bundle(a, path.text))
             continue;
 
         FM_OWNED(fm_vault) bundle = {0};

@@ -6,8 +6,8 @@
  *     issued.pem   every certificate that it has issued, oldest first
  *     crl.pem      those that it has revoked
  *
- * What it issues is a bundle: a folder with ca.pem, cert.pem and key.pem, and for an aggregator
- * crl.pem. No key or certificate is ever replaced.
+ * What it issues is a bundle: a folder with ca.pem, cert.pem, key.pem and crl.pem. No key or
+ * certificate is ever replaced.
  */
 #ifndef FM_PROTOCOL_AUTHORITY_H
 #define FM_PROTOCOL_AUTHORITY_H
@@ -42,8 +42,8 @@ FM_CHECKED fm_status fm_authority_issue(json_t **issued, fm_authority *authority
                                         fm_issue_request request, fm_error *error);
 
 /*
- * Revokes every certificate of that name, and brings crl.pem up to date in the aggregators' bundles
- * that lie in the authority's folder. Doing it twice does no harm. `report` has "revoked", the rows
+ * Revokes every certificate of that name, and brings crl.pem up to date in the bundles that lie in
+ * the authority's folder. Doing it twice does no harm. `report` has "revoked", the rows
  * of those that were not before, and "updated", the paths of those bundles.
  */
 FM_CHECKED fm_status fm_authority_revoke(json_t **report, fm_authority *authority, const char *name,

@@ -3,6 +3,11 @@
 #include "base/hash.h"
 #include "base/text.h"
 
+static const char *whom_of(const fm_courier *courier)
+{
+    return courier->whom ? courier->whom : "the aggregator";
+}
+
 static void send_piece(fm_courier *courier, fm_extent have)
 {
     courier->next =
@@ -42,12 +47,12 @@ static fm_status take_payload(fm_courier_step *step, fm_courier *courier, fm_mes
 {
     const size_t size = fm_max(answer->whole.size, answer->payload.size);
     if (size > courier->largest_answer)
-        return FM_REFUSE(error, "the aggregator sends %s, where the limit is %s",
+        return FM_REFUSE(error, "%s sends %s, where the limit is %s", whom_of(courier),
                          fm_text_bytes(size).text, fm_text_bytes(courier->largest_answer).text);
 
     if (fm_is_piece(answer))
-        FM_TRY_IN(fm_assembly_add(&courier->assembly, answer, error), error,
-                  "what the aggregator sent");
+        FM_TRY_IN(fm_assembly_add(&courier->assembly, answer, error), error, "what %s sent",
+                  whom_of(courier));
     if (!fm_is_piece(answer)) {
         *step = FM_ANSWERED;
         return FM_OK;
@@ -66,7 +71,7 @@ fm_status fm_courier_take(fm_courier_step *step, fm_courier *courier, fm_message
     *step = FM_SEND_NEXT;
     switch (answer->type) {
     case FM_MESSAGE_REFUSAL:
-        return FM_REFUSE(error, "the aggregator refuses: %s", answer->fault.reason);
+        return FM_REFUSE(error, "%s refuses: %s", whom_of(courier), answer->fault.reason);
     case FM_MESSAGE_MORE:
         send_piece(courier, answer->have);
         return FM_OK;

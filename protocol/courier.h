@@ -15,11 +15,12 @@ typedef struct fm_badge {
     uint64_t token;
 } fm_badge;
 
-/* Starts with its first three fields, which may change between requests. */
+/* Starts with its first four fields, which may change between requests. */
 typedef struct fm_courier {
     fm_badge badge;
     size_t piece_bytes;    /* SIZE_MAX where nothing needs cutting */
     size_t largest_answer; /* of its payload */
+    const char *whom;      /* it asks, for people; may stay NULL for the aggregator */
 
     fm_message next; /* what to send */
     fm_message request;

@@ -1,5 +1,6 @@
 #include "protocol/dial.h"
 
+#include "base/thread.h"
 #include "protocol/wire.h"
 
 #include <nng/protocol/reqrep0/req.h>
@@ -10,6 +11,7 @@ static const nng_duration NEVER_MS = 1 << 29;
 struct fm_dial {
     const fm_url *url;
     size_t largest_message;
+    const char *party;
     nng_socket socket;
     fm_watch watch;
 
@@ -18,11 +20,17 @@ struct fm_dial {
     atomic_int code;   /* of a dial that failed */
     atomic_uint pipe;  /* its number, once it is connected */
     atomic_bool over;
+    fm_bell changed;
 };
 
 static bool has_heard(const fm_dial *dial, fm_notice_kind kind)
 {
     return dial->heard & 1U << kind;
+}
+
+static const char *whom_of(const fm_dial *dial)
+{
+    return dial->party ? dial->party : "the aggregator";
 }
 
 static void on_notice(void *context, const fm_notice *notice)
@@ -32,6 +40,7 @@ static void on_notice(void *context, const fm_notice *notice)
     if (notice->kind == FM_NOTICE_DIAL_FAILED) {
         dial->code = notice->code;
         dial->over = true;
+        fm_bell_ring(&dial->changed);
     }
 }
 
@@ -41,6 +50,7 @@ static void on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context)
     dial->pipe = pipe.id;
     if (event == NNG_PIPE_EV_REM_POST)
         dial->over = true;
+    fm_bell_ring(&dial->changed);
 }
 
 static fm_status open_socket(fm_dial *dial, fm_error *error)
@@ -74,11 +84,13 @@ static int start(const fm_dial *dial, const fm_tls *tls)
 }
 
 fm_status fm_dial_create(fm_dial **out, const fm_url *url, const fm_tls *tls,
-                         size_t largest_message, fm_error *error)
+                         size_t largest_message, const char *party, fm_error *error)
 {
     FM_OWNED(fm_dial) *dial = NULL;
     FM_TRY(FM_NEW(dial, 1, error));
+    fm_bell_init(&dial->changed);
     dial->url = url;
+    dial->party = party;
     dial->largest_message = largest_message;
     FM_TRY(open_socket(dial, error));
 
@@ -99,12 +111,26 @@ void fm_dial_destroy(fm_dial *dial)
 
     fm_watch_stop(&dial->watch);
     nng_close(dial->socket);
+    fm_bell_cleanup(&dial->changed);
     fm_free(dial);
 }
 
 nng_socket fm_dial_socket(const fm_dial *dial)
 {
     return dial->socket;
+}
+
+bool fm_dial_await(fm_dial *dial)
+{
+    if (dial->pipe == 0 && !dial->over)
+        fm_bell_await(&dial->changed, FM_TICK_MS / 1000.0);
+    return dial->pipe != 0;
+}
+
+fm_status fm_dial_peer(fm_identity *peer, const fm_dial *dial, fm_error *error)
+{
+    const fm_status status = fm_runtime_peer(peer, (nng_pipe){dial->pipe}, error);
+    return status != FM_OK && fm_dial_is_over(dial) ? fm_dial_explain(dial, error) : status;
 }
 
 bool fm_dial_is_over(const fm_dial *dial)
@@ -121,24 +147,39 @@ bool fm_dial_is_over(const fm_dial *dial)
  */
 static fm_status check_certificates(const fm_dial *dial, fm_error *error)
 {
-    if (has_heard(dial, FM_NOTICE_UNTRUSTED) || has_heard(dial, FM_NOTICE_WRONG_ROLE))
+    const bool distrusted =
+        has_heard(dial, FM_NOTICE_UNTRUSTED) || has_heard(dial, FM_NOTICE_WRONG_ROLE);
+    if (distrusted && dial->party)
+        return FM_REFUSE(error, "the certificate there is not from our CA, or has expired");
+    if (distrusted)
         return FM_REFUSE(error,
                          "the aggregator's certificate is not from our CA, has expired, or was not "
                          "issued with `--host %s`; check --certs and the host's name",
                          dial->url->place);
     if (has_heard(dial, FM_NOTICE_REJECTED))
-        return FM_REFUSE(error, "the aggregator does not accept our certificate, which is not from "
-                                "its CA or by its clock has expired; get a new one from `fedmeme "
-                                "certs issue`");
+        return FM_REFUSE(error,
+                         "%s does not accept our certificate, which is not from "
+                         "its CA or by its clock has expired; get a new one from `fedmeme "
+                         "certs issue`",
+                         whom_of(dial));
     return FM_OK;
 }
 
-static fm_status explain_code(int code, fm_scheme scheme, fm_error *error)
+/* A notice of TLS may be about any connection of this process, but not about one never made. */
+static bool has_met_someone(int code)
 {
+    return code != NNG_ECONNREFUSED && code != NNG_EADDRINVAL && code != NNG_EUNREACHABLE &&
+           code != NNG_ETIMEDOUT;
+}
+
+static fm_status explain_code(const fm_dial *dial, fm_error *error)
+{
+    const int code = dial->code;
+    const fm_scheme scheme = dial->url->scheme;
     switch (code) {
     case NNG_ECONNREFUSED:
     case NNG_ENOENT:
-        return FM_FAIL(error, "nothing listens there; is the aggregator running?");
+        return FM_FAIL(error, "nothing listens there; is %s running?", whom_of(dial));
     case NNG_EADDRINVAL:
         return FM_FAIL(error, "cannot find that host; check its name, and the network");
     case NNG_EPERM:
@@ -150,12 +191,11 @@ static fm_status explain_code(int code, fm_scheme scheme, fm_error *error)
     case NNG_EPROTO:
     case NNG_ECONNSHUT:
     case NNG_ECONNRESET:
-        return FM_FAIL(error,
-                       "the other end broke off the handshake: it has just stopped, is no "
-                       "aggregator, %s",
-                       scheme == FM_SCHEME_TLS
-                           ? "listens without TLS, or refuses our certificate; see its log"
-                           : "or listens with TLS");
+        return FM_FAIL(
+            error, "the other end broke off the handshake: it has just stopped, is not %s, %s",
+            whom_of(dial),
+            scheme == FM_SCHEME_TLS ? "listens without TLS, or refuses our certificate; see its log"
+                                    : "or listens with TLS");
     default:
         return FM_FAIL(error, "cannot connect: %s", nng_strerror(code));
     }
@@ -164,13 +204,16 @@ static fm_status explain_code(int code, fm_scheme scheme, fm_error *error)
 fm_status fm_dial_explain(const fm_dial *dial, fm_error *error)
 {
     if (dial->code != 0) {
-        FM_TRY(check_certificates(dial, error));
-        return explain_code(dial->code, dial->url->scheme, error);
+        if (has_met_someone(dial->code))
+            FM_TRY(check_certificates(dial, error));
+        return explain_code(dial, error);
     }
 
     if (has_heard(dial, FM_NOTICE_OVERSIZE))
         return FM_FAIL(error, "the answer is over the limit of %s",
                        fm_text_bytes(dial->largest_message).text);
-    return FM_FAIL(error, "the connection was closed: the aggregator has stopped, or its log names "
-                          "a limit that was reached");
+    return FM_FAIL(
+        error,
+        "the connection was closed: %s has stopped, or its log names a limit that was reached",
+        whom_of(dial));
 }

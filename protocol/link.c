@@ -1,4 +1,5 @@
 #include "protocol/dial.h"
+#include "protocol/revocations.h"
 #include "protocol/wire.h"
 
 #include <math.h>
@@ -15,6 +16,8 @@ struct fm_link {
     fm_link_options options;
     fm_url url;
     fm_tls tls;
+    fm_revocations *revocations; /* only for a party under TLS */
+    const atomic_bool *give_up;
     fm_dial *dial; /* NULL until the first call, and after one that failed */
     fm_buffer head;
     uint32_t calls;
@@ -30,15 +33,28 @@ static double seconds_since_boot(void)
     return (double)now.tv_sec;
 }
 
+static const char *whom_of(const fm_link_options *options)
+{
+    return options->party.title ? options->party.title : "the aggregator";
+}
+
 static fm_status read_url(fm_url *url, const fm_link_options *options, fm_error *error)
 {
     FM_TRY(fm_wire_read_url(url, options->url, options->security, error));
     if (fm_url_has_port(url) && (url->first_port == 0 || url->first_port != url->last_port))
-        return FM_REFUSE(error, "name the one port that the aggregator says it listens on");
+        return FM_REFUSE(error, "name the one port that %s says it listens on", whom_of(options));
     if (options->security.certs && url->scheme != FM_SCHEME_TLS)
         return FM_REFUSE(error, "--certs would protect nothing here; dial tls+tcp://, or leave out "
                                 "--certs");
     return FM_OK;
+}
+
+static fm_status load_certs(fm_link *link, const char *folder, fm_error *error)
+{
+    const bool to_party = link->options.party.title != NULL;
+    const char *host = to_party ? FM_OFFICE_HOST : link->url.place;
+    FM_TRY(fm_tls_load(&link->tls, folder, NNG_TLS_MODE_CLIENT, host, error));
+    return to_party ? fm_revocations_create(&link->revocations, folder, error) : FM_OK;
 }
 
 fm_status fm_link_create(fm_link **out, const fm_link_options *options, fm_error *error)
@@ -50,7 +66,7 @@ fm_status fm_link_create(fm_link **out, const fm_link_options *options, fm_error
 
     fm_runtime_start(link->url.scheme == FM_SCHEME_INPROC ? FM_THREADS_MANY : FM_THREADS_FEW);
     if (options->security.certs)
-        FM_TRY(fm_tls_load(&link->tls, options->security.certs, link->url.place, error));
+        FM_TRY(load_certs(link, options->security.certs, error));
 
     *out = FM_MOVE(link);
     return FM_OK;
@@ -67,6 +83,7 @@ void fm_link_destroy(fm_link *link)
         return;
 
     hang_up(link);
+    fm_revocations_destroy(link->revocations);
     fm_tls_cleanup(&link->tls);
     fm_buffer_cleanup(&link->head);
     fm_free(link);
@@ -79,7 +96,8 @@ const char *fm_link_name(const fm_link *link)
 
 static fm_status check_stop(const fm_link *link, fm_error *error)
 {
-    return link->options.stop && *link->options.stop ? FM_STOP(error) : FM_OK;
+    const bool stopped = link->options.stop && *link->options.stop;
+    return stopped || (link->give_up && *link->give_up) ? FM_STOP(error) : FM_OK;
 }
 
 /* Counts a tick that has passed in vain, and says whether to wait for another. */
@@ -89,7 +107,7 @@ static fm_status carry_on(fm_link *link, bool over, fm_error *error)
     if (over)
         return fm_dial_explain(link->dial, error);
     if (--link->ticks_left <= 0)
-        return FM_FAIL(error, "the aggregator did not answer in %s",
+        return FM_FAIL(error, "%s did not answer in %s", whom_of(&link->options),
                        fm_text_seconds(link->options.timeout).text);
     return FM_OK;
 }
@@ -103,7 +121,28 @@ static fm_status ensure_dial(fm_link *link, fm_error *error)
 
     hang_up(link);
     return fm_dial_create(&link->dial, &link->url, &link->tls, link->options.largest_message,
-                          error);
+                          link->options.party.title, error);
+}
+
+/* The handshake has shown only that it is someone with a certificate of our authority. */
+static fm_status check_party(fm_link *link, fm_error *error)
+{
+    while (!fm_dial_await(link->dial))
+        FM_TRY(carry_on(link, fm_dial_is_over(link->dial), error));
+    if (!link->revocations)
+        return FM_OK;
+
+    fm_identity found;
+    const fm_addressee *party = &link->options.party;
+    FM_TRY(fm_dial_peer(&found, link->dial, error));
+    if (strcmp(found.name, party->name) != 0)
+        return FM_REFUSE(error, "the certificate there is %s's, and %s is %s", found.name,
+                         party->title, party->name);
+
+    fm_revocations_refresh(link->revocations, (fm_log){0});
+    if (fm_revocations_has(link->revocations, found.serial))
+        return FM_REFUSE(error, "the certificate of %s has been revoked", found.name);
+    return FM_OK;
 }
 
 /* Takes the message if it succeeds. */
@@ -150,6 +189,8 @@ static fm_status call(fm_link *link, fm_parcel *parcel, const fm_message *reques
 
     FM_TRY(check_stop(link, error));
     FM_TRY(ensure_dial(link, error));
+    if (link->options.party.title)
+        FM_TRY(check_party(link, error));
     FM_TRY(send_request(link, &packed, error));
     return await_answer(link, parcel, route, error);
 }
@@ -157,6 +198,11 @@ static fm_status call(fm_link *link, fm_parcel *parcel, const fm_message *reques
 void fm_link_set_timeout(fm_link *link, double seconds)
 {
     link->options.timeout = seconds;
+}
+
+void fm_link_set_give_up(fm_link *link, const atomic_bool *give_up)
+{
+    link->give_up = give_up;
 }
 
 fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request, fm_error *error)

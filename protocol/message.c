@@ -142,7 +142,7 @@ fm_status fm_message_decode(fm_message *message, fm_bytes wire, fm_error *error)
     message->payload = fm_get_bytes(&reader, payload_size);
 
     if (reader.failed || reader.rest.size > 0 || fm_message_size(message) != wire.size ||
-        type < FM_MESSAGE_POLL || type > FM_MESSAGE_STALE || flags > SCORES_MEME ||
+        type < FM_MESSAGE_POLL || type > FM_MESSAGE_LETTER || flags > SCORES_MEME ||
         !lies_within_whole(message))
         return FM_REFUSE(error, "a message of %zu bytes is malformed", wire.size);
     return FM_OK;

@@ -8,6 +8,13 @@
  *     UPDATE      ->   the same, or MORE   so a busy host makes one round trip a task
  *     HEARTBEAT   ->   WAIT or END         with the key of the exchange under way
  *     LEAVE       ->   END
+ *     LOOK_UP     ->   ADDRESS             where another party's office is: JSON
+ *
+ * Between parties, one asks and the other's office answers (node/office/slip.h):
+ *
+ *     AWAIT       ->   STAMP               of the letter in a box, once that is high enough
+ *     COLLECT     ->   LETTER
+ *     LETTER      ->   STAMP, or MORE
  *
  * Any request may also get BUSY, STALE or REFUSAL, and any may be sent twice. The simulator's own
  * host only polls and updates. All types have one layout, little-endian, with the fields that a
@@ -58,6 +65,12 @@ typedef enum fm_message_type {
     FM_MESSAGE_MORE = 15,  /* send the next piece */
     FM_MESSAGE_BUSY = 16,  /* ask again in a while */
     FM_MESSAGE_STALE = 17, /* the offer has changed, or the node is not known; start from HELLO */
+    FM_MESSAGE_LOOK_UP = 18,
+    FM_MESSAGE_ADDRESS = 19,
+    FM_MESSAGE_AWAIT = 20,
+    FM_MESSAGE_STAMP = 21,
+    FM_MESSAGE_COLLECT = 22,
+    FM_MESSAGE_LETTER = 23,
 } fm_message_type;
 
 typedef struct fm_node_range {

@@ -3,9 +3,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-static const double SHORTEST_PAUSE = 0.02;
-static const double LONGEST_PAUSE = 3;
-
 fm_status fm_messenger_open(fm_messenger *messenger, fm_error *error)
 {
     return fm_link_create(&messenger->link, &messenger->options, error);
@@ -18,10 +15,9 @@ void fm_messenger_cleanup(fm_messenger *messenger)
     fm_courier_cleanup(&messenger->courier);
 }
 
-/* Pauses grow with the wait so far, and so never add more than a quarter to it. */
 static fm_status back_off(const fm_messenger *messenger, double since, fm_error *error)
 {
-    const double pause = fmin(fmax((fm_clock_now() - since) / 4, SHORTEST_PAUSE), LONGEST_PAUSE);
+    const double pause = fm_clock_back_off(fm_clock_now() - since);
     return fm_clock_sleep(pause, messenger->options.stop, error);
 }
 

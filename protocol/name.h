@@ -14,6 +14,13 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+/*
+ * The one host that every certificate names, and that is reserved never to exist (RFC 6761). An
+ * office is dialled under it, and then told from the others by its common name. A node's
+ * certificate names no other host, and so never passes for an aggregator's.
+ */
+#define FM_OFFICE_HOST "office.fedmeme.invalid"
+
 enum {
     FM_LONGEST_NAME = 40
 };

@@ -113,7 +113,8 @@ fm_status fm_certificate_identity(fm_identity *identity, const X509 *certificate
 
 bool fm_certificate_is_aggregator(X509 *certificate)
 {
-    return X509_check_purpose(certificate, X509_PURPOSE_SSL_SERVER, 0) == 1;
+    return X509_check_purpose(certificate, X509_PURPOSE_SSL_SERVER, 0) == 1 &&
+           X509_check_purpose(certificate, X509_PURPOSE_SSL_CLIENT, 0) != 1;
 }
 
 uint64_t fm_crl_number(const X509_CRL *crl)

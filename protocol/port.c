@@ -51,9 +51,11 @@ static fm_status read_urls(fm_listener *listeners, const fm_port_options *option
     return FM_OK;
 }
 
-static fm_status load_certs(fm_port *port, const char *folder, fm_error *error)
+static fm_status load_certs(fm_port *port, const fm_port_options *options, fm_error *error)
 {
-    FM_TRY(fm_tls_load(&port->tls, folder, NULL, error));
+    const char *folder = options->security.certs;
+    const char *host = options->is_office ? FM_OFFICE_HOST : NULL;
+    FM_TRY(fm_tls_load(&port->tls, folder, NNG_TLS_MODE_SERVER, host, error));
     return fm_revocations_create(&port->revocations, folder, error);
 }
 
@@ -105,7 +107,7 @@ fm_status fm_port_create(fm_port **out, const fm_port_options *options, fm_error
     /* All is checked before anything is bound. */
     FM_TRY(read_urls(port->listeners, options, error));
     if (options->security.certs)
-        FM_TRY(load_certs(port, options->security.certs, error));
+        FM_TRY(load_certs(port, options, error));
     allow_files(options->most_connections, options->log);
     FM_TRY(open_socket(port, options, error));
 
@@ -151,6 +153,11 @@ const char *fm_port_url(const fm_port *port, size_t index)
 {
     FM_ASSERT(index < port->listener_count);
     return port->listeners[index].bound.text;
+}
+
+const char *fm_port_name(const fm_port *port)
+{
+    return port->tls.own.name;
 }
 
 fm_port_counts fm_port_count(fm_port *port)

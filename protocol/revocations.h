@@ -1,5 +1,5 @@
 /*
- * The revoked certificates, as crl.pem in an aggregator's bundle lists them now. For one thread.
+ * The revoked certificates, as crl.pem in a bundle lists them now. For one thread.
  *
  * mbedTLS could take the list, but only once, only for handshakes, and without saying that it was
  * the reason for a refusal.

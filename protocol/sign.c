@@ -106,10 +106,9 @@ static fm_status put_host(fm_buffer *names, const char *host, fm_error *error)
     snprintf(address.text, sizeof address.text,
              strchr(host, ':') && host[0] != '[' ? "[%s]:1" : "%s:1", host);
 
-    fm_url url;
+    fm_url url = {.scheme = FM_SCHEME_TLS};
     fm_error ignored;
-    if (fm_url_parse_address(&url, address.text, &ignored) != FM_OK ||
-        strcmp(url.place, "0.0.0.0") == 0 || strcmp(url.place, "::") == 0)
+    if (fm_url_parse_address(&url, address.text, &ignored) != FM_OK || fm_url_is_wildcard(&url))
         return FM_REFUSE(error,
                          "--host \"%s\": expected what nodes dial, without a port, such as "
                          "fl.example.org or 192.0.2.1",
@@ -117,7 +116,7 @@ static fm_status put_host(fm_buffer *names, const char *host, fm_error *error)
 
     /* An address goes in as a name too, since mbedTLS before 3.5 looks at nothing else. */
     struct in_addr numeric;
-    fm_buffer_print(names, "%sDNS:%s", names->size > 0 ? "," : "", url.place);
+    fm_buffer_print(names, ",DNS:%s", url.place);
     if (strchr(url.place, ':') || inet_pton(AF_INET, url.place, &numeric) == 1)
         fm_buffer_print(names, ",IP:%s", url.place);
     return fm_buffer_check(names, error);
@@ -128,6 +127,8 @@ fm_status fm_sign_member(fm_credential *made, const fm_credential *authority, co
 {
     FM_TRY(fm_name_check(name, error));
     FM_OWNED(fm_buffer) names = {0};
+    fm_buffer_print(&names, "DNS:%s", FM_OFFICE_HOST);
+    FM_TRY(fm_buffer_check(&names, error));
     for (size_t i = 0; i < hosts.count; i++)
         FM_TRY(put_host(&names, ((const char *const *)hosts.items)[i], error));
 
@@ -137,14 +138,13 @@ fm_status fm_sign_member(fm_credential *made, const fm_credential *authority, co
     const ASN1_TIME *last = X509_get0_notAfter(issuer);
     const bool outlasts = ASN1_TIME_compare(X509_get0_notAfter(own), last) > 0;
 
-    /* One purpose each, so that neither kind can stand in for the other. */
-    const bool serves = hosts.count > 0;
+    /* Neither kind can stand in for the other: one may not dial, and one names no real host. */
+    const char *purposes = hosts.count > 0 ? "serverAuth" : "serverAuth,clientAuth";
     return check((!outlasts || X509_set1_notAfter(own, last)) &&
                      extend(own, issuer, NID_basic_constraints, "critical,CA:FALSE") &&
                      extend(own, issuer, NID_key_usage, "critical,digitalSignature") &&
-                     extend(own, issuer, NID_ext_key_usage, serves ? "serverAuth" : "clientAuth") &&
-                     (!serves || extend(own, issuer, NID_subject_alt_name, names.data)) &&
-                     seal(own, authority),
+                     extend(own, issuer, NID_ext_key_usage, purposes) &&
+                     extend(own, issuer, NID_subject_alt_name, names.data) && seal(own, authority),
                  "sign a certificate", error);
 }
 

@@ -69,14 +69,18 @@ static fm_status check_signature(const bundle *b, X509 *own, fm_error *error)
                      X509_verify_cert_error_string(code));
 }
 
-static fm_status check_bundle(fm_identity *identity, const bundle *b, bool serves, fm_error *error)
+static fm_status check_bundle(fm_identity *identity, const bundle *b, bool serves, const char *host,
+                              fm_error *error)
 {
     X509 *own = sk_X509_value(b->chain, 0);
     if (X509_check_private_key(own, b->key) != 1)
         return FM_REFUSE(error, "key.pem is not the key of cert.pem; copy the whole folder again");
     FM_TRY(check_signature(b, own, error));
 
-    if (serves && !fm_certificate_is_aggregator(own))
+    if (serves && host && X509_check_host(own, host, 0, 0, NULL) != 1)
+        return FM_REFUSE(error, "this certificate is not one to listen with; get a new one from "
+                                "`fedmeme certs issue`");
+    if (serves && !host && !fm_certificate_is_aggregator(own))
         return FM_REFUSE(error, "this is a node's certificate; an aggregator's comes from "
                                 "`fedmeme certs issue NAME --host HOST`");
     if (!serves && X509_check_purpose(own, X509_PURPOSE_SSL_CLIENT, 0) != 1)
@@ -103,18 +107,19 @@ static int configure(nng_tls_config *config, const bundle *b, const char *server
     return code;
 }
 
-fm_status fm_tls_load(fm_tls *tls, const char *folder, const char *server, fm_error *error)
+fm_status fm_tls_load(fm_tls *tls, const char *folder, nng_tls_mode end, const char *host,
+                      fm_error *error)
 {
+    const bool serves = end == NNG_TLS_MODE_SERVER;
     FM_OWNED(bundle) b = {0};
     FM_TRY(read_bundle(&b, folder, error));
-    FM_TRY_IN(check_bundle(&tls->own, &b, !server, error), error, "%s", folder);
+    FM_TRY_IN(check_bundle(&tls->own, &b, serves, host, error), error, "%s", folder);
 
-    const int code =
-        nng_tls_config_alloc(&tls->config, server ? NNG_TLS_MODE_CLIENT : NNG_TLS_MODE_SERVER);
+    const int code = nng_tls_config_alloc(&tls->config, end);
     if (code == NNG_ENOTSUP)
         return FM_REFUSE(error, "this nng was built without TLS; conda-forge's nng 1.11 has it");
     FM_TRY(fm_wire_check(code, "set up TLS", error));
-    return fm_wire_check(configure(tls->config, &b, server), "set up TLS", error);
+    return fm_wire_check(configure(tls->config, &b, serves ? NULL : host), "set up TLS", error);
 }
 
 void fm_tls_cleanup(fm_tls *tls)

@@ -14,11 +14,11 @@ typedef struct fm_tls {
 } fm_tls;
 
 /*
- * For a node that dials `server`, or for an aggregator if that is NULL. Refuses a bundle that the
- * other end would refuse, since here the reason can be told exactly.
+ * For the `end` of connections to `host`, which for an aggregator's own end is NULL. Refuses a
+ * bundle that the other end would refuse, since here the reason can be told exactly.
  */
-FM_CHECKED fm_status fm_tls_load(fm_tls *tls, const char *folder, const char *server,
-                                 fm_error *error);
+FM_CHECKED fm_status fm_tls_load(fm_tls *tls, const char *folder, nng_tls_mode end,
+                                 const char *host, fm_error *error);
 void fm_tls_cleanup(fm_tls *tls);
 
 #endif

@@ -1,9 +1,9 @@
 /*
  * Messages over nng's request and reply pattern, in raw mode: nng routes, and never resends.
  *
- * A port is the aggregator's end. It can hold any number of requests unanswered, at no cost in
- * threads. A link is a worker's end, with one request out at a time. Neither looks inside a
- * message.
+ * A port is the aggregator's end, or an office's. It can hold any number of requests unanswered, at
+ * no cost in threads. A link is a worker's end, with one request out at a time. Neither looks
+ * inside a message.
  */
 #ifndef FM_PROTOCOL_TRANSPORT_H
 #define FM_PROTOCOL_TRANSPORT_H
@@ -32,6 +32,9 @@ typedef struct fm_caller {
     bool hasty;       /* its connection is over the rate */
 } fm_caller;
 
+/* Where an aggregator listens for the shards in its own process. */
+#define FM_INNER_URL "inproc://aggregator"
+
 /* What both ends need to know to keep a connection safe. */
 typedef struct fm_security {
     const char *certs; /* a folder from `fedmeme certs issue`, or NULL */
@@ -47,9 +50,10 @@ typedef struct fm_port_options {
     size_t most_rate;    /* requests a second from one connection, and as many at once */
     double idle_seconds; /* a connection with no request or answer for longer is closed */
     fm_log log;
+    bool is_office; /* a party's, so any certificate will do for it */
 } fm_port_options;
 
-/* For one thread. */
+/* For one thread; but any thread may answer, one at a time. */
 typedef struct fm_port fm_port;
 
 FM_CHECKED fm_status fm_port_create(fm_port **out, const fm_port_options *options, fm_error *error);
@@ -60,6 +64,9 @@ FM_DEFINE_CLEANUP(fm_port, fm_port_destroy)
 
 /* The URL at `index` in the options, with the port that was bound. */
 const char *fm_port_url(const fm_port *port, size_t index);
+
+/* The name in its own certificate; empty without TLS. */
+const char *fm_port_name(const fm_port *port);
 
 typedef struct fm_port_counts {
     size_t connections; /* now */
@@ -80,6 +87,13 @@ FM_CHECKED fm_status fm_port_receive(fm_port *port, fm_parcel *parcel, fm_caller
 FM_CHECKED fm_status fm_port_answer(fm_port *port, const fm_caller *caller,
                                     const fm_message *message, fm_error *error);
 
+/* A party whose office is dialled. */
+typedef struct fm_addressee {
+    const char *title; /* for people: "node 3" */
+    const char
+        *name; /* under TLS, nothing is sent unless its certificate has it, and is in force */
+} fm_addressee;
+
 /* All of it is borrowed for the link's lifetime. */
 typedef struct fm_link_options {
     const char *url;
@@ -87,6 +101,7 @@ typedef struct fm_link_options {
     size_t largest_message; /* 0 for no limit */
     double timeout;         /* seconds for one call, dialling included */
     const atomic_int *stop; /* once it is not 0, calls end with FM_STOPPED; may be NULL */
+    fm_addressee party;     /* {0} for the aggregator */
 } fm_link_options;
 
 /* For one thread. */
@@ -109,7 +124,8 @@ const char *fm_link_name(const fm_link *link);
 FM_CHECKED fm_status fm_link_call(fm_link *link, fm_parcel *parcel, const fm_message *request,
                                   fm_error *error);
 
-/* For the calls to come. */
+/* Each for the calls to come. They also end with FM_STOPPED once `*give_up`, which may be NULL. */
 void fm_link_set_timeout(fm_link *link, double seconds);
+void fm_link_set_give_up(fm_link *link, const atomic_bool *give_up);
 
 #endif

@@ -125,6 +125,23 @@ fm_url_text fm_url_format_address(const fm_url *url)
     return format("", url);
 }
 
+bool fm_url_is_wildcard(const fm_url *url)
+{
+    return fm_url_has_port(url) &&
+           (strcmp(url->place, "0.0.0.0") == 0 || strcmp(url->place, "::") == 0);
+}
+
+bool fm_url_is_loopback(const fm_url *url)
+{
+    struct in_addr four;
+    struct in6_addr six;
+    if (inet_pton(AF_INET, url->place, &four) == 1)
+        return ntohl(four.s_addr) >> 24 == IN_LOOPBACKNET;
+    return inet_pton(AF_INET6, url->place, &six) == 1 &&
+           (IN6_IS_ADDR_LOOPBACK(&six) ||
+            (IN6_IS_ADDR_V4MAPPED(&six) && six.s6_addr[12] == IN_LOOPBACKNET));
+}
+
 static bool is_loopback(const addrinfo *found)
 {
     const void *address = found->ai_addr;

@@ -36,6 +36,12 @@ static inline bool fm_url_has_port(const fm_url *url)
     return url->scheme == FM_SCHEME_TCP || url->scheme == FM_SCHEME_TLS;
 }
 
+/* Whether it stands for all of a host's addresses. */
+bool fm_url_is_wildcard(const fm_url *url);
+
+/* By its spelling: no name is looked up. */
+bool fm_url_is_loopback(const fm_url *url);
+
 /*
  * Refuses TLS without certificates, and plain TCP beyond loopback unless `insecure`. A name that
  * passes for loopback is replaced by its address, so that it cannot lead elsewhere later.

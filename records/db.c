@@ -228,6 +228,19 @@ fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error)
     return FM_OK;
 }
 
+fm_status fm_db_files(fm_buffer *path, const fm_db *db, size_t run, fm_error *error)
+{
+    fm_buffer_print(path, "%s-run%zu.files", db->path, run);
+    return fm_buffer_check(path, error);
+}
+
+fm_status fm_db_remove_files(const fm_db *db, size_t run, fm_error *error)
+{
+    FM_OWNED(fm_buffer) path = {0};
+    FM_TRY(fm_db_files(&path, db, run, error));
+    return fm_file_remove_folder(path.data, error);
+}
+
 bool fm_db_owns_file(const fm_db *db, const char *path)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};

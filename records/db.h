@@ -32,6 +32,13 @@ FM_DEFINE_CLEANUP(fm_db, fm_db_destroy)
  */
 FM_CHECKED fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error);
 
+/*
+ * Appends the path of DATABASE-runN.files: a folder for what a run keeps outside the database, such
+ * as letters. Whoever needs it makes it, and it is removed with the run.
+ */
+FM_CHECKED fm_status fm_db_files(fm_buffer *path, const fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_db_remove_files(const fm_db *db, size_t run, fm_error *error);
+
 /* Whether `path` leads to the database, or to one of the files that SQLite keeps beside it. */
 bool fm_db_owns_file(const fm_db *db, const char *path);
 

@@ -65,7 +65,11 @@ fm_status fm_edit_remove(fm_db *db, const size_t *runs, size_t count, fm_error *
     }
     for (size_t i = 0; i < count; i++)
         FM_TRY(fm_sql_run(db, FM_SQL("drop_run", FM_INTEGER(runs[i])), error));
-    return fm_transaction_commit(&transaction, error);
+    FM_TRY(fm_transaction_commit(&transaction, error));
+
+    for (size_t i = 0; i < count; i++)
+        FM_TRY(fm_db_remove_files(db, runs[i], error));
+    return FM_OK;
 }
 
 /* VACUUM would lock out all runs for as long as it takes to copy the file, and need as much room.

@@ -179,10 +179,10 @@ fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config, 
     return fm_sql_integers(run, 1, db, FM_SQL("unfinished_run", FM_TEXT(text.data)), error);
 }
 
-fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error)
+fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, const char *role, fm_error *error)
 {
     FM_LOCK(&db->mutex);
-    return fm_sql_rows(out, db, FM_SQL("run_registry", FM_INTEGER(run)), error);
+    return fm_sql_rows(out, db, FM_SQL("run_registry", FM_INTEGER(run), FM_TEXT(role)), error);
 }
 
 fm_status fm_query_check_state(const json_t *run, fm_error *error)

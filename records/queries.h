@@ -66,7 +66,8 @@ FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_
 FM_CHECKED fm_status fm_query_node_names(json_t **out, fm_db *db, size_t run, fm_error *error);
 
 /* An array: run_registry. */
-FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, fm_error *error);
+FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, const char *role,
+                                       fm_error *error);
 
 /* Refuses a run, as fm_query_run gave it, whose saved state this build cannot read. */
 FM_CHECKED fm_status fm_query_check_state(const json_t *run, fm_error *error);

@@ -59,6 +59,9 @@ fm_status fm_recorder_create(fm_recorder **out, fm_db *db, const fm_run_facts *f
     FM_TRY(fm_transaction_begin(&transaction, db, FM_WRITING, error));
     FM_TRY(add_run(recorder, facts, error));
     FM_TRY(claim_run(recorder, error));
+
+    /* An earlier database of that name may have left some. */
+    FM_TRY(fm_db_remove_files(db, recorder->run, error));
     FM_TRY(fm_transaction_commit(&transaction, error));
 
     *out = FM_MOVE(recorder);

@@ -12,7 +12,7 @@ PRAGMA data_version;
 SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS seed, config, error,
        note, started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
        epsilon, coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
-       (SELECT count(*) FROM nodes WHERE run_id = ?1) AS joined,
+       (SELECT count(*) FROM nodes WHERE run_id = ?1 AND role = 'node') AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,
        (SELECT group_concat(tag, ', ') FROM tags WHERE run_id = ?1) AS tags
 FROM runs
@@ -77,4 +77,4 @@ FROM shares WHERE run_id = ?1 AND node <= ?2 GROUP BY node ORDER BY node;
 
 -- name: report_registry
 SELECT node, name, json_object('0', train_rows) AS samples
-FROM nodes WHERE run_id = ?1 ORDER BY node LIMIT ?2;
+FROM nodes WHERE run_id = ?1 AND role = 'node' ORDER BY node LIMIT ?2;

@@ -18,7 +18,8 @@ static fm_status write_one(fm_roll roll, const fm_enrolment *one, double now, fm
     const fm_sql set =
         FM_SQL("set_node", FM_INTEGER(roll.run), FM_INTEGER(one->node), FM_TEXT(one->name),
                FM_TEXT(standings[one->standing]), FM_TEXT(one->address), FM_INTEGER(one->rows),
-               FM_INTEGER(one->last_round), FM_INTEGER(one->token), FM_REAL(now - one->heard));
+               FM_INTEGER(one->last_round), FM_INTEGER(one->token), FM_REAL(now - one->heard),
+               FM_TEXT(fm_enrolment_role(one)), FM_TEXT(one->url));
     return fm_sql_run(roll.db, set, error);
 }
 
@@ -71,10 +72,12 @@ static fm_status read_one(void *enrolments, sqlite3_stmt *row, fm_error *error)
         .rows = (uint32_t)sqlite3_column_int64(row, 4),
         .last_round = (size_t)sqlite3_column_int64(row, 5),
         .token = (uint64_t)sqlite3_column_int64(row, 6),
+        .is_shard = strcmp(text_at(row, 7), "shard") == 0,
         .heard = NAN,
     };
     snprintf(one.name, sizeof one.name, "%s", text_at(row, 1));
     snprintf(one.address, sizeof one.address, "%s", text_at(row, 3));
+    snprintf(one.url, sizeof one.url, "%s", text_at(row, 8));
     while (one.standing < FM_FINISHED && strcmp(standings[one.standing], text_at(row, 2)) != 0)
         one.standing++;
 

@@ -27,12 +27,19 @@ typedef struct fm_enrolment {
     size_t rows; /* for training */
     size_t last_round;
     fm_standing standing;
+    bool is_shard;
+    char url[288]; /* of its office; empty if it does not listen */
 
     double heard;   /* on the caller's clock; NaN until this process hears of it */
     bool ready;     /* this process has heard it ask for work, so the run fits it */
     bool certified; /* it has just joined under TLS */
     bool changed;   /* since it was last written */
 } fm_enrolment;
+
+static inline const char *fm_enrolment_role(const fm_enrolment *one)
+{
+    return one->is_shard ? "shard" : "node";
+}
 
 typedef struct fm_roll {
     fm_db *db;

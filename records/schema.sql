@@ -106,6 +106,8 @@ CREATE TABLE nodes (
     last_round INTEGER NOT NULL, -- that it sent an update for
     heard_at   TEXT,             -- UTC
     token      INTEGER NOT NULL, -- stands for its state folder and its process
+    role       TEXT NOT NULL DEFAULT 'node', -- or 'shard'; those are numbered after the nodes
+    url        TEXT,             -- of its office, if it listens; 0.0.0.0 is the aggregator's
     PRIMARY KEY (run_id, node)
 ) WITHOUT ROWID;
 

@@ -112,26 +112,30 @@ INSERT INTO rejections (run_id, round, node, tensor, reason, name)
 VALUES (?1, ?2, ?3, nullif(?4, ''), ?5, (SELECT name FROM nodes WHERE run_id = ?1 AND node = ?3));
 
 -- name: set_node
-INSERT INTO nodes (run_id, node, name, state, address, train_rows, last_round, token, heard_at)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, strftime('%Y-%m-%d %H:%M:%f', julianday('now') - ?9 / 86400))
+INSERT INTO nodes (run_id, node, name, state, address, train_rows, last_round, token, heard_at,
+                   role, url)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, strftime('%Y-%m-%d %H:%M:%f', julianday('now') - ?9 / 86400),
+        ?10, nullif(?11, ''))
 ON CONFLICT DO UPDATE
 SET name = ?3, state = ?4, address = ?5, train_rows = ?6, last_round = ?7, token = ?8,
-    heard_at = coalesce(excluded.heard_at, heard_at);
+    heard_at = coalesce(excluded.heard_at, heard_at), url = excluded.url;
 
 -- name: forget_nodes
 DELETE FROM nodes WHERE run_id = ?1;
 
 -- name: read_nodes
-SELECT node, name, state, address, train_rows, last_round, token FROM nodes WHERE run_id = ?1
-ORDER BY node;
+SELECT node, name, state, address, train_rows, last_round, token, role, url FROM nodes
+WHERE run_id = ?1 ORDER BY node;
 
 -- name: run_registry
-SELECT node, name, state, address, train_rows, last_round, heard_at,
+-- Of those whose role is ?2. People number shards from 1.
+SELECT node, name, state, address, url, train_rows, last_round, heard_at,
+       nullif(max(node - (SELECT json_extract(config, '$.nodes') FROM runs WHERE id = ?1), 0), 0) AS shard,
        max((julianday('now') - julianday(heard_at)) * 86400, 0) AS silent_seconds,
        coalesce(rejected, 0) AS rejections
 FROM nodes LEFT JOIN (SELECT node, count(*) AS rejected FROM rejections WHERE run_id = ?1 GROUP BY node)
      USING (node)
-WHERE run_id = ?1 ORDER BY node;
+WHERE run_id = ?1 AND role = ?2 ORDER BY node;
 
 -- name: drop_part
 DELETE FROM state WHERE run_id = ?1 AND node = ?2 AND part = ?3 AND checkpoint = ?4;
@@ -245,7 +249,7 @@ FROM runs WHERE id = ?1;
 SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1;
 
 -- name: node_names
-SELECT node, name FROM nodes WHERE run_id = ?1
+SELECT node, name FROM nodes WHERE run_id = ?1 AND role = 'node'
 UNION SELECT node, name FROM shares WHERE run_id = ?1 AND name <> ''
 ORDER BY node;
 

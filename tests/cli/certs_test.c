@@ -53,7 +53,7 @@ TEST(keys_and_their_folders_are_private_whatever_the_umask)
 
     assert_same_files("empty/ca.pem", "ca/ca.pem");
     assert_same_files("ca/hub/crl.pem", "ca/crl.pem");
-    assert_false(fm_file_exists("empty/crl.pem"));
+    assert_same_files("empty/crl.pem", "ca/crl.pem");
     assert_string_equal(listed("role").message, "aggregator node ");
 }
 
@@ -85,16 +85,16 @@ TEST(revoking_takes_every_certificate_of_the_name_and_no_later_one)
 
     const program *p = fedmeme(0, "certs revoke alice");
     assert_contains(errors_of(p), "Revoked 2 certificates of alice");
-    assert_contains(errors_of(p), "Updated ca/hub/crl.pem");
+    assert_contains(errors_of(p), "Updated crl.pem in ");
     assert_contains(errors_of(p), "Copy ca/crl.pem");
     assert_same_files("ca/hub/crl.pem", "ca/crl.pem");
-    assert_false(fm_file_exists("ca/bob/crl.pem"));
+    assert_same_files("ca/bob/crl.pem", "ca/crl.pem");
     assert_contains(errors_of(fedmeme(0, "certs revoke alice")), "revoked already");
 
     fedmeme(0, "certs issue alice -o again");
     assert_string_equal(listed("status").message, "valid valid expired revoked revoked valid ");
     assert_contains(output_of(fedmeme(0, "certs list")), "carol  node");
-    assert_contains(errors_of(fedmeme(0, "certs revoke hub")), "nodes do not read that list");
+    assert_contains(errors_of(fedmeme(0, "certs revoke hub")), "nodes do not check an aggregator");
 }
 
 TEST(runs_at_the_same_time_lose_nothing)

@@ -111,7 +111,7 @@ TEST(another_version_is_refused_by_number)
 TEST(an_unknown_type_flag_model_or_split_is_refused)
 {
     assert_refused(decode_changed(8, 0), "malformed");
-    assert_refused(decode_changed(8, 18), "malformed");
+    assert_refused(decode_changed(8, FM_MESSAGE_LETTER + 1), "malformed");
     assert_refused(decode_changed(9, 2), "malformed");
     assert_refused(decode_changed(79, FM_ROLES), "malformed");
     assert_refused(decode_changed(80, FM_SPLITS), "malformed");

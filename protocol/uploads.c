@@ -1,4 +1,4 @@
-#include "aggregator/uploads.h"
+#include "protocol/uploads.h"
 
 typedef struct slot {
     size_t node;

@@ -1,6 +1,6 @@
-/* The updates that are arriving in pieces. Each takes the memory of the whole, so they are few. */
-#ifndef FM_AGGREGATOR_UPLOADS_H
-#define FM_AGGREGATOR_UPLOADS_H
+/* The payloads that are arriving in pieces. Each takes the memory of the whole, so they are few. */
+#ifndef FM_PROTOCOL_UPLOADS_H
+#define FM_PROTOCOL_UPLOADS_H
 
 #include "protocol/pieces.h"
 

@@ -1,0 +1,19 @@
+/* From the flags to the shards that a daemon runs inside its own process. */
+#ifndef FM_CLI_LODGERS_H
+#define FM_CLI_LODGERS_H
+
+#include "cli/command.h"
+#include "node/annex.h"
+
+/* Starts as {0}, and must not be moved. */
+typedef struct fm_lodgers {
+    fm_node_daemon_options options; /* for fm_annex_create, once it has a `url` and a `state` */
+    fm_url_text listen;
+    fm_url_text advertise;
+} fm_lodgers;
+
+/* Refuses flags that would not work. `own` is where the daemon itself listens, or NULL. */
+FM_CHECKED fm_status fm_lodgers_read(fm_lodgers *lodgers, const fm_arguments *arguments,
+                                     const char *own, fm_log log, fm_error *error);
+
+#endif

@@ -1,0 +1,179 @@
+#include "node/annex.h"
+
+#include "base/clock.h"
+#include "base/thread.h"
+#include "node/folder.h"
+#include "node/mail.h"
+
+/* Seconds. */
+static const double LOOK_EVERY = 0.02;
+
+typedef struct lodger {
+    fm_annex *annex;
+    fm_node_daemon_options options;
+    fm_phrase title;
+    fm_buffer state;
+    fm_buffer listen;
+    pthread_t thread;
+    bool started;
+} lodger;
+
+struct fm_annex {
+    fm_log log;
+    const atomic_int *signal;
+    lodger *lodgers;
+    size_t count;
+    pthread_t porter;
+    bool has_porter;
+
+    atomic_int stop;    /* for the other daemon */
+    atomic_int closing; /* for the shards */
+    atomic_size_t running;
+
+    pthread_mutex_t mutex;
+    fm_status status; /* of the first to fail */
+    fm_error failure;
+};
+
+/* In a log that it shares, each of its lines says whose it is. */
+static void write_entry(void *context, const fm_log_entry *entry)
+{
+    const lodger *self = context;
+    fm_log_write(self->annex->log, entry->level, entry->event, entry->peer, "[%s] %s",
+                 self->title.text, entry->message);
+}
+
+static void *lodge(void *context)
+{
+    lodger *self = context;
+    fm_annex *annex = self->annex;
+    fm_error error;
+    const fm_status status = fm_node_daemon_run(&self->options, &error);
+
+    FM_LOCK(&annex->mutex);
+    if (status != FM_OK && status != FM_STOPPED && annex->status == FM_OK) {
+        fm_error_prefix(&error, "--shards");
+        annex->status = status;
+        annex->failure = error;
+        annex->stop = 1;
+    }
+    annex->running--;
+    return NULL;
+}
+
+/* A signal's handler knows of only one flag. */
+static void *pass_on_signals(void *context)
+{
+    fm_annex *annex = context;
+    fm_error closed;
+    while (fm_clock_sleep(LOOK_EVERY, &annex->closing, &closed) == FM_OK)
+        if (*annex->signal > annex->stop)
+            annex->stop = *annex->signal;
+    return NULL;
+}
+
+static fm_status url_of(fm_buffer *own, const char *common, size_t number, fm_error *error)
+{
+    fm_url url;
+    FM_TRY_IN(fm_url_parse(&url, common, error), error, "%s", common);
+    fm_buffer_print(own, "%s%s", common,
+                    fm_url_has_port(&url) ? "" : fm_phrase_of(".%zu", number).text);
+    return fm_buffer_check(own, error);
+}
+
+fm_status fm_annex_check(const fm_node_daemon_options *common, fm_error *error)
+{
+    FM_OWNED(fm_buffer) url = {0};
+    FM_TRY(url_of(&url, common->listen, 1, error));
+
+    fm_phrase name;
+    fm_node_daemon_options first = *common;
+    first.listen = url.data;
+    return fm_mail_check(&name, &first, error);
+}
+
+static fm_status move_in(lodger *self, fm_annex *annex, const fm_node_daemon_options *common,
+                         fm_error *error)
+{
+    const size_t number = (size_t)(self - annex->lodgers) + 1;
+    *self = (lodger){annex, *common, .title = fm_phrase_of("shard-%zu", number)};
+
+    FM_TRY(url_of(&self->listen, common->listen, number, error));
+    fm_buffer_print(&self->state, "%s/%s", common->state, self->title.text);
+    FM_TRY(fm_buffer_check(&self->state, error));
+
+    self->options.lodger = number;
+    self->options.listen = self->listen.data;
+    self->options.state = self->state.data;
+    self->options.log = (fm_log){write_entry, self};
+    self->options.stop = &annex->closing;
+    FM_TRY(fm_thread_start(&self->thread, lodge, self, error));
+    self->started = true;
+    return FM_OK;
+}
+
+fm_status fm_annex_create(fm_annex **out, const fm_node_daemon_options *common, size_t count,
+                          fm_error *error)
+{
+    FM_OWNED(fm_annex) *annex = NULL;
+    FM_TRY(FM_NEW(annex, 1, error));
+    pthread_mutex_init(&annex->mutex, NULL);
+    annex->log = common->log;
+    annex->signal = common->stop;
+
+    if (count > 0) {
+        FM_TRY(fm_folder_make(common->state, error));
+        FM_TRY(FM_NEW(annex->lodgers, count, error));
+        annex->running = annex->count = count;
+        FM_TRY(fm_thread_start(&annex->porter, pass_on_signals, annex, error));
+        annex->has_porter = true;
+    }
+    for (size_t i = 0; i < count; i++)
+        FM_TRY(move_in(&annex->lodgers[i], annex, common, error));
+
+    *out = FM_MOVE(annex);
+    return FM_OK;
+}
+
+void fm_annex_destroy(fm_annex *annex)
+{
+    if (!annex)
+        return;
+
+    annex->closing = 1;
+    if (annex->has_porter)
+        pthread_join(annex->porter, NULL);
+    for (size_t i = 0; i < annex->count; i++) {
+        lodger *one = &annex->lodgers[i];
+        if (one->started)
+            pthread_join(one->thread, NULL);
+        fm_buffer_cleanup(&one->state);
+        fm_buffer_cleanup(&one->listen);
+    }
+
+    pthread_mutex_destroy(&annex->mutex);
+    fm_free(annex->lodgers);
+    fm_free(annex);
+}
+
+const atomic_int *fm_annex_stop(const fm_annex *annex)
+{
+    return annex->count > 0 ? &annex->stop : annex->signal;
+}
+
+fm_status fm_annex_await(fm_annex *annex, fm_error *error)
+{
+    while (annex->running > 0)
+        FM_TRY(fm_clock_sleep(LOOK_EVERY, &annex->stop, error));
+    return FM_OK;
+}
+
+fm_status fm_annex_outcome(fm_annex *annex, fm_status outcome, fm_error *error)
+{
+    FM_LOCK(&annex->mutex);
+    if (annex->status == FM_OK || (outcome != FM_OK && outcome != FM_STOPPED))
+        return outcome;
+
+    *error = annex->failure;
+    return annex->status;
+}
