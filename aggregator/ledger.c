@@ -45,6 +45,7 @@ fm_status fm_ledger_close(fm_ledger *ledger, fm_error *error)
     fm_round_report *report = &ledger->report;
     FM_TRY(fm_buffer_check(&ledger->metrics, error));
     FM_TRY(fm_buffer_check(&ledger->rejections, error));
+    report->rejection_count = ledger->rejections.size / sizeof(fm_rejection);
 
     report->rejection_count = ledger->rejections.size / sizeof(fm_rejection);
     if (report->metric_count > 0)

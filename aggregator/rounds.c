@@ -74,6 +74,7 @@ static fm_status next_exchange(const fm_round_report **report, fm_aggregator *a,
 static void skip_round(fm_aggregator *a)
 {
     a->ledger.report.participants = 0;
+    a->round.is_skipped = true;
     a->round.exchanges++;
     a->exchange = (fm_exchange){0};
 }
@@ -169,6 +170,10 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
 
     if (a->phase >= FM_EVALUATING)
         return tunes_next(a) ? fm_judging_open_tuning(a, error) : finish_round(report, a, error);
+    if (is_short && a->exchange.has_sequel) {
+        skip_round(a);
+        return open_exchange(a, error);
+    }
     if (is_short)
         skip_round(a);
     if (a->exchange.task != FM_TASK_NONE)

@@ -140,6 +140,8 @@ fm_status fm_aggregator_receive(fm_aggregator *a, const fm_message *update, fm_e
         a->ledger.report.bytes_up += fm_message_size(update) + update->summed;
         a->ledger.report.bytes_peer += update->bytes_peer;
     }
+    if (a->exchange.audience == FM_THE_SHARDS)
+        a->ledger.report.bytes_shards += update->bytes_peer;
 
     fm_rejection rejection = update->fault;
     rejection.node = member->node;

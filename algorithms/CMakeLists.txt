@@ -6,6 +6,11 @@ fm_library(algorithms
     privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
     route.c subtotal.c update.c vetting.c work.c
 
+    routes/servers/coordinator.c routes/servers/hogwild.c routes/servers/layout.c
+    routes/servers/orders.c routes/servers/replica.c routes/servers/servers.c
+    routes/servers/shard.c routes/servers/shard_merge.c routes/servers/tables.c
+    routes/servers/turnout.c routes/servers/worker.c
+
     rules/centralized.c rules/ditto.c rules/fedavg.c rules/fedbn.c rules/fednova.c rules/fedper.c
     rules/fedprox.c rules/fedrep.c rules/fml.c rules/local.c rules/scaffold.c
 

@@ -46,6 +46,7 @@ typedef struct fm_round {
     const fm_member *members; /* those drawn that have missed no exchange, in rising order */
     size_t member_count;
     size_t exchanges; /* finished so far */
+    bool is_skipped;  /* too few updates came, so none may count */
 
     double now; /* seconds on the aggregator's clock, which starts anew if a real one resumes */
     fm_list awaited;         /* of size_t: the earlier rounds with a task still out, rising */
@@ -80,6 +81,7 @@ typedef struct fm_exchange {
 
     /* NULL for the cost of a round's training, as the node's half needs it. */
     fm_cost (*cost)(const void *self, fm_member member);
+    bool has_sequel; /* the next exchange is opened even if this one gets the round skipped */
 } fm_exchange;
 
 typedef struct fm_answer {
@@ -191,6 +193,7 @@ typedef struct fm_needs {
     size_t task;  /* bytes of its payload */
     size_t update;
     size_t letter; /* bytes of any one that it sends or gets */
+    size_t boxes;  /* bytes of all that it has sent, and that the post keeps */
     double flops;  /* to train for a round */
 } fm_needs;
 

@@ -62,10 +62,11 @@ static void complete(fm_experiment *experiment)
         if (overrides[i].local_model.layers.count == 0)
             overrides[i].local_model = experiment->model;
 
-    fm_schedule_complete(&experiment->lr, experiment->rounds, experiment->data.holdout > 0);
     fm_algorithm_of(experiment)->plan(&experiment->plan, experiment->algorithm.settings);
     if (fm_route_of(experiment)->plan)
         fm_route_of(experiment)->plan(experiment);
+    fm_schedule_complete(&experiment->lr, experiment->counts_steps ? 0 : experiment->rounds,
+                         experiment->data.holdout > 0);
     experiment->rounds_asked = experiment->rounds;
 }
 

@@ -77,6 +77,7 @@ typedef struct fm_experiment {
     fm_plan plan;             /* the algorithm's, as the route has left it */
     size_t shards;            /* the parties that are not nodes; see post.h */
     size_t slots;             /* of a writer at one office; 0 if nothing goes by post */
+    bool counts_steps;        /* `lr` does, of all nodes, in place of rounds */
     fm_accountant accountant; /* under privacy */
     size_t rounds_asked;      /* before privacy.budget had its say */
     fm_list overridden;       /* each node in an override with its profile's number, sorted */

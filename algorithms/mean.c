@@ -23,6 +23,7 @@ struct fm_mean {
     fm_pool *pool;
     gauge *gauges;
     int64_t *sums;
+    const float *agreed; /* NULL unless the tensors are pieces */
 
     const float *model;
     size_t largest;
@@ -82,6 +83,11 @@ double fm_mean_range(float magnitude, bool statistic)
     return ldexp(1, range_bits_of(magnitude, statistic));
 }
 
+void fm_mean_agree(fm_mean *mean, const float *magnitudes)
+{
+    mean->agreed = magnitudes;
+}
+
 void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t total)
 {
     mean->model = model;
@@ -95,7 +101,7 @@ void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t tot
     const fm_span *spans = mean->sharing->spans;
     for (size_t first = 0, next; first < mean->sharing->span_count; first = next) {
         const fm_tensor *tensor = spans[first].tensor;
-        float magnitude = 0;
+        float magnitude = mean->agreed ? mean->agreed[tensor - mean->sharing->tensors] : 0;
         for (next = first; next < mean->sharing->span_count && spans[next].tensor == tensor; next++)
             magnitude = fmaxf(magnitude, mean->gauges[next].found);
 
@@ -115,24 +121,45 @@ static void find_distance(void *context, size_t index, size_t thread)
         mean->elements->distance(mean->update + span.offset, mean->model + span.offset, span.count);
 }
 
+static bool admits_span(fm_rejection *rejection, fm_span span, const gauge *g, const float *update)
+{
+    if (!isfinite(g->found))
+        fm_reject(rejection, span.tensor->name, "not finite");
+    else if (g->found > g->range)
+        fm_reject(rejection, span.tensor->name,
+                  "out of range: moved by %.3g, past the limit of %.3g", g->found, g->range);
+    else if (fm_span_has_negative_variance(span, update))
+        fm_reject(rejection, span.tensor->name, "out of range: a variance below 0");
+    else
+        return true;
+    return false;
+}
+
 bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update)
 {
     mean->update = update;
     fm_sharing_run(mean->sharing, mean->pool, find_distance, mean);
 
-    for (size_t i = 0; i < mean->sharing->span_count; i++) {
-        const fm_span span = mean->sharing->spans[i];
-        const gauge *g = &mean->gauges[i];
-        if (!isfinite(g->found))
-            fm_reject(rejection, span.tensor->name, "not finite");
-        else if (g->found > g->range)
-            fm_reject(rejection, span.tensor->name,
-                      "out of range: moved by %.3g, past the limit of %.3g", g->found, g->range);
-        else if (fm_span_has_negative_variance(span, update))
-            fm_reject(rejection, span.tensor->name, "out of range: a variance below 0");
-        else
-            continue;
-        return false;
+    for (size_t i = 0; i < mean->sharing->span_count; i++)
+        if (!admits_span(rejection, mean->sharing->spans[i], &mean->gauges[i], update))
+            return false;
+    return true;
+}
+
+bool fm_mean_would_admit(fm_rejection *rejection, const fm_sharing *sharing,
+                         const fm_kernels *kernels, const float *model, const float *update)
+{
+    const fm_element_kernels *elements = kernels->elements;
+    gauge g = {0};
+    for (size_t i = 0; i < sharing->span_count; i++) {
+        const fm_span span = sharing->spans[i];
+        if (span.offset == span.tensor->offset)
+            g.range = fm_mean_range(elements->magnitude(model + span.offset, span.tensor->size),
+                                    span.tensor->statistic);
+
+        g.found = elements->distance(update + span.offset, model + span.offset, span.count);
+        if (!admits_span(rejection, span, &g, update))
+            return false;
     }
     return true;
 }

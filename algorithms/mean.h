@@ -26,6 +26,9 @@ FM_CHECKED fm_status fm_mean_create(fm_mean **out, const fm_sharing *sharing,
 void fm_mean_destroy(fm_mean *mean);
 FM_DEFINE_CLEANUP(fm_mean, fm_mean_destroy)
 
+/* Where its tensors are pieces of larger ones: borrows the magnitudes of those, for its scales. */
+void fm_mean_agree(fm_mean *mean, const float *magnitudes);
+
 /*
  * Forgets what was added, and borrows `model` until the next start. No weight to come is over
  * `largest`, nor their sum over `total`.
@@ -34,6 +37,10 @@ void fm_mean_start(fm_mean *mean, const float *model, size_t largest, size_t tot
 
 /* Whether `update` can be added. If not, it fills in `rejection`. */
 bool fm_mean_admits(fm_mean *mean, fm_rejection *rejection, const float *update);
+
+/* The same, as a mean that started from `model` would find it. */
+bool fm_mean_would_admit(fm_rejection *rejection, const fm_sharing *sharing,
+                         const fm_kernels *kernels, const float *model, const float *update);
 
 /* Its parameters' change is first multiplied by `factor`, from 0 to 1; its statistics' is not. */
 void fm_mean_add(fm_mean *mean, const float *update, size_t weight, double factor);

@@ -75,6 +75,11 @@ fm_merge_bounds fm_merge_bounds_of(const fm_experiment *experiment, const fm_rou
     return bounds;
 }
 
+void fm_merge_agree(fm_merge *merge, const float *magnitudes)
+{
+    fm_mean_agree(merge->mean, magnitudes);
+}
+
 fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,
                          fm_error *error)
 {

@@ -12,6 +12,7 @@ typedef struct fm_merge fm_merge;
 FM_CHECKED fm_status fm_merge_create(fm_merge **out, fm_aggregator_context context,
                                      fm_error *error);
 void fm_merge_destroy(fm_merge *merge);
+FM_DEFINE_CLEANUP(fm_merge, fm_merge_destroy)
 
 size_t fm_merge_bytes(const fm_setup *setup);
 
@@ -28,6 +29,9 @@ fm_merge_bounds fm_merge_bounds_of(const fm_experiment *experiment, const fm_rou
 
 /* The factor that keeps the change of `meme` within the experiment's norm, if it has one. */
 double fm_merge_clipping(const fm_setup *setup, const float *meme, const float *global);
+
+/* As fm_mean_agree. */
+void fm_merge_agree(fm_merge *merge, const float *magnitudes);
 
 /* Forgets any memes so far. Borrows `global` and the round's members until the next start. */
 FM_CHECKED fm_status fm_merge_start(fm_merge *merge, const float *global, const fm_round *round,

@@ -4,6 +4,7 @@
 #include "algorithms/averaging.h"
 #include "algorithms/routes/gossip.h"
 #include "algorithms/routes/relay.h"
+#include "algorithms/routes/servers/settings.h"
 
 const fm_route fm_route_aggregator = {
     .kind = {.name = "aggregator", .help = "The aggregator merges the memes into a global model."},
@@ -11,10 +12,8 @@ const fm_route fm_route_aggregator = {
 };
 
 static const fm_kind *const kinds[] = {
-    &fm_route_aggregator.kind,
-    &fm_route_gossip.kind,
-    &fm_route_relay.kind,
-    NULL,
+    &fm_route_aggregator.kind, &fm_route_gossip.kind,  &fm_route_relay.kind,
+    &fm_route_servers.kind,    &fm_route_hogwild.kind, NULL,
 };
 
 const fm_family fm_route_family = {.noun = "route", .kinds = kinds};

@@ -19,6 +19,9 @@ typedef struct fm_route {
     /* Once it is: refuses what does not go with the route, and sets `shards` and `slots`. */
     fm_status (*settle)(fm_experiment *experiment, fm_error *error);
 
+    /* Once the model is built: refuses what does not fit it, and sets the setup's `route`. */
+    fm_status (*fit)(fm_setup *setup, fm_error *error);
+
     /* Adds lines about what is allowed, and likely a mistake. */
     fm_status (*warn)(fm_buffer *warnings, const fm_experiment *experiment, fm_error *error);
 } fm_route;

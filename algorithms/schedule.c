@@ -199,6 +199,12 @@ void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout
         plateau->on = has_holdout ? FM_WATCH_HOLDOUT : FM_WATCH_TEST;
 }
 
+bool fm_schedule_lacks_end(const fm_schedule *schedule)
+{
+    return schedule->decay.kind == &cosine.kind &&
+           ((const cosine_settings *)schedule->decay.settings)->rounds == 0;
+}
+
 fm_watch fm_schedule_watch(const fm_schedule *schedule)
 {
     return plateau_of(schedule) ? plateau_of(schedule)->on : FM_WATCH_NOTHING;

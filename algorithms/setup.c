@@ -1,6 +1,6 @@
 #include "algorithms/setup.h"
 
-#include "algorithms/algorithm.h"
+#include "algorithms/route.h"
 #include "models/model_file.h"
 
 #include <string.h>
@@ -47,7 +47,7 @@ static fm_status fit_global(fm_setup *setup, fm_error *error)
     if (fm_privacy_is_on(&experiment->privacy) && setup->sharing.statistics > 0)
         return FM_REFUSE(error, "privacy: noise would break the running statistics of batchnorm; "
                                 "use groupnorm, or the algorithm fedbn");
-    return FM_OK;
+    return fm_route_of(experiment)->fit ? fm_route_of(experiment)->fit(setup, error) : FM_OK;
 }
 
 fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_schema schema,

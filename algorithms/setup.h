@@ -22,6 +22,7 @@ typedef struct fm_setup {
     fm_blueprint global;
     fm_sharing sharing;   /* of that; empty without a meme */
     fm_blueprint *locals; /* one for each profile */
+    const void *route;    /* what that has worked out, if anything */
     fm_arena arena;
 } fm_setup;
 

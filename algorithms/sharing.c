@@ -29,7 +29,16 @@ static fm_status find_head(size_t *layer, const fm_network *network, size_t head
                      head, fm_text_amount(found, "layer").text);
 }
 
-static void add_tensor(fm_sharing *sharing, const fm_tensor *original)
+fm_status fm_sharing_open(fm_sharing *sharing, fm_arena *arena, size_t tensors, size_t values,
+                          fm_error *error)
+{
+    *sharing = (fm_sharing){0};
+    FM_TRY(FM_ARENA_NEW(sharing->tensors, tensors, arena, error));
+    FM_TRY(FM_ARENA_NEW(sharing->origins, tensors, arena, error));
+    return FM_ARENA_NEW(sharing->spans, tensors + values / FM_SPAN_FLOATS, arena, error);
+}
+
+void fm_sharing_add(fm_sharing *sharing, const fm_tensor *original)
 {
     fm_tensor *tensor = &sharing->tensors[sharing->tensor_count];
     *tensor = *original;
@@ -47,18 +56,15 @@ fm_status fm_sharing_make(fm_sharing *sharing, fm_arena *arena, const fm_network
                           const fm_plan *plan, fm_error *error)
 {
     const size_t count = network->tensor_count;
-    *sharing = (fm_sharing){0};
+    FM_TRY(fm_sharing_open(sharing, arena, count, network->size, error));
     FM_TRY(find_head(&sharing->head_layer, network, plan->head, error));
-    FM_TRY(FM_ARENA_NEW(sharing->tensors, count, arena, error));
-    FM_TRY(FM_ARENA_NEW(sharing->origins, count, arena, error));
-    FM_TRY(FM_ARENA_NEW(sharing->spans, count + network->size / FM_SPAN_FLOATS, arena, error));
 
     size_t of_that_kind = 0;
     for (const fm_tensor *tensor = network->tensors; tensor < network->tensors + count; tensor++) {
         if (plan->private_layer && strcmp(tensor->kind, plan->private_layer) == 0)
             of_that_kind++;
         else if (tensor->layer < sharing->head_layer)
-            add_tensor(sharing, tensor);
+            fm_sharing_add(sharing, tensor);
     }
 
     if (plan->private_layer && of_that_kind == 0)

@@ -39,6 +39,11 @@ FM_CHECKED fm_status fm_sharing_make(fm_sharing *sharing, fm_arena *arena,
                                      const fm_network *network, const fm_plan *plan,
                                      fm_error *error);
 
+/* For one of other tensors: makes room for them, and adds one, whose offset becomes its origin. */
+FM_CHECKED fm_status fm_sharing_open(fm_sharing *sharing, fm_arena *arena, size_t tensors,
+                                     size_t values, fm_error *error);
+void fm_sharing_add(fm_sharing *sharing, const fm_tensor *original);
+
 static inline size_t fm_sharing_bytes(const fm_sharing *sharing)
 {
     return sharing->size * sizeof(float);

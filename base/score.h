@@ -82,7 +82,8 @@ typedef struct fm_round_report {
     size_t participants; /* nodes whose training counted */
     size_t bytes_up;
     size_t bytes_down;
-    size_t bytes_peer; /* between parties, past the aggregator */
+    size_t bytes_peer;   /* between parties, past the aggregator */
+    size_t bytes_shards; /* of those, from shard to shard */
     double seconds;
     double virtual_seconds; /* NaN without a virtual clock */
     double epsilon;         /* spent by now; 0 without privacy */

@@ -157,7 +157,7 @@ void fm_pool_destroy(fm_pool *pool)
 
 size_t fm_pool_size(const fm_pool *pool)
 {
-    return pool->helper_count + 1;
+    return pool ? pool->helper_count + 1 : 1;
 }
 
 void fm_pool_run(fm_pool *pool, size_t count, fm_job *job, void *context)

@@ -47,6 +47,7 @@ FM_CHECKED fm_status fm_pool_create(fm_pool **out, size_t threads, fm_error *err
 void fm_pool_destroy(fm_pool *pool);
 FM_DEFINE_CLEANUP(fm_pool, fm_pool_destroy)
 
+/* 1 for NULL. */
 size_t fm_pool_size(const fm_pool *pool);
 
 /*

@@ -52,7 +52,9 @@ static void print_rate(FILE *stream, const fm_experiment *experiment)
     fm_buffer_print(&line, "%g, ", experiment->lr.base);
     if (experiment->lr.warmup.rounds > 0)
         fm_buffer_print(&line, "warming up for %s, then ",
-                        fm_text_amount(experiment->lr.warmup.rounds, "round").text);
+                        fm_text_amount(experiment->lr.warmup.rounds,
+                                       experiment->counts_steps ? "step" : "round")
+                            .text);
     fm_describe_part(&line, experiment->lr.decay);
     put(stream, "learning rate", &line);
 }

@@ -93,7 +93,10 @@ static fm_status step_once(worker *self, fm_message *update, const fm_message *t
                            fm_error *error)
 {
     const fm_host_options *options = &self->host->options;
-    if (fm_memo_recall(update, &options->journal->memos, task->key)) {
+
+    /* A shard's task can be done again, and must be: another try may have replaced its outcome. */
+    if (!fm_experiment_is_shard(options->setup->experiment, task->to) &&
+        fm_memo_recall(update, &options->journal->memos, task->key)) {
         fm_log_write(options->log, FM_INFO, "resent", NULL,
                      "round %zu: asked again, and answered as before", task->key.round);
         return FM_OK;

@@ -52,6 +52,7 @@ CREATE TABLE rounds (
     staleness       REAL,             -- under asynchrony: the mean of the updates that counted
     distance        REAL,             -- between the nodes' memes, or between replicas
     global_step     INTEGER,          -- with such a table: the batches of all nodes so far
+    bytes_shards    INTEGER NOT NULL DEFAULT 0, -- of bytes_peer, those from shard to shard
     PRIMARY KEY (run_id, round)
 ) WITHOUT ROWID;
 

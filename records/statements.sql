@@ -73,11 +73,12 @@ DELETE FROM state WHERE run_id = ?1 AND checkpoint > (SELECT checkpoint FROM run
 
 -- name: add_round
 INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down, virtual_seconds,
-                    epsilon, bytes_peer, staleness, distance, global_step)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), ?10, ?11, ?12, nullif(?13, 0))
+                    epsilon, bytes_peer, staleness, distance, global_step, bytes_shards)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), ?10, ?11, ?12, nullif(?13, 0), ?14)
 ON CONFLICT DO UPDATE
 SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_up + ?6,
-    bytes_down = bytes_down + ?7, bytes_peer = bytes_peer + ?10;
+    bytes_down = bytes_down + ?7, bytes_peer = bytes_peer + ?10,
+    bytes_shards = bytes_shards + ?14;
 
 -- name: spend
 UPDATE runs SET epsilon = max(coalesce(epsilon, 0), ?2) WHERE id = ?1;

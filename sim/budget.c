@@ -55,6 +55,14 @@ static size_t most_rows(const fm_sim_plan *plan)
     return most;
 }
 
+/* Adds `count` parties, of which each has these needs. */
+static void count_in(census *nodes, fm_needs needs, double count)
+{
+    nodes->busiest = fmax(nodes->busiest, (double)(needs.desk + needs.state));
+    nodes->largest = fmax(nodes->largest, (double)needs.state);
+    nodes->state += (double)(needs.state + needs.boxes) * count;
+}
+
 static census take_census(const fm_sim_plan *plan)
 {
     const fm_experiment *experiment = plan->run->experiment;
@@ -69,12 +77,12 @@ static census take_census(const fm_sim_plan *plan)
 
         const size_t count = profile > 0 ? fm_experiment_profile(experiment, profile)->nodes.count
                                          : experiment->nodes - experiment->overridden.count;
-        const fm_needs needs = half->needs(plan->run->setup, (fm_member){node, rows});
-        nodes.busiest = fmax(nodes.busiest, (double)(needs.desk + needs.state));
-        nodes.largest = fmax(nodes.largest, (double)needs.state);
-        nodes.state += (double)(needs.state + needs.letter * experiment->slots) * (double)count *
-                       chance_to_train(plan);
+        count_in(&nodes, half->needs(plan->run->setup, (fm_member){node, rows}),
+                 (double)count * chance_to_train(plan));
     }
+
+    for (size_t shard = experiment->nodes + 1; shard <= fm_experiment_parties(experiment); shard++)
+        count_in(&nodes, half->needs(plan->run->setup, (fm_member){.node = shard}), 1);
     return nodes;
 }
 
@@ -85,7 +93,7 @@ static double working_bytes(const fm_sim_plan *plan, census nodes)
     const size_t half =
         fm_halves_of(experiment)->aggregator->memory(plan->run->setup, plan->run->threads);
     const size_t tables = experiment->nodes_per_round * MEMBER_BYTES;
-    const size_t workers = fm_min(plan->run->threads, experiment->nodes);
+    const size_t workers = fm_min(plan->run->threads, fm_experiment_parties(experiment));
     return (double)(data + half + tables) + (double)workers * nodes.busiest;
 }
 

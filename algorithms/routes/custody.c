@@ -94,6 +94,7 @@ fm_needs fm_custody_needs(const fm_setup *setup, fm_member member)
 
     fm_needs needs = fm_averaging_node.needs(setup, member);
     needs.letter = meme;
+    needs.boxes = meme * setup->experiment->slots;
     needs.desk += meme + needs.letter;
     needs.state += is_counted ? 0 : meme;
     needs.update = fm_max(meme, HEAD_BYTES + FM_MOST_COMPLAINTS * FM_COMPLAINT_BYTES);

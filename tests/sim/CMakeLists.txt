@@ -8,6 +8,7 @@ fm_test(resume THREADED)
 fm_test(export)
 fm_test(rules)
 fm_test(budget)
+fm_test(servers THREADED)
 fm_test(stop THREADED)
 fm_test(world)
 

@@ -54,12 +54,21 @@ static bool is_present(const void *r, size_t node, double now)
     return !((const rig *)r)->away[node];
 }
 
+void rig_start_aggregator(rig *r)
+{
+    const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
+    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool,
+                                           r->is_deployed};
+    fm_aggregator_destroy(FM_MOVE(r->aggregator));
+    assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, &check_error));
+}
+
 void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
 {
     fm_error *error = &check_error;
     assert_ok(load_experiment(&r->experiment, settings));
     fm_experiment *experiment = r->experiment;
-    require(experiment->nodes <= RIG_MOST_NODES);
+    require(fm_experiment_parties(experiment) <= RIG_MOST_NODES);
     if (algorithm) {
         experiment->algorithm = (fm_part){.kind = &algorithm->kind};
         experiment->plan = (fm_plan){0};
@@ -73,10 +82,7 @@ void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm)
     assert_ok(fm_setup_create(&r->setup, experiment, fm_schema_of(r->data), kernels, error));
     assert_ok(fm_pool_create(&r->pool, 1, error));
 
-    const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
-    const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool,
-                                           r->is_deployed};
-    assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, error));
+    rig_start_aggregator(r);
     assert_ok(fm_halves_of(experiment)->node->create_desk(&r->desk, error));
 }
 
@@ -124,8 +130,10 @@ fm_status rig_step(fm_message *update, rig *r, const fm_message *task)
 {
     fm_node node = {
         r->setup,        task->to,         .test = &r->data->test, .state = &r->states[task->to],
-        .desk = r->desk, .stop = &r->stop, .pool = r->node_pool};
-    assert_ok(fm_partition_share(&node.share, &r->rows, r->partition, node.number, &check_error));
+        .desk = r->desk, .stop = &r->stop, .pool = r->node_pool,   .post = r->post};
+    if (!fm_experiment_is_shard(r->experiment, node.number))
+        assert_ok(
+            fm_partition_share(&node.share, &r->rows, r->partition, node.number, &check_error));
     return fm_node_step(update, &node, task, &check_error);
 }
 
@@ -169,7 +177,7 @@ const fm_round_report *rig_finish_round(rig *r)
 {
     const fm_round_report *report;
     while (!(report = rig_advance(r)))
-        require(rig_serve(r, (fm_node_range){1, r->experiment->nodes}) > 0);
+        require(rig_serve(r, (fm_node_range){1, fm_experiment_parties(r->experiment)}) > 0);
     return report;
 }
 

@@ -62,6 +62,7 @@ typedef struct rig {
     bool is_deployed;   /* before it is opened, too */
     bool away[RIG_MOST_NODES + 1];
     fm_pool *node_pool; /* borrowed */
+    fm_post post;
 } rig;
 
 void rig_open(rig *r, const char *settings);
@@ -69,6 +70,9 @@ void rig_open(rig *r, const char *settings);
 /* Puts an algorithm that is in no table in the experiment's place. */
 void rig_open_with(rig *r, const char *settings, const fm_algorithm *algorithm);
 void rig_cleanup(rig *r);
+
+/* A new one, in place of any other, from what `states[0]` holds. */
+void rig_start_aggregator(rig *r);
 
 /* The report, if that ended the round. */
 const fm_round_report *rig_advance(rig *r);
