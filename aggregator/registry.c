@@ -115,11 +115,11 @@ static fm_status check_return(const fm_enrolment *applicant, const fm_enrolment 
     return FM_OK;
 }
 
-/* `before` is who last had its number, or NULL. */
+/* `before` is who last had its name or its number, or NULL. */
 static fm_status check_state(const fm_enrolment *applicant, const fm_enrolment *before,
                              const fm_registry *registry, fm_error *error)
 {
-    if (!before || !before->is_shard || !registry->begun ||
+    if (!before || !before->is_shard || !applicant->is_shard || !registry->begun ||
         (fm_token_folder(before->token) == fm_token_folder(applicant->token) &&
          applicant->last_round >= before->last_round))
         return FM_OK;
@@ -144,6 +144,7 @@ fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *regis
                            fm_enrolment applicant, double now, fm_error *error)
 {
     const fm_enrolment *known = find_name(registry, applicant.name);
+    FM_TRY(check_state(&applicant, known, registry, error));
     FM_TRY(known ? check_return(&applicant, known, registry, error)
                  : number_newcomer(&applicant, registry, error));
 

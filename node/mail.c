@@ -94,25 +94,6 @@ fm_status fm_mail_listen(fm_mail *mail, const fm_node_daemon_options *options,
     return FM_OK;
 }
 
-/* A wildcard stands for the aggregator's host. A path is taken only from one on this host. */
-static fm_status read_url(fm_url_text *out, const char *text, const char *aggregator,
-                          fm_error *error)
-{
-    fm_url url;
-    fm_url hub;
-    FM_TRY(fm_url_parse(&url, text, error));
-    FM_TRY(fm_url_parse(&hub, aggregator, error));
-    if (url.scheme == FM_SCHEME_INPROC || (url.scheme == FM_SCHEME_IPC && fm_url_has_port(&hub)))
-        return FM_REFUSE(error, "%s is not dialled on the word of an aggregator behind a network",
-                         text);
-
-    const char *loopback = strchr(url.place, ':') ? "::1" : "127.0.0.1";
-    if (fm_url_is_wildcard(&url))
-        snprintf(url.place, sizeof url.place, "%s", fm_url_has_port(&hub) ? hub.place : loopback);
-    *out = fm_url_format(&url);
-    return FM_OK;
-}
-
 /* On a link of its own, as any thread may ask, and none does often. */
 static fm_status look_up(const void *context, fm_address *address, size_t party, fm_error *error)
 {
@@ -131,11 +112,10 @@ static fm_status look_up(const void *context, fm_address *address, size_t party,
                        *answer.fault.reason ? ": " : "", answer.fault.reason);
 
     FM_OWNED(json_t) *body = NULL;
-    fm_url_text url = {0};
+
     FM_TRY_IN(fm_json_parse(&body, answer.payload, error), error, "its address");
-    if (*fm_json_string(body, "url"))
-        FM_TRY(read_url(&url, fm_json_string(body, "url"), mail->aggregator.url, error));
-    return fm_address_set(address, fm_json_string(body, "name"), url.text, error);
+    return fm_address_take(address, fm_json_string(body, "name"), fm_json_string(body, "url"),
+                           mail->aggregator.url, error);
 }
 
 fm_status fm_mail_open(fm_mail *mail, const fm_messenger *messenger, const char *uuid,

@@ -4,6 +4,7 @@
 #include "base/thread.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct contact {
     fm_address address;
@@ -115,6 +116,12 @@ fm_status fm_contacts_find(fm_address *address, fm_contacts *contacts, size_t pa
     *address = c->address = found;
     c->is_found = *found.name || *found.url.text;
     return FM_OK;
+}
+
+bool fm_contacts_knows(fm_contacts *contacts, size_t party, const char *name)
+{
+    FM_LOCK(&contacts->mutex);
+    return *name && strcmp(contact_of(contacts, party)->address.name, name) == 0;
 }
 
 void fm_contacts_reach(fm_contacts *contacts, size_t party)

@@ -18,6 +18,9 @@ void fm_contacts_destroy(fm_contacts *contacts);
 FM_CHECKED fm_status fm_contacts_find(fm_address *address, fm_contacts *contacts, size_t party,
                                       fm_error *error);
 
+/* Whether the directory has already said that this is its name. A number keeps its name. */
+bool fm_contacts_knows(fm_contacts *contacts, size_t party, const char *name);
+
 /* Its office has answered, or has not. */
 void fm_contacts_reach(fm_contacts *contacts, size_t party);
 void fm_contacts_fail(fm_contacts *contacts, size_t party, const fm_error *cause);

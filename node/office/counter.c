@@ -10,6 +10,9 @@
 /* Seconds. After a fault of its own, such as a lack of memory. */
 static const double RECOVERY = 1;
 
+/* Each caller that is not known yet may hold up all others while the directory is asked. */
+static const double DOUBTS_A_SECOND = 10;
+
 typedef struct request {
     fm_caller caller;
     fm_message message;
@@ -43,6 +46,7 @@ struct fm_counter {
 
     /* The thread's own: */
     fm_refusals refusals;
+    fm_allowance doubts;
     fm_uploads uploads;
     fm_buffer handouts;
     fm_buffer piece;
@@ -211,8 +215,9 @@ static fm_status take_in(fm_message *reply, fm_counter *counter, const request *
 }
 
 /* With TLS, a caller is who its certificate says. Without, it is believed. */
-static fm_status check_caller(const fm_fittings *fittings, const request *r, fm_error *error)
+static fm_status check_caller(fm_counter *counter, const request *r, fm_error *error)
 {
+    const fm_fittings *fittings = counter->fittings;
     const char *name = r->caller.name;
     if (r->caller.revoked)
         return FM_REFUSE(error, "the certificate of %s has been revoked", name);
@@ -220,11 +225,14 @@ static fm_status check_caller(const fm_fittings *fittings, const request *r, fm_
         return FM_FAIL(error, "more requests a second than --max-rate allows");
     if (r->message.key.run != fittings->terms.run || !fm_fittings_has_party(fittings, r->party))
         return FM_REFUSE(error, "it is in another run, or has another experiment");
-    if (!fittings->premises.security.certs)
+    if (!fittings->premises.security.certs || fm_contacts_knows(fittings->contacts, r->party, name))
         return FM_OK;
 
     fm_address address;
     const fm_phrase title = fm_fittings_title(fittings, r->party);
+    const double burst = (double)fittings->premises.limits.most_connections;
+    if (!fm_allowance_take(&counter->doubts, DOUBTS_A_SECOND, burst, r->now))
+        return FM_FAIL(error, "too many callers are new here; %s must wait", title.text);
     if (fm_contacts_find(&address, fittings->contacts, r->party, error) != FM_OK) {
         fm_error_prefix(error, "cannot tell who %s is", title.text);
         return FM_FAILED;
@@ -247,7 +255,7 @@ static fm_status take(fm_message *reply, fm_counter *counter, request *r, fm_byt
 
     r->slip = fm_slip_of(&r->message);
     r->party = r->message.served.first;
-    FM_TRY(check_caller(fittings, r, error));
+    FM_TRY(check_caller(counter, r, error));
     if (r->slip.box.office != fittings->terms.party || !fm_fittings_has_box(fittings, r->slip.box))
         return FM_REFUSE(error, "this is the office of %s, which has no such box",
                          fm_fittings_title(fittings, fittings->terms.party).text);

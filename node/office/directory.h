@@ -15,6 +15,13 @@ typedef struct fm_address {
 FM_CHECKED fm_status fm_address_set(fm_address *address, const char *name, const char *url,
                                     fm_error *error);
 
+/*
+ * The same on the word of the aggregator at the URL `source`. A wildcard stands for its host, and a
+ * path is taken only from one that is at a path itself.
+ */
+FM_CHECKED fm_status fm_address_take(fm_address *address, const char *name, const char *url,
+                                     const char *source, fm_error *error);
+
 /* Thread-safe. One try, of a few seconds at most. */
 typedef struct fm_directory {
     fm_status (*look_up)(const void *context, fm_address *address, size_t party, fm_error *error);

@@ -238,6 +238,77 @@ TEST(first_weights_are_fetched_in_pieces_by_the_nodes_that_have_any)
     assert_memory_equal(last.payload.data, weights + 200, 288);
 }
 
+/* A run of two nodes and two shards, whatever its route. */
+static void open_with_shards(door *d)
+{
+    door_open(d, "nodes=2");
+    d->rig.experiment->shards = d->reception.registry.shards = 2;
+    d->rig.experiment->slots = 1;
+    door_settle(d);
+    assert_int_equal(door_join(d, "n1", 1, NULL).to, 1);
+}
+
+/* In `form`, ' stands for ". */
+static fm_message join_as(door *d, size_t party, const char *address, const char *form)
+{
+    FM_OWNED(json_t) *body = specimen_json(form);
+    FM_OWNED(fm_buffer) text = {0};
+    fm_json_print(&text, body);
+    snprintf(d->caller.address, sizeof d->caller.address, "%s", address);
+
+    fm_message join = door_request(d, FM_MESSAGE_JOIN, party);
+    join.payload = fm_buffer_bytes(&text);
+    return door_ask(d, join);
+}
+
+static void assert_address(door *d, size_t party, const char *name, const char *url)
+{
+    fm_message request = door_request(d, FM_MESSAGE_LOOK_UP, 1);
+    request.to = party;
+    FM_OWNED(json_t) *address = NULL;
+    assert_ok(fm_json_parse(&address, door_ask(d, request).payload, &check_error));
+    assert_string_equal(fm_json_string(address, "name"), name);
+    assert_string_equal(fm_json_string(address, "url"), url);
+}
+
+TEST(an_office_is_found_at_the_host_that_it_was_seen_at_until_it_leaves)
+{
+    FM_OWNED(door) d = {0};
+    open_with_shards(&d);
+    assert_answer(join_as(&d, 3, "", "{'name': 's', 'shard': {}}"), FM_MESSAGE_REFUSAL, "--listen");
+    assert_answer(join_as(&d, 3, "", "{'name': 's', 'shard': {}, 'url': 'tcp://a:0'}"),
+                  FM_MESSAGE_REFUSAL, "one port");
+    assert_address(&d, 3, "", "");
+
+    const char *form = "{'name': 's', 'shard': {}, 'url': 'tcp://0.0.0.0:81'}";
+    assert_int_equal(join_as(&d, 3, "192.0.2.7:40000", form).to, 3);
+    assert_address(&d, 3, "s", "tcp://192.0.2.7:81");
+    assert_int_equal(join_as(&d, 3, "127.0.0.1:40000", form).to, 3);
+    assert_address(&d, 3, "s", "tcp://0.0.0.0:81");
+
+    assert_answer(door_ask(&d, door_request(&d, FM_MESSAGE_LEAVE, 3)), FM_MESSAGE_END, "");
+    assert_address(&d, 3, "s", "");
+    assert_answer(door_ask(&d, door_request(&d, FM_MESSAGE_LOOK_UP, 2)), FM_MESSAGE_STALE, "");
+}
+
+TEST(a_shard_inside_a_node_has_its_certificate_and_stays_until_the_last_node_has_left)
+{
+    FM_OWNED(door) d = {0};
+    open_with_shards(&d);
+    const char *form = "{'name': 'n1', 'shard': {'lodger': 1}, 'url': 'tls+tcp://n1.example:81'}";
+    snprintf(d.caller.name, sizeof d.caller.name, "n2");
+    assert_answer(join_as(&d, 3, "", form), FM_MESSAGE_REFUSAL, "the certificate is n2's");
+    snprintf(d.caller.name, sizeof d.caller.name, "n1");
+    assert_int_equal(join_as(&d, 3, "", form).to, 3);
+    assert_address(&d, 3, "n1", "tls+tcp://n1.example:81");
+
+    d.reception.ended = true;
+    assert_answer(door_ask(&d, door_request(&d, FM_MESSAGE_HEARTBEAT, 3)), FM_MESSAGE_WAIT, "");
+    assert_answer(door_ask(&d, door_request(&d, FM_MESSAGE_POLL, 3)), FM_MESSAGE_NONE, "");
+    assert_answer(door_ask(&d, door_request(&d, FM_MESSAGE_LEAVE, 1)), FM_MESSAGE_END, "");
+    assert_answer(door_dispatch(&d), FM_MESSAGE_END, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -254,6 +325,8 @@ int main(void)
         rigged(what_cannot_be_committed_stops_the_aggregator_and_is_not_answered),
         rigged(a_node_hears_of_no_path_and_of_no_override_but_its_own),
         rigged(first_weights_are_fetched_in_pieces_by_the_nodes_that_have_any),
+        rigged(an_office_is_found_at_the_host_that_it_was_seen_at_until_it_leaves),
+        rigged(a_shard_inside_a_node_has_its_certificate_and_stays_until_the_last_node_has_left),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

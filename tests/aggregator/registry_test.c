@@ -127,6 +127,61 @@ TEST(an_absent_nodes_number_is_taken_over_on_request_but_not_under_tls)
     assert_int_equal(number_given(&registry, "bob", 2, 1), 1);
 }
 
+static fm_status join_shard(fm_registry *registry, const char *name, uint64_t token, size_t party,
+                            size_t round)
+{
+    fm_enrolment applicant = {party, .token = token, .last_round = round, .is_shard = true};
+    snprintf(applicant.name, sizeof applicant.name, "%s", name);
+    return fm_registry_join(&joined, &anew, registry, applicant, 0, &check_error);
+}
+
+TEST(shards_are_numbered_after_the_nodes_and_never_count_as_nodes)
+{
+    FM_OWNED(fm_registry) registry = {2, .lease = 60, .shards = 3};
+    assert_ok(join_shard(&registry, "s2", 1, 4, 0));
+    joined->ready = true;
+    assert_ok(join_shard(&registry, "s1", 2, 0, 0));
+    assert_int_equal(joined->node, 3);
+    assert_int_equal(number_given(&registry, "ann", 3, 0), 1);
+
+    assert_refused(join(&registry, "bob", 4, 5), "there is no node 5; this run's are 1 to 2");
+    assert_refused(join_shard(&registry, "s", 4, 6, 0),
+                   "there is no shard 4; this run's are 1 to 3");
+    assert_refused(join_shard(&registry, "s", 4, 4, 0),
+                   "number 2 is the identity of another shard");
+    assert_refused(join_shard(&registry, "s2", 1, 5, 0),
+                   "is shard 2 in this run, and cannot be shard 3");
+    assert_refused(join_shard(&registry, "ann", 3, 0, 0),
+                   "is node 1 in this run, and cannot be a shard");
+
+    const fm_census census = fm_registry_census(&registry);
+    assert_int_equal(census.present, 1);
+    assert_int_equal(census.ready, 0);
+    assert_int_equal(census.shards_present, 2);
+
+    FM_OWNED(fm_buffer) names = {0};
+    fm_registry_name_missing(&names, &registry);
+    assert_string_equal(fm_buffer_text(&names), "shards 1, 3");
+}
+
+TEST(a_shard_that_has_lost_its_state_in_mid_run_is_refused)
+{
+    FM_OWNED(fm_registry) registry = {1, .lease = 60, .shards = 1};
+    assert_ok(join_shard(&registry, "s", 1, 0, 0));
+    fm_registry_mark(joined, FM_LEFT);
+    assert_ok(join_shard(&registry, "s", 2, 0, 0));
+    registry.begun = true;
+    joined->last_round = 7;
+
+    const char *reason = "lacks what shard 1 held in round 7";
+    assert_refused(join_shard(&registry, "s", 3, 0, 0), reason);
+    assert_refused(join_shard(&registry, "s", 2, 0, 6), reason);
+    fm_registry_expire(&registry, 61);
+    assert_refused(join_shard(&registry, "other", 3, 2, 0), reason);
+    assert_refused(join_shard(&registry, "other", 3, 0, 0), "with its own state folder");
+    assert_ok(join_shard(&registry, "s", 2, 0, 8));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -137,6 +192,8 @@ int main(void)
         cmocka_unit_test(after_a_restart_each_node_has_one_lease_in_which_to_be_heard),
         cmocka_unit_test(a_leavers_number_is_free_again_only_before_the_first_round),
         cmocka_unit_test(an_absent_nodes_number_is_taken_over_on_request_but_not_under_tls),
+        cmocka_unit_test(shards_are_numbered_after_the_nodes_and_never_count_as_nodes),
+        cmocka_unit_test(a_shard_that_has_lost_its_state_in_mid_run_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -537,6 +537,18 @@ TEST(a_list_is_a_directory_of_addresses_that_can_be_dialled)
 
 #define in_town(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
+TEST(an_aggregators_word_names_its_own_host_by_a_wildcard_and_no_path_from_afar)
+{
+    fm_address a;
+    const char *far = "tls+tcp://hub.example:7700";
+    assert_ok(fm_address_take(&a, "", "tls+tcp://0.0.0.0:81", far, &check_error));
+    assert_string_equal(a.url.text, "tls+tcp://hub.example:81");
+    assert_ok(fm_address_take(&a, "", "tcp://[::]:81", "ipc://hub", &check_error));
+    assert_string_equal(a.url.text, "tcp://[::1]:81");
+    assert_ok(fm_address_take(&a, "", "ipc://peer", "ipc://hub", &check_error));
+    assert_refused(fm_address_take(&a, "", "ipc://peer", far, &check_error), "is not dialled");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -556,6 +568,7 @@ int main(void)
         in_town(an_office_does_not_pass_for_an_aggregator),
         in_town(a_box_drops_a_letter_that_was_overtaken_and_reports_damage),
         in_town(a_list_is_a_directory_of_addresses_that_can_be_dialled),
+        in_town(an_aggregators_word_names_its_own_host_by_a_wildcard_and_no_path_from_afar),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
