@@ -304,7 +304,9 @@ TEST(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good)
 {
     FM_OWNED(rig) r = {0};
     open_rig(&r, "nodes=1 algorithm=fedavg lr.base=0 server_optimizer.lr=1000");
-    *(float *)fm_state_edit(&r.states[0], FM_STATE_MODEL)->data = 1e36F;
+    fm_buffer *model = fm_state_edit(&r.states[0], FM_STATE_MODEL);
+    for (size_t i = 0; i < model->size / sizeof(float); i++)
+        ((float *)model->data)[i] = 1e36F;
     assert_null(rig_advance(&r));
     answer(&r, 1, 2e36F);
 
