@@ -176,7 +176,7 @@ fm_status fm_simulation_export(fm_simulation *simulation, size_t node, bool best
     FM_IN_C_LOCALE();
     fm_db *db = simulation->run->db;
     FM_OWNED(fm_export) model = {0};
-    FM_TRY(
-        fm_export_open(&model, db, (fm_export_request){simulation->result.run, node, best}, error));
+    FM_TRY(fm_export_open(&model, db,
+                          (fm_export_request){simulation->result.run, node, .best = best}, error));
     return fm_export_write(&model, db, path, error);
 }
