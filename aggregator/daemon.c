@@ -291,6 +291,14 @@ static fm_status serve(double *seconds, fm_aggregator_daemon *d, fm_error *error
     return fm_server_finish(&d->server, error);
 }
 
+/* Nodes that wait for a shard are late through no fault of their own. */
+static void blame_shards(const fm_aggregator_daemon *d, fm_error *error)
+{
+    const fm_registry *registry = &d->reception.registry;
+    if (d->server.board.aggregator && census_of(d).shards_ready < registry->shards)
+        fm_error_prefix(error, "without %s", fm_registry_missing_shards(registry).text);
+}
+
 /* Only where it may help: bad input and training that diverges need another command. */
 static void advise_restart(const fm_aggregator_daemon *d, fm_status status, fm_error *error)
 {
@@ -325,6 +333,8 @@ fm_status fm_aggregator_daemon_run(double *seconds, fm_aggregator_daemon *d, fm_
     if (status != FM_OK) {
         fm_error unsaved;
         (void)save(d, &unsaved);
+        if (status == FM_FAILED)
+            blame_shards(d, error);
         fm_recorder_abandon(d->run.recorder, status, error);
         advise_restart(d, status, error);
     }

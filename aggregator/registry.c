@@ -216,17 +216,19 @@ fm_census fm_registry_census(const fm_registry *registry)
     return census;
 }
 
-void fm_registry_name_missing(fm_buffer *names, const fm_registry *registry)
+fm_phrase fm_registry_missing_shards(const fm_registry *registry)
 {
+    FM_OWNED(fm_buffer) names = {0};
     const size_t most_named = 8;
     const size_t missing = registry->shards - fm_registry_census(registry).shards_ready;
-    fm_buffer_print(names, "shard%s", missing == 1 ? "" : "s");
+    fm_buffer_print(&names, "shard%s", missing == 1 ? "" : "s");
 
     for (size_t shard = 1, named = 0; shard <= registry->shards && named < most_named; shard++)
         if (!is_ready(fm_registry_find(registry, registry->nodes + shard)))
-            fm_buffer_print(names, "%s %zu", named++ > 0 ? "," : "", shard);
+            fm_buffer_print(&names, "%s %zu", named++ > 0 ? "," : "", shard);
     if (missing > most_named)
-        fm_buffer_print(names, " and %zu more", missing - most_named);
+        fm_buffer_print(&names, " and %zu more", missing - most_named);
+    return fm_phrase_of("%s", fm_buffer_text(&names));
 }
 
 static size_t rows_of(const void *registry, size_t node)

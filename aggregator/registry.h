@@ -71,8 +71,8 @@ typedef struct fm_census {
 
 fm_census fm_registry_census(const fm_registry *registry);
 
-/* Appends "shard 2", or "shards 2, 3, 5": the first few of those that are not ready. */
-void fm_registry_name_missing(fm_buffer *names, const fm_registry *registry);
+/* "shard 2", or "shards 2, 3, 5": the first few of those that are not ready. */
+fm_phrase fm_registry_missing_shards(const fm_registry *registry);
 
 /* Borrows the registry. */
 fm_roster fm_registry_roster(const fm_registry *registry);

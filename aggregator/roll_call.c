@@ -11,20 +11,13 @@ static void tell_news(const fm_registry *registry, fm_roll_call call, fm_census 
                      fm_text_amount(registry->shards, "shard").text);
 }
 
-static fm_phrase missing_shards(const fm_registry *registry)
-{
-    FM_OWNED(fm_buffer) names = {0};
-    fm_registry_name_missing(&names, registry);
-    return fm_phrase_of("%s", fm_buffer_text(&names));
-}
-
 static fm_status give_up(const fm_registry *registry, fm_roll_call call, fm_census census,
                          fm_error *error)
 {
     const fm_phrase waited = fm_text_seconds(call.patience);
     if (census.shards_ready < registry->shards)
         return FM_FAIL(error, "after %s, the run still lacks %s; use `fedmeme shard`, or --shards",
-                       waited.text, missing_shards(registry).text);
+                       waited.text, fm_registry_missing_shards(registry).text);
     return FM_FAIL(error, "after %s, %zu of %s have joined; start the others, or use --min-nodes",
                    waited.text, census.ready, fm_text_amount(call.nodes, "node").text);
 }
@@ -49,7 +42,7 @@ fm_status fm_roll_call_await(fm_server *server, fm_roll_call call, fm_error *err
 
         if (has_nodes && named != census.shards_ready) {
             fm_log_write(registry->log, FM_INFO, "waiting", NULL, "for %s",
-                         missing_shards(registry).text);
+                         fm_registry_missing_shards(registry).text);
             named = census.shards_ready;
         }
 

@@ -218,9 +218,7 @@ json_t *fm_experiment_write(const fm_experiment *experiment)
 
 fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party)
 {
-    return fm_experiment_is_shard(experiment, party)
-               ? fm_phrase_of("shard %zu", party - experiment->nodes)
-               : fm_phrase_of("node %zu", party);
+    return fm_party_title(party, experiment->nodes);
 }
 
 double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds)

@@ -96,7 +96,7 @@ static fm_status move_in(lodger *self, fm_annex *annex, const fm_node_daemon_opt
                          fm_error *error)
 {
     const size_t number = (size_t)(self - annex->lodgers) + 1;
-    *self = (lodger){annex, *common, .title = fm_phrase_of("shard-%zu", number)};
+    *self = (lodger){annex, *common, .title = fm_phrase_of("inner-%zu", number)};
 
     FM_TRY(url_of(&self->listen, common->listen, number, error));
     fm_buffer_print(&self->state, "%s/%s", common->state, self->title.text);

@@ -14,7 +14,7 @@ typedef struct fm_annex fm_annex;
 FM_CHECKED fm_status fm_annex_check(const fm_node_daemon_options *common, fm_error *error);
 
 /*
- * Starts `count` shards, which may be none. Shard K has the folder shard-K in that of `common`, and
+ * Starts `count` shards, which may be none. The Kth has the folder inner-K in that of `common`, and
  * if it listens at a path, ".K" after that. What `common` points to is borrowed.
  */
 FM_CHECKED fm_status fm_annex_create(fm_annex **out, const fm_node_daemon_options *common,

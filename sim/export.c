@@ -24,6 +24,9 @@ static fm_status find_self(fm_export_request *request, fm_db *db, const fm_exper
     FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, request->run}, error));
     const size_t self = enrolments.size > 0 ? ((const fm_enrolment *)enrolments.data)->node : 1;
 
+    if (fm_experiment_is_shard(experiment, self))
+        return FM_REFUSE(error,
+                         "a shard has only a slice; export the model where the aggregator runs");
     if (!nodes_have_models(experiment))
         return FM_REFUSE(error,
                          "under %s a node has no model of its own; export the global one where the "

@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* All in seconds. A quick try takes a tenth of the patience, within these two. */
-static const double QUICKEST_TRY = 0.25;
+static const double QUICKEST_TRY = 0.5;
 static const double SLOWEST_TRY = 2;
 static const double LOOK_EVERY = 0.05; /* at the task's stop */
 

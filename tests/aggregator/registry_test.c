@@ -159,9 +159,7 @@ TEST(shards_are_numbered_after_the_nodes_and_never_count_as_nodes)
     assert_int_equal(census.ready, 0);
     assert_int_equal(census.shards_present, 2);
 
-    FM_OWNED(fm_buffer) names = {0};
-    fm_registry_name_missing(&names, &registry);
-    assert_string_equal(fm_buffer_text(&names), "shards 1, 3");
+    assert_string_equal(fm_registry_missing_shards(&registry).text, "shards 1, 3");
 }
 
 TEST(a_shard_that_has_lost_its_state_in_mid_run_is_refused)

@@ -6,3 +6,4 @@ foreach(name absence asynchrony combinations crash drops identity likeness own_d
   fm_test(${name} USES fm_test_fleet)
 endforeach()
 fm_test(operations THREADED USES fm_test_fleet)
+fm_test(parties THREADED USES fm_test_fleet)
