@@ -45,6 +45,28 @@ TEST(results_go_to_standard_output_and_progress_to_standard_error)
     assert_null(strpbrk(errors_of(p), "\r\033"));
 }
 
+TEST(traffic_between_parties_distance_and_staleness_are_told_by_round_and_in_total)
+{
+    const program *p = fedmeme(0, "sim small.json --set route=gossip");
+    const double distance = query_number("SELECT distance FROM rounds WHERE round = 3");
+    const double traffic =
+        query_number("SELECT bytes_up + bytes_down + bytes_peer FROM rounds WHERE round = 3");
+    const double between = query_number("SELECT sum(bytes_peer) FROM rounds");
+    assert_contains(errors_of(p), fm_phrase_of("distance %.3g  traffic %s\n", distance,
+                                               fm_text_bytes((size_t)traffic).text)
+                                      .text);
+    assert_contains(output_of(p),
+                    fm_phrase_of("%s between parties", fm_text_bytes((size_t)between).text).text);
+
+    /* Of four equal nodes, two count in the first round, and all later updates are one round old.
+     */
+    p = fedmeme(0, "sim small.json --set asynchrony={'kind':'fedbuff','buffer':2} --json");
+    FM_OWNED(json_t) *result = json_of(p);
+    assert_contains(errors_of(p), "  staleness 1 ");
+    assert_near(fm_json_real(result, "staleness"), 2.0 / 3, 1e-12);
+    assert_true(json_is_null(json_object_get(result, "bytes_peer")));
+}
+
 TEST(a_terminal_gets_a_bar_with_an_eta)
 {
     FM_OWNED(program) p = {.on_terminal = true};
@@ -126,6 +148,7 @@ int main(void)
         rigged(the_json_line_agrees_with_the_records),
         rigged(what_does_not_apply_is_null),
         rigged(results_go_to_standard_output_and_progress_to_standard_error),
+        rigged(traffic_between_parties_distance_and_staleness_are_told_by_round_and_in_total),
         rigged(a_terminal_gets_a_bar_with_an_eta),
         rigged(a_run_that_diverges_fails_and_says_what_to_do),
         rigged(runs_that_start_together_share_a_new_database),
