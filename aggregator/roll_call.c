@@ -26,10 +26,11 @@ fm_status fm_roll_call_await(fm_server *server, fm_roll_call call, fm_error *err
 {
     fm_registry *registry = &server->board.reception->registry;
     const fm_phrase shards =
-        fm_phrase_of(" and %s", fm_text_amount(registry->shards, "shard").text);
-    fm_log_write(registry->log, FM_INFO, "waiting", NULL, "for %s%s, for up to %s",
-                 fm_text_amount(call.nodes, "node").text, registry->shards > 0 ? shards.text : "",
-                 fm_text_seconds(call.under_way ? registry->lease : call.patience).text);
+        fm_phrase_of(", and for %s", fm_text_amount(registry->shards, "shard").text);
+    fm_log_write(registry->log, FM_INFO, "waiting", NULL, "for %s, for up to %s%s",
+                 fm_text_amount(call.nodes, "node").text,
+                 fm_text_seconds(call.under_way ? registry->lease : call.patience).text,
+                 registry->shards > 0 ? shards.text : "");
 
     size_t named = SIZE_MAX; /* how many shards were ready when the others were last named */
     for (fm_census census = {0};;) {

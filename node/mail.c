@@ -127,6 +127,7 @@ fm_status fm_mail_open(fm_mail *mail, const fm_messenger *messenger, const char 
     mail->badge = messenger->courier.badge;
     mail->aggregator = messenger->options;
     mail->aggregator.timeout = LOOK_UP_TIMEOUT;
+    mail->aggregator.stop = NULL; /* only a task that is called off may end as stopped */
     mail->aggregator.largest_message = 2 * (size_t)FM_LARGEST_HEAD;
 
     /* Not the offer's fingerprint, which changes when the run is extended. */

@@ -109,7 +109,7 @@ fm_status fm_contacts_find(fm_address *address, fm_contacts *contacts, size_t pa
     const fm_directory *directory = &contacts->directory;
     const fm_status status = directory->look_up(directory->context, &found, party, error);
     if (status != FM_OK)
-        return *address->url.text && status != FM_STOPPED ? FM_OK : status;
+        return *address->url.text ? FM_OK : status;
 
     FM_LOCK(&contacts->mutex);
     contact *c = contact_of(contacts, party);
