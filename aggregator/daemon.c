@@ -80,16 +80,16 @@ static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
 {
     const fm_aggregator_daemon_options *options = &d->options;
     const char *inner = FM_INNER_URL;
-    fm_buffer_append(&d->urls, options->listen.items, options->listen.count * sizeof inner);
+    fm_buffer_append(&d->urls, options->listen.items, options->listen.count * sizeof(const char *));
     if (options->own_shards > 0)
-        fm_buffer_append(&d->urls, (const void *)&inner, sizeof inner);
+        fm_buffer_append(&d->urls, (const void *)&inner, sizeof(const char *));
     FM_TRY(fm_buffer_check(&d->urls, error));
 
     /* Two that stay, one for a farewell, and with the post, one to look others up. */
     const fm_experiment *experiment = d->run.experiment;
     const size_t enough = (experiment->slots > 0 ? 4 : 3) * fm_experiment_parties(experiment) + 16;
     const fm_port_options port = {
-        .urls = {d->urls.size / sizeof inner, d->urls.data},
+        .urls = {d->urls.size / sizeof(const char *), d->urls.data},
         .security = options->security,
         .largest_message = FM_LARGEST_HEAD + FM_PIECE_BYTES,
         .most_connections = options->most_connections ? options->most_connections : enough,
