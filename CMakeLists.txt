@@ -6,6 +6,7 @@ project(fedmeme VERSION ${version} LANGUAGES C)
 
 option(FEDMEME_TESTS "Build the tests" OFF)
 option(FEDMEME_WERROR "Make warnings errors" OFF)
+option(FEDMEME_MPI "Build the module for mpirun, if there is an MPI" ON)
 set(FEDMEME_SANITIZE "" CACHE STRING "The value for -fsanitize")
 set(FEDMEME_NNG_ROOT "${PROJECT_SOURCE_DIR}/build/nng" CACHE PATH
     "A prefix whose nng is preferred to the system's")
@@ -19,6 +20,11 @@ set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# From the installed program to the folder of its own libraries.
+include(GNUInstallDirs)
+file(RELATIVE_PATH bin_to_private
+  "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/fedmeme")
 
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)

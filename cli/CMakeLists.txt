@@ -1,6 +1,6 @@
 add_executable(fedmeme
   command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
-  saved.c signals.c summary.c
+  ranks.c saved.c signals.c summary.c
   comparison.c
   describe.c
   differences.c
@@ -38,3 +38,6 @@ target_link_libraries(fedmeme PRIVATE fm_sim)
 # A plugin finds what include/fedmeme/ declares in the program that loads it.
 set_target_properties(fedmeme PROPERTIES
   ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+if(TARGET fedmeme-mpi)
+  add_dependencies(fedmeme fedmeme-mpi)
+endif()

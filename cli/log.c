@@ -78,7 +78,9 @@ void fm_log_last_words(fm_status status, const char *message)
         return;
     }
 
-    fprintf(stderr, "fedmeme: ");
-    fm_print_plain(stderr, message);
-    fprintf(stderr, "\n");
+    /* In one write, as a launcher may gather it from many processes. */
+    fm_error plain;
+    fm_error_set(&plain, "%s", message);
+    fm_print_make_plain(plain.message);
+    fprintf(stderr, "fedmeme: %s\n", plain.message);
 }

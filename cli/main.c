@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/fetching.h"
 #include "cli/log.h"
+#include "cli/ranks.h"
 #include "cli/signals.h"
 
 #include <fedmeme/algorithm.h>
@@ -101,12 +102,23 @@ static fm_status dispatch(char *const *words, size_t count, fm_error *error)
     FM_OWNED(fm_arguments) arguments = {.help = help_first};
     FM_TRY(find_command(
         &command, grouped ? fm_phrase_of("%s %s", words[0], words[1]).text : words[0], error));
+    FM_TRY(fm_ranks_join(command, error));
     FM_TRY(fm_arguments_parse(&arguments, command, words + name_words, count - name_words, error));
     if (!arguments.help)
         return run(command, &arguments, error);
 
     fm_command_print_help(command);
     return FM_OK;
+}
+
+/* Yields the exit status. */
+static int tell_end(fm_status status, const fm_error *error)
+{
+    if (status == FM_OK)
+        return 0;
+
+    fm_log_last_words(status, error->message);
+    return status == FM_STOPPED ? 128 + fm_signals_caught() : status == FM_INVALID ? 2 : 1;
 }
 
 int main(int argc, char **argv)
@@ -119,9 +131,8 @@ int main(int argc, char **argv)
     fm_status status = dispatch(argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &error);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == FM_OK && errno != EPIPE)
         status = FM_FAIL(&error, "cannot write the output: %s", strerror(errno));
-    if (status == FM_OK)
-        return 0;
 
-    fm_log_last_words(status, error.message);
-    return status == FM_STOPPED ? 128 + fm_signals_caught() : status == FM_INVALID ? 2 : 1;
+    const int code = tell_end(fm_ranks_pass_on(status, &error), &error);
+    status = fm_ranks_leave(&error);
+    return code != 0 ? code : tell_end(status, &error);
 }

@@ -8,8 +8,7 @@
 /* `timeout` and some shells deliver one signal twice: to the process, and to its group. */
 static const long ECHO_MS = 200;
 
-static atomic_int request;
-static atomic_int first_signal;
+static fm_alarm caught;
 static atomic_long first_ms;
 
 static void on_signal(int number)
@@ -18,10 +17,10 @@ static void on_signal(int number)
 
     long never = 0;
     if (atomic_compare_exchange_strong(&first_ms, &never, now)) {
-        first_signal = number;
-        request = FM_STOP_SOON;
+        caught.signal = number == SIGUSR1 ? SIGTERM : number;
+        caught.request = FM_STOP_SOON;
     } else if (now - first_ms > ECHO_MS) {
-        request = FM_STOP_NOW;
+        caught.request = FM_STOP_NOW;
     }
 }
 
@@ -31,17 +30,25 @@ const atomic_int *fm_signals_catch(void)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
 
+    /* mpirun passes this one on, where it follows the other two with SIGKILL within seconds. */
+    sigaction(SIGUSR1, &action, NULL);
+
     /* A run must not die because whoever read its progress has gone. */
     signal(SIGPIPE, SIG_IGN);
-    return &request;
+    return &caught.request;
 }
 
 const atomic_int *fm_signals_request(void)
 {
-    return &request;
+    return &caught.request;
 }
 
 int fm_signals_caught(void)
 {
-    return first_signal;
+    return caught.signal;
+}
+
+fm_alarm *fm_signals_alarm(void)
+{
+    return &caught;
 }

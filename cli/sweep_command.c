@@ -49,7 +49,7 @@ static fm_sim_options options_of(const fm_arguments *arguments)
 {
     return (fm_sim_options){{.db = arguments->db, .threads = arguments->threads},
                             arguments->memory,
-                            arguments->checkpoint_every};
+                            .checkpoint_interval = arguments->checkpoint_every};
 }
 
 static fm_status check_settings(sweep *s, point *p, fm_error *error)

@@ -16,6 +16,10 @@ pkg_check_modules(LIBARCHIVE REQUIRED libarchive>=3.3)
 # Only for its header: the library is loaded at run time, by the kernel set that uses it.
 pkg_check_modules(OPENBLAS REQUIRED openblas)
 
+if(FEDMEME_MPI)
+  find_package(MPI 3.0 COMPONENTS C)
+endif()
+
 # Not by its CMake package, which wants mbedTLS's to be there too.
 find_path(NNG_INCLUDE_DIR nng/nng.h HINTS "${FEDMEME_NNG_ROOT}/include" REQUIRED)
 find_library(NNG_LIBRARY nng HINTS "${FEDMEME_NNG_ROOT}/lib" REQUIRED)

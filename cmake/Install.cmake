@@ -1,7 +1,8 @@
 # What `cmake --install` installs. Its parts find each other by relative paths, so it can be moved.
-include(GNUInstallDirs)
-
 install(TARGETS fedmeme libfedmeme)
+if(TARGET fedmeme-mpi)
+  install(TARGETS fedmeme-mpi DESTINATION "${CMAKE_INSTALL_LIBDIR}/fedmeme")
+endif()
 install(DIRECTORY include/fedmeme TYPE INCLUDE)
 
 set(pkgconfig "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig")
@@ -17,8 +18,7 @@ if(FEDMEME_NNG_ROOT AND nng_is_private)
   file(GLOB carried "${nng_folder}/libnng.so.*" "${nng_folder}/libmbed*.so.*")
   install(FILES ${carried} DESTINATION "${CMAKE_INSTALL_LIBDIR}/fedmeme")
 
-  file(RELATIVE_PATH bin_to_lib "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-  set_target_properties(fedmeme PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}/fedmeme")
+  set_target_properties(fedmeme PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_private}")
   set_target_properties(libfedmeme PROPERTIES INSTALL_RPATH "$ORIGIN/fedmeme")
 else()
   set_target_properties(fedmeme libfedmeme PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

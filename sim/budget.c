@@ -86,15 +86,17 @@ static census take_census(const fm_sim_plan *plan)
     return nodes;
 }
 
+static size_t aggregator_bytes(const fm_run *run)
+{
+    return fm_halves_of(run->experiment)->aggregator->memory(run->setup, run->threads) +
+           run->experiment->nodes_per_round * MEMBER_BYTES;
+}
+
 static double working_bytes(const fm_sim_plan *plan, census nodes)
 {
-    const fm_experiment *experiment = plan->run->experiment;
     const size_t data = data_bytes(&plan->run->data->train) + data_bytes(&plan->run->data->test);
-    const size_t half =
-        fm_halves_of(experiment)->aggregator->memory(plan->run->setup, plan->run->threads);
-    const size_t tables = experiment->nodes_per_round * MEMBER_BYTES;
-    const size_t workers = fm_min(plan->run->threads, fm_experiment_parties(experiment));
-    return (double)(data + half + tables) + (double)workers * nodes.busiest;
+    const size_t workers = fm_min(plan->run->threads, fm_experiment_parties(plan->run->experiment));
+    return (double)(data + aggregator_bytes(plan->run)) + (double)workers * nodes.busiest;
 }
 
 fm_budget fm_budget_of(const fm_sim_plan *plan)
@@ -111,6 +113,7 @@ fm_budget fm_budget_of(const fm_sim_plan *plan)
 
     return (fm_budget){
         .working = saturate(working_bytes(plan, nodes)),
+        .aggregator = saturate((double)aggregator_bytes(plan->run)),
         .state = saturate(nodes.state),
         .disk_least = saturate(checkpoint + fmin(checkpoint, log) + records),
         .disk_most = saturate(checkpoint * (experiment->eval.node_best ? 4 : 2) + log + records),

@@ -7,7 +7,8 @@
 /* All in bytes. */
 typedef struct fm_budget {
     size_t working; /* memory whatever the paging: data, the aggregator, and each thread's desk */
-    size_t state;   /* the private state of the nodes that can be expected to train */
+    size_t aggregator; /* its part of that */
+    size_t state;      /* the private state of the nodes that can be expected to train */
     size_t disk_least; /* one checkpoint, the log that it passes through, and the metrics */
     size_t disk_most;  /* with best models, and the next checkpoint beside the last */
 } fm_budget;

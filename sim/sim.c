@@ -8,6 +8,11 @@
 #include "records/queries.h"
 #include "sim/budget.h"
 #include "sim/census.h"
+#include "sim/ranks/berth.h"
+#include "sim/ranks/briefing.h"
+#include "sim/ranks/chief.h"
+#include "sim/ranks/depot.h"
+#include "sim/ranks/deputy.h"
 #include "sim/world.h"
 
 /* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
@@ -31,19 +36,31 @@ static fm_status open_world(fm_sim *sim, fm_error *error)
                         : FM_OK;
 }
 
-static fm_status make_plan(fm_sim *sim, size_t memory, fm_error *error)
+/* A run without a database, as on ranks other than 0, is never short of disk. */
+static fm_status find_room(fm_room *room, const fm_run *run, fm_error *error)
 {
-    fm_run *run = &sim->run;
-    sim->plan = (fm_sim_plan){run, sim->partition, memory};
+    *room = (fm_room){fm_memory_limit(), SIZE_MAX};
+    if (!run->request.db)
+        return FM_OK;
 
     FM_OWNED(fm_buffer) folder = {0};
     FM_TRY(fm_file_folder(&folder, run->request.db, error));
     size_t spare = 0;
     if (run->db)
         FM_TRY(fm_query_spare_bytes(&spare, run->db, error));
+    room->disk = fm_min(fm_file_room(folder.data), PTRDIFF_MAX) + spare;
+    return FM_OK;
+}
 
-    const fm_room room = {fm_memory_limit(),
-                          fm_min(fm_file_room(folder.data), PTRDIFF_MAX) + spare};
+static fm_status make_plan(fm_sim *sim, const fm_sim_options *options, fm_error *error)
+{
+    fm_run *run = &sim->run;
+    sim->plan = (fm_sim_plan){run, sim->partition, options->memory, .cluster = options->cluster};
+
+    fm_room room;
+    FM_TRY(find_room(&room, run, error));
+    if (options->cluster)
+        return fm_berth_fit(&sim->plan, &run->warnings, room, error);
     return fm_budget_fit(&sim->plan.memory, &run->warnings, fm_budget_of(&sim->plan), room, error);
 }
 
@@ -55,6 +72,8 @@ fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *
 
     fm_run *run = &sim->run;
     *run = (fm_run){options->run, .mode = FM_SIMULATED};
+    if (options->cluster && run->request.threads == 0)
+        run->request.threads = fm_berth_threads(options->cluster);
     FM_TRY(fm_run_load(run, error));
     FM_TRY(fm_partition_create(&sim->partition, run->data, &run->experiment->data,
                                run->experiment->nodes, run->experiment->seed, error));
@@ -64,7 +83,7 @@ fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *
         FM_TRY(fm_partition_pool(sim->partition, error));
     FM_TRY(fm_run_set_up(run, error));
     FM_TRY(open_world(sim, error));
-    FM_TRY(make_plan(sim, options->memory, error));
+    FM_TRY(make_plan(sim, options, error));
 
     *out = FM_MOVE(sim);
     return FM_OK;
@@ -76,6 +95,9 @@ fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *e
     FM_TRY(fm_sim_prepare(&sim, options, error));
 
     fm_run *run = &sim->run;
+    if (options->cluster)
+        FM_TRY(fm_briefing_give(&sim->plan.threads, options->cluster, run, error));
+
     FM_OWNED(json_t) *data = fm_schema_write(run->data);
     FM_TRY(fm_run_record(run, data, error));
     FM_TRY(fm_census_record(run, sim->partition, error));
@@ -89,6 +111,7 @@ void fm_sim_destroy(fm_sim *sim)
     if (!sim)
         return;
 
+    fm_slices_cleanup(&sim->plan.slices);
     fm_world_destroy(sim->world);
     fm_partition_destroy(sim->partition);
     fm_run_cleanup(&sim->run);
@@ -123,27 +146,25 @@ typedef struct engine {
     fm_store *store;
     fm_mailroom *mailroom;
     fm_host *host;
+    fm_chief *chief; /* in a cluster, in place of all the above */
     fm_server server;
 } engine;
 
 static void engine_cleanup(engine *e)
 {
     fm_server_cleanup(&e->server);
+    fm_chief_destroy(e->chief);
     fm_host_destroy(e->host);
     fm_mailroom_destroy(e->mailroom);
     fm_store_destroy(e->store);
     fm_port_destroy(e->port);
 }
 
-static fm_status start_engine(engine *e, fm_sim *sim, fm_error *error)
+static fm_status start_host(engine *e, fm_sim *sim, fm_error *error)
 {
     fm_run *run = &sim->run;
     const size_t number = fm_recorder_run(run->recorder);
     const size_t parties = fm_experiment_parties(run->experiment);
-    const fm_roster roster = fm_devices_are_set(&run->experiment->devices)
-                                 ? (fm_roster){sim, training_rows, is_online, arrival}
-                                 : (fm_roster){sim, .rows = training_rows};
-    FM_TRY(fm_run_begin(run, number, roster, error));
 
     e->url = fm_phrase_of("inproc://fedmeme-%p", (const void *)sim);
     e->urls[0] = e->url.text;
@@ -184,8 +205,14 @@ static size_t unsaved_bytes(void *e)
 
 static fm_status run_engine(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error)
 {
+    const fm_roster roster = fm_devices_are_set(&sim->run.experiment->devices)
+                                 ? (fm_roster){sim, training_rows, is_online, arrival}
+                                 : (fm_roster){sim, .rows = training_rows};
+    FM_TRY(fm_run_begin(&sim->run, fm_recorder_run(sim->run.recorder), roster, error));
+
     FM_OWNED(engine) e = {0};
-    FM_TRY(start_engine(&e, sim, error));
+    FM_TRY(sim->plan.cluster ? fm_chief_create(&e.chief, &sim->plan, error)
+                             : start_host(&e, sim, error));
 
     /* The nodes live and die with the server, so their state is part of its checkpoints. */
     e.server = (fm_server){
@@ -194,7 +221,8 @@ static fm_status run_engine(double *seconds, fm_sim *sim, fm_watcher watcher, fm
         .recorder = sim->run.recorder,
         .state = &sim->run.state,
         .checkpoint_interval = sim->checkpoint_interval,
-        .keeper = {check_nodes, save_nodes, unsaved_bytes, &e},
+        .keeper = e.chief ? fm_chief_keeper(e.chief)
+                          : (fm_keeper){check_nodes, save_nodes, unsaved_bytes, &e},
         .watcher = watcher,
     };
     fm_server_open(&e.server);
@@ -217,4 +245,28 @@ fm_status fm_sim_run(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error 
     if (status != FM_OK)
         fm_recorder_abandon(sim->run.recorder, status, error);
     return status;
+}
+
+static fm_status follow(fm_sim_options options, fm_error *error)
+{
+    fm_cluster *cluster = options.cluster;
+    FM_OWNED(fm_packet) *brief = NULL;
+
+    options.run = (fm_run_request){.threads = options.run.threads};
+    FM_TRY(fm_briefing_hear(&options.run.config, &brief, cluster, error));
+
+    FM_OWNED(fm_sim) *sim = NULL;
+    FM_TRY(fm_sim_prepare(&sim, &options, error));
+    FM_TRY(fm_briefing_answer(cluster, brief, &sim->run, error));
+
+    FM_OWNED(fm_packet) *start = NULL;
+    FM_TRY(fm_cluster_await(&start, cluster, FM_FOR_DEPUTY, error));
+    fm_deputy_serve(&sim->plan, fm_depot_shelf(&(fm_depot){cluster, &start->body}));
+    return FM_OK;
+}
+
+void fm_sim_follow(const fm_sim_options *options)
+{
+    fm_error error;
+    fm_cluster_fail(options->cluster, follow(*options, &error), &error);
 }

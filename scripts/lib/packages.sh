@@ -50,6 +50,8 @@ is_present() {
     libjpeg-dev) pkg-config --exists libjpeg ;;
     libcurl4-openssl-dev) pkg-config --exists libcurl ;;
     libarchive-dev) pkg-config --exists libarchive ;;
+    libopenmpi-dev) has mpicc && mpicc -E -include mpi.h -x c /dev/null >/dev/null 2>&1 ;;
+    openmpi-bin) has mpiexec ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenblas-pthread-dev) pkg-config --exists openblas ;;
     libnng-dev) [[ -n $(system_nng_version) ]] ;;

@@ -9,3 +9,7 @@ fm_test(predict)
 fm_test(report USES fm_test_line)
 fm_test(tables)
 fm_test(certs)
+
+fm_test(mpi)
+target_compile_definitions(cli_mpi_test PRIVATE
+  FM_TEST_MPIEXEC="$<$<TARGET_EXISTS:fedmeme-mpi>:${MPIEXEC_EXECUTABLE}>")

@@ -12,6 +12,9 @@ fm_test(servers THREADED)
 fm_test(stop THREADED)
 fm_test(world)
 
+fm_test(ranks THREADED)
+target_sources(sim_ranks_test PRIVATE ranks/loopback.c)
+
 fm_test(faults)
 target_sources(sim_faults_test PRIVATE
   faults/aggregator_process.c faults/audit.c faults/network.c faults/node_process.c

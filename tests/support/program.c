@@ -49,7 +49,7 @@ static _Noreturn void become_program(const program *p, char *const *words, int o
 
     redirect(STDOUT_FILENO, p->output_path, output);
     redirect(STDERR_FILENO, p->errors_path, errors);
-    execv(FM_TEST_PROGRAM, words);
+    execv(p->launcher ? words[0] : FM_TEST_PROGRAM, words);
     _exit(127);
 }
 
@@ -61,7 +61,8 @@ static __attribute__((format(printf, 2, 0))) void start(program *p, const char *
         skip();
 
     word_list words;
-    char line[sizeof words.text] = "fedmeme ";
+    char line[sizeof words.text];
+    snprintf(line, sizeof line, "%s ", p->launcher ? p->launcher : "fedmeme");
     vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
     split_words(&words, line);
 

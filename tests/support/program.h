@@ -10,12 +10,13 @@
 
 #include <sys/types.h>
 
-/* Starts as {0}, or with some of its first four fields. */
+/* Starts as {0}, or with some of its first five fields. */
 typedef struct program {
     size_t file_limit;       /* the bytes past which no file can grow, as on a full disk */
     const char *output_path; /* takes standard output */
     const char *errors_path; /* takes standard error, so that no one need read it */
     bool on_terminal;        /* for standard error */
+    const char *launcher;    /* words that start it in its own name's place; first a path */
 
     pid_t pid;         /* 0 once it has ended */
     int pipes[2];      /* from standard output and error; -1 at their end */
