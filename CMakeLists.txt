@@ -31,7 +31,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
 # One target a folder, each after those that it may use.
-foreach(folder base data models algorithms protocol records node aggregator sim cli library)
+foreach(folder base data models algorithms protocol records node aggregator peer sim cli library)
   add_subdirectory(${folder})
 endforeach()
 

@@ -102,6 +102,13 @@ size_t fm_aggregator_finished_rounds(const fm_aggregator *a)
     return a->finished;
 }
 
+void fm_aggregator_skip_to(fm_aggregator *a, size_t round)
+{
+    FM_ASSERT(a->phase == FM_BETWEEN_ROUNDS && round > a->finished &&
+              round <= a->experiment->rounds);
+    a->finished = round - 1;
+}
+
 bool fm_aggregator_is_sealing(const fm_aggregator *a)
 {
     return a->phase == FM_SEALING;

@@ -226,8 +226,7 @@ static void announce(const fm_aggregator_daemon *d)
                  fm_text_amount(run->experiment->nodes_per_round, "node").text,
                  run->resumed ? fm_phrase_of("; resumed after round %zu", run->finished).text : "");
 
-    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
-        fm_log_write(log, FM_WARNING, "warning", NULL, "%.*s", (int)strcspn(line, "\n"), line);
+    fm_run_log_warnings(run, log);
     if (d->monitor.http)
         fm_log_write(log, FM_INFO, "http", NULL, "%s", fm_http_url(d->monitor.http));
     for (size_t i = 0; i < d->options.listen.count; i++)

@@ -59,6 +59,12 @@ static const fm_blueprint *start_of(const fm_reception *r, size_t node)
     return blueprint && blueprint->start ? blueprint : NULL;
 }
 
+/* Where nodes keep their memes, no task brings the first. */
+static const fm_blueprint *first_meme_of(const fm_reception *r)
+{
+    return r->experiment->plan.nodes_keep_memes ? start_of(r, 0) : NULL;
+}
+
 static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *error)
 {
     const fm_enrolment *node = visit->node;
@@ -72,9 +78,9 @@ static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *
                      "node %zu has a new state folder, so what it had learnt by round %zu is lost",
                      node->node, node->last_round);
 
-    FM_OWNED(json_t) *body =
-        json_pack("{so sb sb}", "override", fm_terms_override(r->experiment, node->node), "start",
-                  start_of(r, node->node) != NULL, "anew", anew);
+    FM_OWNED(json_t) *body = json_pack(
+        "{so sb sb sb}", "override", fm_terms_override(r->experiment, node->node), "start",
+        start_of(r, node->node) != NULL, "first_meme", first_meme_of(r) != NULL, "anew", anew);
     fm_buffer_clear(&r->answer);
     fm_json_print(&r->answer, body);
     visit->answer =
@@ -129,7 +135,8 @@ static fm_status leave(fm_reception *r, fm_visit *visit, fm_error *error)
 
 static fm_status send_start(const fm_reception *r, fm_visit *visit, fm_error *error)
 {
-    const fm_blueprint *blueprint = start_of(r, visit->node->node);
+    const fm_blueprint *blueprint =
+        visit->request->task == FM_MEME ? first_meme_of(r) : start_of(r, visit->node->node);
     if (!blueprint)
         return FM_REFUSE(error, "node %zu has no first weights to fetch", visit->node->node);
 

@@ -14,7 +14,7 @@ fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *err
                          fm_json_count(run, "run"),
                          strcmp(own, FM_SIMULATED) == 0  ? "sim"
                          : strcmp(own, FM_DEPLOYED) == 0 ? "aggregator"
-                                                         : "node");
+                                                         : own);
     if (fm_json_count(run, "diverged"))
         return FM_REFUSE(error,
                          "run %zu diverged in round %zu, and cannot go on; start a new one, with a "
@@ -38,7 +38,7 @@ static fm_status check_only_rounds_differ(json_t *stored, json_t *edited, fm_err
     return FM_OK;
 }
 
-static fm_status check_rounds(const json_t *run, size_t rounds, fm_error *error)
+fm_status fm_resume_check_rounds(const json_t *run, size_t rounds, fm_error *error)
 {
     /* A run's last round is evaluated, so it cannot end on a round that it has passed. */
     const size_t saved = fm_json_count(run, "checkpoint_round");
@@ -91,7 +91,7 @@ fm_status fm_resume_experiment(fm_experiment **out, const json_t *run, fm_list a
     FM_TRY(read_config(&stored, &before, run, (fm_list){0}, error));
     FM_TRY(read_config(&edited, &after, run, assignments, error));
     FM_TRY(check_only_rounds_differ(before, after, error));
-    FM_TRY(check_rounds(run, edited->rounds, error));
+    FM_TRY(fm_resume_check_rounds(run, edited->rounds, error));
     FM_TRY(check_spending(run, edited, error));
 
     *out = FM_MOVE(edited);

@@ -14,6 +14,9 @@ FM_CHECKED fm_status fm_resume_check_run(const json_t *run, const char *mode, fm
 FM_CHECKED fm_status fm_resume_experiment(fm_experiment **out, const json_t *run,
                                           fm_list assignments, fm_error *error);
 
+/* Refuses to end it with a round that it has passed. */
+FM_CHECKED fm_status fm_resume_check_rounds(const json_t *run, size_t rounds, fm_error *error);
+
 /* Refuses other data or first weights, and adds a line to `warnings` for other arithmetic. */
 FM_CHECKED fm_status fm_resume_check_inputs(fm_buffer *warnings, const json_t *run,
                                             const fm_run_facts *now, fm_error *error);

@@ -3,6 +3,8 @@
 bool fm_roster_expects(const fm_roster *roster, const fm_experiment *experiment, size_t node,
                        double now)
 {
+    if (roster->only > 0)
+        return node == roster->only;
     return !roster->is_present || experiment->attendance.quorum == FM_QUORUM_ALL ||
            roster->is_present(roster->context, node, now);
 }

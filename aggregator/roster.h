@@ -29,6 +29,8 @@ typedef struct fm_roster {
      * clock is virtual, and goes by itself. NULL where only time will tell.
      */
     double (*arrival)(const void *context, fm_errand errand, double now);
+
+    size_t only; /* in a peer, the one node that there is; otherwise 0 */
 } fm_roster;
 
 /* Whether a round may count on the node. Under a quorum of all, it has no choice. */

@@ -46,6 +46,8 @@ static fm_status close_ledger(const fm_round_report **report, fm_aggregator *a, 
 {
     FM_TRY(fm_ledger_close(&a->ledger, error));
     a->ledger.report.virtual_seconds = a->roster.arrival ? a->now - a->began : NAN;
+    if (a->context.is_in_peer)
+        a->ledger.report.bytes_up = a->ledger.report.bytes_down = 0;
     *report = &a->ledger.report;
     return FM_OK;
 }

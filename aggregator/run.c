@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-static fm_status take_over(fm_run *run, size_t number, fm_error *error)
+fm_status fm_run_take_over(fm_run *run, size_t number, fm_error *error)
 {
     FM_TRY(fm_recorder_claim(&run->recorder, run->db, number, error));
     FM_TRY(fm_query_run(&run->resumed, run->db, number, error));
@@ -20,7 +20,7 @@ static fm_status resume_by_number(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
     FM_TRY(fm_db_create(&run->db, request->db, FM_DB_EXISTING, error));
-    FM_TRY(take_over(run, request->resume, error));
+    FM_TRY(fm_run_take_over(run, request->resume, error));
     return fm_resume_experiment(&run->experiment, run->resumed, request->assignments, error);
 }
 
@@ -35,7 +35,7 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
     FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
     FM_TRY(fm_query_unfinished_run(&number, run->db, config, error));
     if (number > 0)
-        return take_over(run, number, error);
+        return fm_run_take_over(run, number, error);
 
     FM_TRY(fm_query_unfinished_namesake(&number, run->db, run->experiment->name, error));
     if (number > 0)
@@ -141,6 +141,7 @@ fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
         .data_sha256 = run->data_digest.hex,
         .init_sha256 = run->init_digest.hex,
         .mode = run->mode,
+        .uuid = *run->uuid.hex ? run->uuid.hex : NULL,
     };
 
     if (run->resumed) {
@@ -158,8 +159,12 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
     FM_TRY(fm_pool_create(&run->pool, run->threads, error));
     FM_TRY(fm_recorder_load(run->recorder, &run->state, 0, error));
 
-    const fm_aggregator_context context = {run->setup, &run->state, &run->data->test, run->pool,
-                                           .is_deployed = strcmp(run->mode, FM_DEPLOYED) == 0};
+    const fm_aggregator_context context = {run->setup,
+                                           &run->state,
+                                           &run->data->test,
+                                           run->pool,
+                                           .is_deployed = strcmp(run->mode, FM_SIMULATED) != 0,
+                                           .is_in_peer = roster.only > 0};
     FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context, error), error,
               "run %zu", number);
     if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)
@@ -171,6 +176,12 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
         FM_TRY(fm_recorder_load(run->recorder, (fm_state *)annexes.items + i, FM_FIRST_ANNEX + i,
                                 error));
     return FM_OK;
+}
+
+void fm_run_log_warnings(const fm_run *run, fm_log log)
+{
+    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
+        fm_log_write(log, FM_WARNING, "warning", NULL, "%.*s", (int)strcspn(line, "\n"), line);
 }
 
 void fm_run_cleanup(fm_run *run)

@@ -1,8 +1,9 @@
-/* A run, new or resumed, as the simulator and the aggregator daemon both get it ready. */
+/* A run, new or resumed, as the simulator, the aggregator daemon and a peer get it ready. */
 #ifndef FM_AGGREGATOR_RUN_H
 #define FM_AGGREGATOR_RUN_H
 
 #include "aggregator/aggregator.h"
+#include "base/log.h"
 #include "records/recorder.h"
 
 /* The texts are borrowed for the run's lifetime. */
@@ -18,7 +19,7 @@ typedef struct fm_run_request {
 /* Starts with its first two fields. The functions below fill in the rest, in their order. */
 typedef struct fm_run {
     fm_run_request request;
-    const char *mode; /* FM_SIMULATED or FM_DEPLOYED */
+    const char *mode; /* FM_SIMULATED, FM_DEPLOYED or FM_ON_PEER */
 
     fm_experiment *experiment;
     json_t *resumed; /* the run as it was found; NULL for a new one */
@@ -33,6 +34,7 @@ typedef struct fm_run {
     fm_digest init_digest;
 
     fm_db *db;
+    fm_digest uuid; /* for the caller to set, if it is not to be random */
     fm_recorder *recorder;
     fm_buffer warnings; /* lines, each with its newline */
 
@@ -46,6 +48,9 @@ typedef struct fm_run {
  */
 FM_CHECKED fm_status fm_run_load(fm_run *run, fm_error *error);
 
+/* For a caller that has set `db`, and found in it the run to go on with. */
+FM_CHECKED fm_status fm_run_take_over(fm_run *run, size_t number, fm_error *error);
+
 /* Fits the experiment to the data. */
 FM_CHECKED fm_status fm_run_set_up(fm_run *run, fm_error *error);
 
@@ -55,6 +60,7 @@ FM_CHECKED fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *er
 /* Makes the aggregator, from the last checkpoint if there is one. */
 FM_CHECKED fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *error);
 
+void fm_run_log_warnings(const fm_run *run, fm_log log);
 void fm_run_cleanup(fm_run *run);
 
 bool fm_run_has_work_left(const fm_run *run);

@@ -122,6 +122,7 @@ typedef struct fm_aggregator_context {
     const fm_dataset *test;
     fm_pool *pool;
     bool is_deployed; /* privacy then draws from the system's generator, and not from the seed */
+    bool is_in_peer;  /* its rounds have that one node, and it knows nothing of the others */
 } fm_aggregator_context;
 
 typedef struct fm_aggregator_half {

@@ -119,11 +119,13 @@ fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *err
 
 fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights, fm_error *error)
 {
-    fm_blueprint *blueprint = &setup->locals[fm_experiment_profile_of(setup->experiment, node)];
+    fm_blueprint *blueprint =
+        node == 0 ? &setup->global
+                  : &setup->locals[fm_experiment_profile_of(setup->experiment, node)];
     const size_t expected = fm_network_bytes(blueprint->network);
     if (weights.size != expected)
-        return FM_REFUSE(error, "the local model's first weights have %zu bytes, not %zu",
-                         weights.size, expected);
+        return FM_REFUSE(error, "the model's first weights have %zu bytes, not %zu", weights.size,
+                         expected);
 
     FM_TRY(FM_ARENA_NEW(blueprint->start, blueprint->network->size, &setup->arena, error));
     memcpy(blueprint->start, weights.data, weights.size);

@@ -1,5 +1,5 @@
 add_executable(fedmeme
-  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
+  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c peer_command.c predictions.c print.c progress.c
   ranks.c saved.c signals.c summary.c
   comparison.c
   describe.c
@@ -34,7 +34,7 @@ add_executable(fedmeme
   sim_command.c
   status_command.c
   sweep_command.c)
-target_link_libraries(fedmeme PRIVATE fm_sim)
+target_link_libraries(fedmeme PRIVATE fm_peer fm_sim)
 # A plugin finds what include/fedmeme/ declares in the program that loads it.
 set_target_properties(fedmeme PROPERTIES
   ENABLE_EXPORTS ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

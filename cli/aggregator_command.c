@@ -14,7 +14,7 @@ static void log_round(void *context, const fm_round_report *report)
 {
     const audience *a = context;
     FM_OWNED(fm_buffer) line = {0};
-    fm_progress_describe(&line, a->experiment, report);
+    fm_progress_describe(&line, a->experiment, report, a->experiment->nodes_per_round);
     fm_log_write(a->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
 }
 

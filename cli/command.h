@@ -36,6 +36,7 @@ typedef struct fm_arguments {
 
     fm_list listen; /* of const char * */
     const char *connect;
+    const char *peers;
     const char *office;
     const char *advertise;
     size_t shards;
@@ -180,6 +181,7 @@ extern const fm_command fm_command_sim;
 extern const fm_command fm_command_sweep;
 extern const fm_command fm_command_aggregator;
 extern const fm_command fm_command_node;
+extern const fm_command fm_command_peer;
 extern const fm_command fm_command_shard;
 extern const fm_command fm_command_status;
 extern const fm_command fm_command_runs_list;

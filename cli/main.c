@@ -12,16 +12,16 @@
 #include <string.h>
 
 static const fm_command *const commands[] = {
-    &fm_command_init,         &fm_command_check,        &fm_command_sim,
-    &fm_command_sweep,        &fm_command_aggregator,   &fm_command_node,
-    &fm_command_shard,        &fm_command_status,       &fm_command_runs_list,
-    &fm_command_runs_show,    &fm_command_runs_compare, &fm_command_runs_report,
-    &fm_command_runs_serve,   &fm_command_runs_sql,     &fm_command_runs_annotate,
-    &fm_command_runs_rm,      &fm_command_export,       &fm_command_predict,
-    &fm_command_eval,         &fm_command_data_fetch,   &fm_command_data_inspect,
-    &fm_command_data_split,   &fm_command_certs_init,   &fm_command_certs_issue,
-    &fm_command_certs_revoke, &fm_command_certs_list,   &fm_command_checkgrad,
-    &fm_command_keys,
+    &fm_command_init,          &fm_command_check,        &fm_command_sim,
+    &fm_command_sweep,         &fm_command_aggregator,   &fm_command_node,
+    &fm_command_shard,         &fm_command_peer,         &fm_command_status,
+    &fm_command_runs_list,     &fm_command_runs_show,    &fm_command_runs_compare,
+    &fm_command_runs_report,   &fm_command_runs_serve,   &fm_command_runs_sql,
+    &fm_command_runs_annotate, &fm_command_runs_rm,      &fm_command_export,
+    &fm_command_predict,       &fm_command_eval,         &fm_command_data_fetch,
+    &fm_command_data_inspect,  &fm_command_data_split,   &fm_command_certs_init,
+    &fm_command_certs_issue,   &fm_command_certs_revoke, &fm_command_certs_list,
+    &fm_command_checkgrad,     &fm_command_keys,
 };
 
 /* Of the commands whose names start with `prefix`. */

@@ -83,7 +83,7 @@ static void print_rejections(const fm_round_report *report)
 }
 
 void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
-                          const fm_round_report *report)
+                          const fm_round_report *report, size_t usual_participants)
 {
     const fm_plan *plan = &experiment->plan;
     const fm_phrase total = fm_phrase_of("%zu", experiment->rounds);
@@ -111,7 +111,7 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
             fm_text_bytes(report->bytes_up + report->bytes_down + report->bytes_peer).text);
     if (isfinite(report->virtual_seconds))
         fm_buffer_print(line, "  virtual %s", fm_text_seconds(report->virtual_seconds).text);
-    if (report->participants != experiment->nodes_per_round)
+    if (report->participants != usual_participants)
         fm_buffer_print(line, "  (%s)", fm_text_amount(report->participants, "node").text);
 }
 
@@ -122,7 +122,8 @@ static void on_round(void *context, const fm_round_report *report)
         return;
 
     FM_OWNED(fm_buffer) line = {0};
-    fm_progress_describe(&line, progress->experiment, report);
+    fm_progress_describe(&line, progress->experiment, report,
+                         progress->experiment->nodes_per_round);
 
     fm_progress_clear(progress);
     fprintf(stderr, "round %s\n", fm_buffer_text(&line));

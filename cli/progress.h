@@ -21,7 +21,7 @@ fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const ato
 
 /* Appends the round's number, time, rate and scores. */
 void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
-                          const fm_round_report *report);
+                          const fm_round_report *report, size_t usual_participants);
 
 /* Takes the bar away. */
 void fm_progress_clear(fm_progress *progress);

@@ -30,8 +30,12 @@ fm_status fm_saved_open(fm_saved *saved, size_t run, const fm_arguments *argumen
 {
     FM_TRY(arguments->state ? fm_folder_read(&saved->db, arguments->state, error)
                             : fm_db_create(&saved->db, arguments->db, FM_DB_READING, error));
-    if (run == 0)
-        FM_TRY(fm_query_last_run(&run, saved->db, FM_ON_NODE, error));
+    static const char *const modes[] = {FM_ON_NODE, FM_ON_PEER};
+    for (size_t i = 0, asked = run; asked == 0 && i < FM_COUNT(modes); i++) {
+        size_t last;
+        FM_TRY(fm_query_last_run(&last, saved->db, modes[i], error));
+        run = fm_max(run, last);
+    }
     if (run == 0)
         return FM_REFUSE(error, "the node of %s has not yet been in a run", arguments->state);
 

@@ -145,8 +145,8 @@ static fm_status host_node(fm_message_type *dismissal, daemon_state *d, fm_engag
         .messenger = messenger_for(d, e->needs.task),
         .threads = 1,
         .setup = e->setup,
-        .partition = e->partition,
-        .test = e->data ? &e->data->test : &(const fm_dataset){0},
+        .partition = e->holding.partition,
+        .test = e->holding.data ? &e->holding.data->test : &(const fm_dataset){0},
         .store = e->store,
         .journal = &e->journal,
         .office = e->mail.office,
@@ -163,19 +163,21 @@ static fm_status host_node(fm_message_type *dismissal, daemon_state *d, fm_engag
 }
 
 static fm_status fetch_start(fm_message_type *dismissal, daemon_state *d, fm_engagement *e,
-                             fm_error *error)
+                             fm_role model, fm_error *error)
 {
-    const fm_network *network = fm_setup_blueprint(e->setup, e->node)->network;
-    if (!network || (e->options->local_model && e->experiment->plan.local == FM_ANY_LOCAL))
+    const size_t whose = model == FM_MEME ? 0 : e->node;
+    const fm_network *network = fm_setup_blueprint(e->setup, whose)->network;
+    if (!network ||
+        (model == FM_LOCAL && e->options->local_model && e->experiment->plan.local == FM_ANY_LOCAL))
         return FM_OK;
 
     fm_message answer;
     FM_OWNED(fm_messenger) messenger = messenger_for(d, fm_network_bytes(network));
     FM_TRY(fm_messenger_open(&messenger, error));
-    FM_TRY(ask_through(&answer, &messenger, (fm_message){.type = FM_MESSAGE_FETCH},
+    FM_TRY(ask_through(&answer, &messenger, (fm_message){FM_MESSAGE_FETCH, .task = model},
                        FM_MESSAGE_START, error));
     if (answer.type == FM_MESSAGE_START)
-        return fm_setup_set_start(e->setup, e->node, answer.payload, error);
+        return fm_setup_set_start(e->setup, whose, answer.payload, error);
 
     *dismissal = FM_MESSAGE_STALE;
     return FM_OK;
@@ -199,7 +201,7 @@ static void announce(const daemon_state *d, const fm_engagement *e, bool anew)
     fm_log_write(log, FM_INFO, "joined", NULL,
                  "run %zu (%s) as node %zu, %s, with %s; local model %s%s",
                  fm_json_count(e->offer, "run"), e->experiment->name, e->node, d->folder.name.text,
-                 fm_text_amount(e->data->train.rows, "row").text,
+                 fm_text_amount(e->holding.data->train.rows, "row").text,
                  local ? fm_model_title(local->model) : "none", before.text);
 
     if (e->experiment->plan.local != FM_ANY_LOCAL && e->options->local_model)
@@ -218,7 +220,9 @@ static fm_status take_part(fm_message_type *dismissal, daemon_state *d, fm_engag
     FM_TRY_IN(fm_json_parse(&terms, welcome->payload, error), error, "the aggregator's welcome");
     FM_TRY(fm_engagement_set_up(e, welcome->to, json_object_get(terms, "override"), error));
     if (json_is_true(json_object_get(terms, "start")))
-        FM_TRY(fetch_start(dismissal, d, e, error));
+        FM_TRY(fetch_start(dismissal, d, e, FM_LOCAL, error));
+    if (json_is_true(json_object_get(terms, "first_meme")))
+        FM_TRY(fetch_start(dismissal, d, e, FM_MEME, error));
     if (*dismissal != FM_MESSAGE_NONE)
         return FM_OK;
 

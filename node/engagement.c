@@ -2,7 +2,6 @@
 
 #include "algorithms/plugin.h"
 #include "algorithms/terms.h"
-#include "data/survey.h"
 #include "records/queries.h"
 #include "records/roll.h"
 
@@ -24,7 +23,7 @@ static bool is_shard(const fm_engagement *e)
 
 static size_t training_rows(const fm_engagement *e)
 {
-    return is_shard(e) ? 0 : fm_partition_size(e->partition, e->node).train;
+    return is_shard(e) ? 0 : fm_partition_size(e->holding.partition, e->node).train;
 }
 
 static fm_status read_terms(fm_experiment **out, const fm_engagement *e, json_t *override,
@@ -79,45 +78,14 @@ static fm_status recall_run(fm_engagement *e, size_t nodes, fm_error *error)
     return FM_OK;
 }
 
-static fm_status add_survey(json_t *description, fm_rows training, fm_error *error)
+static fm_status load_rows(json_t **out, fm_engagement *e, const fm_experiment *shared,
+                           fm_error *error)
 {
-    FM_OWNED(fm_survey) *survey = NULL;
-    FM_TRY(fm_survey_create(&survey, description, error));
-    FM_TRY(fm_survey_add_rows(survey, training, error));
-
-    /* Before they leave: a column of names or of free text is not the aggregator's business. */
-    FM_TRY(fm_survey_check(survey, error));
-    return json_object_set_new(description, "survey", fm_survey_write(survey)) == 0
-               ? FM_OK
-               : FM_FAIL(error, "out of memory");
-}
-
-static fm_status load_rows(json_t **out, fm_engagement *e, fm_experiment *shared, fm_error *error)
-{
-    const json_t *source =
-        fm_engagement_is_settled(e) ? json_object_get(e->offer, "data") : e->offer;
-    if (*fm_json_string(source, "label"))
-        shared->data.label = fm_json_string(source, "label");
-    FM_TRY(fm_data_load_own(&e->data, e->options->data, &shared->data,
-                            json_object_get(source, "columns"), error));
-    FM_TRY(fm_data_hash(&e->data_digest, e->data, error));
-    FM_TRY(fm_partition_create_whole(&e->partition, e->data, &shared->data, shared->seed, error));
-
-    fm_share share;
-    FM_OWNED(fm_buffer) indices = {0};
-    FM_TRY(fm_partition_share(&share, &indices, e->partition, 1, error));
-    if (fm_engagement_is_settled(e) && fm_share_is_sorted(share, e->data))
-        fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
-                     "%s is sorted by its labels, so its last rows, the holdout, are unlike the "
-                     "rest; shuffle it",
-                     e->options->data);
-
-    FM_OWNED(json_t) *description = fm_schema_write(e->data);
-    if (!fm_engagement_is_settled(e) && fm_survey_is_needed(description))
-        FM_TRY(add_survey(description, share.train, error));
-
-    *out = FM_MOVE(description);
-    return FM_OK;
+    const bool is_settled = fm_engagement_is_settled(e);
+    const fm_holding_terms terms = {e->options->data, shared,
+                                    is_settled ? json_object_get(e->offer, "data") : e->offer,
+                                    is_settled, e->options->log};
+    return fm_holding_load(&e->holding, out, terms, error);
 }
 
 fm_status fm_engagement_apply(fm_buffer *form, fm_engagement *e, fm_bytes offer, fm_error *error)
@@ -156,7 +124,7 @@ bool fm_engagement_is_settled(const fm_engagement *e)
  */
 static fm_status check_memory(const fm_engagement *e, fm_error *error)
 {
-    const fm_dataset *rows = e->data ? &e->data->train : NULL;
+    const fm_dataset *rows = e->holding.data ? &e->holding.data->train : NULL;
     const double data =
         rows ? (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 4 * sizeof(uint32_t)) : 0;
     const size_t letters =
@@ -177,8 +145,8 @@ static fm_status read_schema(fm_schema *schema, fm_engagement *e, fm_error *erro
     if (is_shard(e))
         return fm_schema_read(schema, agreed, error);
 
-    FM_TRY(fm_data_relabel(e->data, agreed, error));
-    *schema = fm_schema_of(e->data);
+    FM_TRY(fm_data_relabel(e->holding.data, agreed, error));
+    *schema = fm_schema_of(e->holding.data);
     return FM_OK;
 }
 
@@ -220,7 +188,7 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
                          "%s holds another local model for this run; give the same --local-model "
                          "as before, or a new --state",
                          e->folder->path);
-    if (strcmp(fm_json_string(e->record, "data_sha256"), e->data_digest.hex) != 0)
+    if (strcmp(fm_json_string(e->record, "data_sha256"), e->holding.digest.hex) != 0)
         fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
                      "%s has changed since this node joined the run", e->options->data);
 
@@ -231,8 +199,8 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
 static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
 {
     const fm_phrase kernels = fm_kernels_title(&e->setup->kernels);
-    FM_OWNED(json_t) *data =
-        e->data ? fm_schema_write(e->data) : json_incref(json_object_get(e->offer, "data"));
+    FM_OWNED(json_t) *data = e->holding.data ? fm_schema_write(e->holding.data)
+                                             : json_incref(json_object_get(e->offer, "data"));
     const fm_build_fact build = fm_plugin_build_fact(e->experiment);
     const fm_run_facts facts = {
         .name = e->experiment->name,
@@ -242,7 +210,7 @@ static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
         .build = build.text,
         .kernels = kernels.text,
         .data = data,
-        .data_sha256 = e->data_digest.hex,
+        .data_sha256 = e->holding.digest.hex,
         .init_sha256 = "",
         .mode = FM_ON_NODE,
         .uuid = uuid_of(e),
@@ -297,9 +265,8 @@ void fm_engagement_cleanup(fm_engagement *e)
     fm_store_destroy(e->store);
     fm_recorder_destroy(e->recorder);
     fm_setup_destroy(e->setup);
-    fm_partition_destroy(e->partition);
     fm_experiment_destroy(e->experiment);
     json_decref(e->record);
-    fm_data_destroy(e->data);
+    fm_holding_cleanup(&e->holding);
     json_decref(e->offer);
 }

@@ -9,6 +9,7 @@
 #include "algorithms/algorithm.h"
 #include "node/daemon.h"
 #include "node/folder.h"
+#include "node/holding.h"
 #include "node/journal.h"
 #include "node/mail.h"
 
@@ -20,16 +21,14 @@ typedef struct fm_engagement {
 
     json_t *offer;
     double lease;
-    fm_data *data; /* NULL for a shard, as is the partition */
-    fm_digest data_digest;
-    json_t *record;    /* of the run in the folder; NULL if it has none */
-    size_t remembered; /* the number that the node has trained under, or 0 */
-    size_t wanted;     /* the one to ask for, or 0 */
+    fm_holding holding; /* empty for a shard */
+    json_t *record;     /* of the run in the folder; NULL if it has none */
+    size_t remembered;  /* the number that the node has trained under, or 0 */
+    size_t wanted;      /* the one to ask for, or 0 */
     fm_mail mail;
 
     size_t node;
     fm_experiment *experiment;
-    fm_partition *partition;
     fm_setup *setup;
     fm_needs needs;
 

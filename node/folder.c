@@ -89,11 +89,16 @@ static fm_status open_identity(fm_folder *folder, const char *name, fm_error *er
     return FM_OK;
 }
 
+fm_status fm_folder_database(fm_buffer *database, const char *path, fm_error *error)
+{
+    return path_to(database, path, DATABASE, error);
+}
+
 fm_status fm_folder_open(fm_folder *folder, const char *path, const char *name, fm_error *error)
 {
     folder->path = path;
     FM_OWNED(fm_buffer) database = {0};
-    FM_TRY(path_to(&database, path, DATABASE, error));
+    FM_TRY(fm_folder_database(&database, path, error));
     FM_TRY(fm_folder_make(path, error));
 
     /* There is no run 0, so its claim can stand for the whole folder. */
@@ -115,7 +120,7 @@ void fm_folder_cleanup(fm_folder *folder)
 fm_status fm_folder_read(fm_db **db, const char *path, fm_error *error)
 {
     FM_OWNED(fm_buffer) database = {0};
-    FM_TRY(path_to(&database, path, DATABASE, error));
+    FM_TRY(fm_folder_database(&database, path, error));
     if (!fm_file_exists(database.data))
         return FM_REFUSE(error, "%s is not a node's state folder: it has no %s", path, DATABASE);
     return fm_db_create(db, database.data, FM_DB_READING, error);

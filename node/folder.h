@@ -29,6 +29,9 @@ FM_CHECKED fm_status fm_folder_open(fm_folder *folder, const char *path, const c
                                     fm_error *error);
 void fm_folder_cleanup(fm_folder *folder);
 
+/* Appends the path of its records. */
+FM_CHECKED fm_status fm_folder_database(fm_buffer *database, const char *path, fm_error *error);
+
 /* Opens its records to read them, also while a node is at work. */
 FM_CHECKED fm_status fm_folder_read(fm_db **db, const char *path, fm_error *error);
 

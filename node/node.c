@@ -52,7 +52,10 @@ static fm_status prepare(progress *p, fm_work *work, fm_error *error)
 {
     const fm_experiment *experiment = work->setup->experiment;
     const bool trains = work->task == FM_TASK_TRAIN;
-    if (trains && (work->round == 0 || work->round == p->trained))
+
+    /* After a crash of the aggregator, a relay's round may bring a node another meme. */
+    const bool is_repeated = work->round == p->trained && !experiment->plan.nodes_keep_memes;
+    if (trains && (work->round == 0 || is_repeated))
         return FM_FAIL(error, "asked to train for round %zu, after round %zu", work->round,
                        p->trained);
     p->trained = trains ? work->round : p->trained;

@@ -3,10 +3,9 @@
  *
  *     HELLO       ->   OFFER               the run: JSON
  *     JOIN        ->   WELCOME             the node's name and data, and its number: JSON
- *     FETCH       ->   START               the first weights of its local model
- *     POLL        ->   TASK, WAIT or END
- *     UPDATE      ->   the same, or MORE   so a busy host makes one round trip a task
- *     HEARTBEAT   ->   WAIT or END         with the key of the exchange under way
+ *     FETCH       ->   START               the first weights of its local model; for task 2, its
+ * meme POLL        ->   TASK, WAIT or END UPDATE      ->   the same, or MORE   so a busy host makes
+ * one round trip a task HEARTBEAT   ->   WAIT or END         with the key of the exchange under way
  *     LEAVE       ->   END
  *     LOOK_UP     ->   ADDRESS             where another party's office is: JSON
  *

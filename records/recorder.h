@@ -18,6 +18,7 @@ typedef struct fm_recorder fm_recorder;
 #define FM_SIMULATED "simulated"
 #define FM_DEPLOYED "deployed"
 #define FM_ON_NODE "node"
+#define FM_ON_PEER "peer"
 
 typedef struct fm_run_facts {
     const char *name;

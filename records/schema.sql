@@ -18,7 +18,7 @@ CREATE TABLE runs (
     global_rmse      REAL,
     local_rmse       REAL,
     epsilon          REAL,             -- under privacy: spent so far
-    mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node
+    mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node or peer
     uuid             TEXT NOT NULL,    -- tells the run from those of other databases
     build            TEXT NOT NULL,
     kernels          TEXT NOT NULL,

@@ -74,7 +74,7 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
                             fm_error *error)
 {
     const fm_experiment *experiment = model->archive.experiment;
-    if (has_mode(model->run, FM_ON_NODE))
+    if (has_mode(model->run, FM_ON_NODE) || has_mode(model->run, FM_ON_PEER))
         FM_TRY(find_self(request, db, experiment, error));
 
     if (request->node > experiment->nodes)

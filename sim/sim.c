@@ -206,7 +206,7 @@ static size_t unsaved_bytes(void *e)
 static fm_status run_engine(double *seconds, fm_sim *sim, fm_watcher watcher, fm_error *error)
 {
     const fm_roster roster = fm_devices_are_set(&sim->run.experiment->devices)
-                                 ? (fm_roster){sim, training_rows, is_online, arrival}
+                                 ? (fm_roster){sim, training_rows, is_online, .arrival = arrival}
                                  : (fm_roster){sim, .rows = training_rows};
     FM_TRY(fm_run_begin(&sim->run, fm_recorder_run(sim->run.recorder), roster, error));
 

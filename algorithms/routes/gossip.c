@@ -72,7 +72,8 @@ static fm_status open_mixing(caller *c, fm_exchange *exchange, const fm_round *r
                              fm_error *error)
 {
     const fm_experiment *experiment = c->setup->experiment;
-    const bool knows_of_gaps = round->member_count < experiment->nodes;
+    const bool knows_of_gaps =
+        round->member_count < experiment->nodes && !c->onlooker.context.is_in_peer;
     FM_TRY(fm_buffer_zero(&c->roll, knows_of_gaps ? fm_gossip_roll_bytes(experiment) : 0, error));
 
     uint8_t *roll = c->roll.data;

@@ -2,6 +2,10 @@
 #include "algorithms/routes/custody.h"
 #include "algorithms/routes/onlooker.h"
 #include "algorithms/routes/relay.h"
+#include "base/clock.h"
+
+/* Seconds between two tries, which only a deployed node can need. */
+static const double PAUSE = 0.1;
 
 bool fm_trail_read(fm_trail *trail, fm_bytes bytes, const fm_experiment *experiment)
 {
@@ -29,6 +33,10 @@ static fm_status follow(search *s, fm_custody_desk *desk, fm_work *work, const f
         if (holder.node == 0)
             return fm_custody_take_first(desk, work, error);
 
+        /* Its box may hold the outcome of this very task, from before a crash. */
+        if (holder.node == work->node && work->state->count > 0)
+            return fm_custody_take_kept(desk, work, error);
+
         fm_complaint finding;
         FM_TRY(fm_custody_fetch(&finding, desk, work, holder.node, holder.round, NULL, error));
         if (finding.flaw == FM_SOUND)
@@ -51,9 +59,11 @@ static fm_status take_over(size_t *place, fm_custody_desk *desk, fm_work *work, 
         return FM_FAIL(error, "the task's trail is damaged");
 
     search s;
-    do
+    FM_TRY(follow(&s, desk, work, &trail, error));
+    while (s.place == trail.count && s.may_come) {
+        FM_TRY(fm_clock_sleep(PAUSE, NULL, error));
         FM_TRY(follow(&s, desk, work, &trail, error));
-    while (s.place == trail.count && s.may_come);
+    }
 
     *place = s.place;
     if (s.place == trail.count)

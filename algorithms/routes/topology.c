@@ -221,6 +221,11 @@ fm_neighbours fm_topology_neighbours(fm_part part, const fm_experiment *experime
     return neighbours;
 }
 
+bool fm_topology_is_fresh(fm_part part)
+{
+    return ((const topology *)part.kind)->find == find_partners;
+}
+
 /* Those that are a formula are connected. */
 fm_status fm_topology_warn(fm_buffer *warnings, fm_part part, fm_error *error)
 {

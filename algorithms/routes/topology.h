@@ -38,6 +38,9 @@ FM_CHECKED fm_status fm_topology_settle(fm_part topology, fm_experiment *experim
 fm_neighbours fm_topology_neighbours(fm_part topology, const fm_experiment *experiment, size_t node,
                                      size_t round);
 
+/* Whether each round has a graph of its own. */
+bool fm_topology_is_fresh(fm_part topology);
+
 /* Adds a line if the graph is the same in all rounds, and is not connected. */
 FM_CHECKED fm_status fm_topology_warn(fm_buffer *warnings, fm_part topology, fm_error *error);
 

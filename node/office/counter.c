@@ -223,8 +223,13 @@ static fm_status check_caller(fm_counter *counter, const request *r, fm_error *e
         return FM_REFUSE(error, "the certificate of %s has been revoked", name);
     if (r->caller.hasty)
         return FM_FAIL(error, "more requests a second than --max-rate allows");
-    if (r->message.key.run != fittings->terms.run || !fm_fittings_has_party(fittings, r->party))
+    if (!fm_fittings_has_party(fittings, r->party))
         return FM_REFUSE(error, "it is in another run, or has another experiment");
+    if (r->message.key.run != fittings->terms.run &&
+        (r->slip.box.slot >= fittings->terms.public_slots || r->message.type == FM_MESSAGE_LETTER))
+        return FM_REFUSE(error, "%s is in another run than %s, or has another experiment",
+                         fm_fittings_title(fittings, r->party).text,
+                         fm_fittings_title(fittings, fittings->terms.party).text);
     if (!fittings->premises.security.certs || fm_contacts_knows(fittings->contacts, r->party, name))
         return FM_OK;
 

@@ -201,6 +201,34 @@ fm_post fm_office_post(fm_office *office, const atomic_bool *stop)
     return (fm_post){send_letter, fetch_letter, .context = office};
 }
 
+fm_status fm_office_look(size_t *stamp, fm_buffer *room, fm_office *office, fm_look look,
+                         fm_error *error)
+{
+    FM_ASSERT(fm_fittings_has_box(&office->fittings, look.box));
+    if (*office->stop)
+        return FM_STOP(error);
+    if (is_here(office, look.box))
+        return room ? collect(stamp, room, office, look.box, error)
+                    : fm_boxes_stamp(stamp, office->fittings.boxes, look.box, error);
+
+    const fm_call call = {room ? FM_MESSAGE_COLLECT : FM_MESSAGE_AWAIT,
+                          {look.box, look.least, .hold = look.hold},
+                          .room = room,
+                          .timeout = look.hold + quick_try(office),
+                          .stop = office->stop};
+    const fm_status status = fm_links_call(stamp, office->links, &call, error);
+    if (status == FM_OK)
+        fm_contacts_hear(office->fittings.contacts, look.box.writer, *stamp);
+    else
+        *stamp = 0;
+    return status == FM_FAILED ? FM_OK : status;
+}
+
+bool fm_office_has_missed(const fm_office *office, size_t party)
+{
+    return fm_contacts_has_lapsed(office->fittings.contacts, party);
+}
+
 fm_status fm_office_await_reader(fm_office *office, size_t reader, size_t least, fm_error *error)
 {
     while (fm_contacts_collected(office->fittings.contacts, reader) < least &&

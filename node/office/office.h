@@ -50,10 +50,11 @@ typedef struct fm_office_terms {
     uint64_t run; /* a fingerprint that all its parties have, and that lasts as long as it does */
     size_t party; /* whose office it is */
     fm_directory directory;
-    const char *folder; /* for this run's letters alone; see fm_db_files */
-    size_t slots;       /* the experiment's */
-    size_t largest;     /* of a letter, as in fm_needs */
-    double patience;    /* seconds */
+    const char *folder;  /* for this run's letters alone; see fm_db_files */
+    size_t slots;        /* the experiment's */
+    size_t largest;      /* of a letter, as in fm_needs */
+    double patience;     /* seconds */
+    size_t public_slots; /* the first so many can be read by a party of another run too */
 } fm_office_terms;
 
 typedef struct fm_office fm_office;
@@ -80,6 +81,23 @@ FM_CHECKED fm_status fm_office_open(fm_office *office, const fm_office_terms *te
 
 /* For one task, which `*stop` calls off, and for one thread. Its patience starts afresh. */
 fm_post fm_office_post(fm_office *office, const atomic_bool *stop);
+
+typedef struct fm_look {
+    fm_box box;
+    size_t least; /* a stamp to wait for, */
+    double hold;  /* for so many seconds at most */
+} fm_look;
+
+/*
+ * One try at a node's box, which takes no patience and is held against no one. `stamp` is 0 if its
+ * office does not answer. The letter goes into `room`, unless that is NULL. It has the stop of the
+ * last fm_office_post.
+ */
+FM_CHECKED fm_status fm_office_look(size_t *stamp, fm_buffer *room, fm_office *office, fm_look look,
+                                    fm_error *error);
+
+/* Whether a wait for that party has run out, and it has not been heard from since. */
+bool fm_office_has_missed(const fm_office *office, size_t party);
 
 /*
  * For a party that is about to go, where no aggregator says when all are done: goes on serving

@@ -7,3 +7,5 @@ foreach(name absence asynchrony combinations crash drops identity likeness own_d
 endforeach()
 fm_test(operations THREADED USES fm_test_fleet)
 fm_test(parties THREADED USES fm_test_fleet)
+fm_test(gossip USES fm_test_fleet)
+fm_test(peers THREADED USES fm_test_fleet)

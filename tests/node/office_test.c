@@ -128,8 +128,8 @@ static void open_with(size_t number, const char *certs, double patience)
                                          NODES,
                                          1,
                                          .log = {write_entry, p}};
-    const fm_office_terms terms = {RUN,   number,  {.look_up = look_up}, p->folder.text, SLOTS,
-                                   LARGE, patience};
+    const fm_office_terms terms = {RUN,   number, {.look_up = look_up}, p->folder.text,
+                                   SLOTS, LARGE,  .patience = patience};
     assert_ok(fm_office_create(&p->office, &premises, &check_error));
     assert_ok(fm_office_open(p->office, &terms, &check_error));
     list_at(number, fm_office_url(p->office));

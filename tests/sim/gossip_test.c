@@ -189,6 +189,18 @@ TEST(a_relay_passes_over_a_node_that_is_absent_fails_or_spoils_the_meme)
                 "1|not finite 3|out of ran 4|late: no a");
 }
 
+TEST(a_relay_goes_back_a_node_if_the_last_one_has_lost_the_meme)
+{
+    simulate(PLAIN RELAY "overrides=[{'nodes':[4],'train':{'lr_scale':0}}]");
+    simulate(PLAIN RELAY "overrides=[{'nodes':[4],'train':{'lr_scale':0}}] rounds=2");
+
+    /* Boxes are numbered after the nodes, by their writers. */
+    query("DELETE FROM state WHERE run_id = 2 AND node = (SELECT max(node) FROM state)");
+    assert_ok(simulate_with((fm_sim_options){.run.resume = 2}, "rounds=3"));
+    assert_rows("SELECT round, node, reason FROM rejections", "3|4|absent: left out by node 1");
+    assert_rows("SELECT count(DISTINCT model_sha256) FROM runs", "1");
+}
+
 TEST(a_relay_has_its_quorum_over_the_whole_round)
 {
     write_text("trace.csv", "node,latency\n1,100\n4,100\n");
@@ -241,6 +253,7 @@ int main(void)
         rigged(virtual_time_follows_the_busiest_link_and_in_a_relay_all_turns),
         rigged(a_relay_of_plain_sgd_is_one_node_with_all_rows),
         rigged(a_relay_passes_over_a_node_that_is_absent_fails_or_spoils_the_meme),
+        rigged(a_relay_goes_back_a_node_if_the_last_one_has_lost_the_meme),
         rigged(a_relay_has_its_quorum_over_the_whole_round),
         rigged(what_needs_an_aggregator_is_refused),
         rigged(the_budget_counts_each_nodes_meme_and_letter),

@@ -58,7 +58,7 @@ void rig_start_aggregator(rig *r)
 {
     const fm_roster roster = {r, training_rows, .is_present = r->has_strangers ? is_present : NULL};
     const fm_aggregator_context context = {r->setup, &r->states[0], &r->data->test, r->pool,
-                                           r->is_deployed};
+                                           .is_deployed = r->is_deployed};
     fm_aggregator_destroy(FM_MOVE(r->aggregator));
     assert_ok(fm_aggregator_create(&r->aggregator, RIG_RUN, roster, context, &check_error));
 }

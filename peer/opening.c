@@ -1,0 +1,216 @@
+/* A peer gets ready, by itself. */
+#include "aggregator/accord.h"
+#include "aggregator/resume.h"
+#include "algorithms/terms.h"
+#include "data/survey.h"
+#include "peer/greeting.h"
+#include "peer/list.h"
+#include "peer/whole.h"
+#include "records/queries.h"
+#include "records/roll.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    UUID_DIGITS = 32
+};
+
+/* The first key that is set and needs someone who sees all nodes; or NULL. */
+static const char *key_about_all(const fm_experiment *experiment)
+{
+    if (experiment->nodes_per_round < experiment->nodes)
+        return "nodes_per_round";
+    if (experiment->attendance.quorum != 1)
+        return "attendance.quorum";
+    return fm_schedule_watch(&experiment->lr) == FM_WATCH_HOLDOUT ? "lr.decay.on" : NULL;
+}
+
+static fm_status check_experiment(fm_peer *p, fm_error *error)
+{
+    const fm_experiment *experiment = p->run.experiment;
+    const size_t listed = p->addresses.size / sizeof(fm_address);
+    if (fm_route_of(experiment) != &fm_route_gossip)
+        return FM_REFUSE(error,
+                         "route: peers gossip, and the route %s needs `fedmeme aggregator`; use "
+                         "that, or --set route=gossip",
+                         experiment->route.kind->name);
+    if (listed != experiment->nodes)
+        return FM_REFUSE(error, "%s lists %s, and the experiment has %s; mend it, or set `nodes`",
+                         p->options.peers, fm_text_amount(listed, "peer").text,
+                         fm_text_amount(experiment->nodes, "node").text);
+    if (p->options.id > listed)
+        return FM_REFUSE(error, "--id: there is no node %zu; nodes count from 1 to %zu",
+                         p->options.id, listed);
+    if (key_about_all(experiment))
+        return FM_REFUSE(error,
+                         "%s needs an aggregator that sees all nodes, and peers have none; change "
+                         "it, or use `fedmeme aggregator`",
+                         key_about_all(experiment));
+
+    if (fm_devices_are_set(&experiment->devices))
+        fm_buffer_print(&p->run.warnings,
+                        "devices are for the simulator, and have no effect here\n");
+    return FM_OK;
+}
+
+/* Tries the address, ahead of any record. */
+static fm_status find_premises(fm_peer *p, fm_error *error)
+{
+    const fm_peer_options *options = &p->options;
+    const fm_experiment *experiment = p->run.experiment;
+    const fm_address *own = (const fm_address *)p->addresses.data + options->id - 1;
+    p->circle = (fm_circle){
+        .experiment = experiment,
+        .self = options->id,
+        .addresses = {experiment->nodes, p->addresses.data},
+        .premises = {options->listen ? options->listen : own->url.text, options->security,
+                     options->limits, experiment->nodes, .log = options->log},
+        .stop = &p->stop,
+    };
+
+    FM_OWNED(fm_office) *trial = NULL;
+    FM_TRY(fm_office_create(&trial, &p->circle.premises, error));
+    if (*fm_office_name(trial) && strcmp(fm_office_name(trial), own->name) != 0)
+        return FM_REFUSE(error, "the certificate is %s's, and in %s node %zu is %s",
+                         fm_office_name(trial), options->peers, options->id, own->name);
+    return FM_OK;
+}
+
+/* It stands for all that this node's state depends on, so a run goes on until that changes. */
+static fm_status find_uuid(fm_peer *p, fm_error *error)
+{
+    const fm_experiment *experiment = p->run.experiment;
+    FM_OWNED(json_t) *terms =
+        json_pack("[ooI]", fm_terms_shared(experiment),
+                  fm_terms_override(experiment, p->options.id), (json_int_t)p->options.id);
+    json_object_del(json_array_get(terms, 0), "rounds");
+    json_object_del(json_array_get(terms, 0), "attendance");
+
+    FM_OWNED(fm_buffer) text = {0};
+    fm_json_print(&text, terms);
+    FM_TRY(fm_buffer_check(&text, error));
+    FM_TRY(fm_hash(&p->run.uuid, &(fm_bytes){text.data, text.size}, 1, error));
+    p->run.uuid.hex[UUID_DIGITS] = '\0';
+    return FM_OK;
+}
+
+static fm_status open_folder(fm_peer *p, fm_error *error)
+{
+    fm_run *run = &p->run;
+    FM_TRY(fm_folder_open(&p->folder, p->options.state, fm_circle_name(&p->circle, p->options.id),
+                          error));
+    run->db = FM_MOVE(p->folder.db);
+
+    size_t number;
+    FM_TRY(find_uuid(p, error));
+    FM_TRY(fm_query_run_with_uuid(&number, run->db, run->uuid.hex, error));
+    FM_OWNED(json_t) *found = NULL;
+    if (number > 0)
+        FM_TRY(fm_query_run(&found, run->db, number, error));
+
+    /* One that never met the others may have had the wrong data. */
+    if (fm_json_count(found, "checkpoint") == 0)
+        return FM_OK;
+
+    FM_TRY(fm_run_take_over(run, number, error));
+    return fm_resume_check_rounds(run->resumed, run->experiment->rounds, error);
+}
+
+fm_status fm_peer_set_up(fm_peer *p, fm_error *error)
+{
+    FM_TRY(fm_data_relabel(p->run.data, p->accord, error));
+    FM_TRY_IN(fm_data_relabel(p->holding.data, p->accord, error), error, "%s", p->options.data);
+    if (p->run.data->classes < 2 && !p->run.data->regression)
+        return FM_REFUSE(error, "the peers hold fewer than two classes; list all in data.classes");
+    return fm_run_set_up(&p->run, error);
+}
+
+/* Others must have a say where the classes are not known, or a table has to be surveyed. */
+static bool can_settle_alone(const fm_peer *p)
+{
+    return p->run.experiment->data.classes.count > 0 && !fm_survey_is_needed(p->rows);
+}
+
+static fm_status describe_data(fm_peer *p, fm_error *error)
+{
+    fm_run *run = &p->run;
+    p->accord = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
+                             : fm_accord_begin(run->data, &run->experiment->data);
+    if (!p->accord)
+        return FM_FAIL(error, "out of memory");
+    fm_data_drop_training(run->data);
+
+    const fm_holding_terms terms = {p->options.data, run->experiment, p->accord,
+                                    !fm_accord_is_open(p->accord), p->options.log};
+    FM_TRY(fm_holding_load(&p->holding, &p->rows, terms, error));
+    run->data_digest = p->holding.digest;
+
+    if (fm_accord_is_open(p->accord) && can_settle_alone(p))
+        FM_TRY_IN(fm_greeting_settle_alone(p->accord, p->rows, run->experiment, error), error, "%s",
+                  p->options.data);
+    return fm_accord_is_open(p->accord) ? FM_OK : fm_peer_set_up(p, error);
+}
+
+static fm_status record(fm_peer *p, fm_error *error)
+{
+    fm_run *run = &p->run;
+    FM_TRY(fm_run_record(run, p->accord, error));
+    const size_t number = fm_recorder_run(run->recorder);
+    FM_TRY(fm_db_files(&p->letters, run->db, number, error));
+    p->circle.folder = p->letters.data;
+
+    fm_enrolment self = {p->options.id, .rows = fm_partition_size(p->holding.partition, 1).train,
+                         .heard = NAN};
+    snprintf(self.name, sizeof self.name, "%.64s", p->folder.name.text);
+    return fm_roll_reset((fm_roll){run->db, number}, &self, error);
+}
+
+fm_status fm_peer_create(fm_peer **out, const fm_peer_options *options, fm_error *error)
+{
+    FM_OWNED(fm_peer) *p = NULL;
+    FM_TRY(FM_NEW(p, 1, error));
+    p->options = *options;
+    FM_TRY_IN(fm_peer_list_read(&p->addresses, options->peers, options->security, error), error,
+              "--peers");
+    FM_TRY_IN(fm_data_probe(options->data, error), error, "--data");
+    FM_TRY(fm_folder_database(&p->database, options->state, error));
+
+    p->run = (fm_run){{options->experiment, .assignments = options->assignments,
+                       .db = p->database.data, .threads = options->threads},
+                      .mode = FM_ON_PEER};
+    FM_TRY(fm_run_load(&p->run, error));
+    FM_TRY(check_experiment(p, error));
+    FM_TRY(find_premises(p, error));
+    FM_TRY(open_folder(p, error));
+    FM_TRY(describe_data(p, error));
+    if (options->http)
+        FM_TRY(fm_http_create(&p->http, options->http, error));
+    FM_TRY(record(p, error));
+
+    *out = FM_MOVE(p);
+    return FM_OK;
+}
+
+void fm_peer_destroy(fm_peer *p)
+{
+    if (!p)
+        return;
+
+    fm_circle_cleanup(&p->circle);
+    fm_http_destroy(p->http);
+    json_decref(p->rows);
+    json_decref(p->accord);
+    fm_holding_cleanup(&p->holding);
+    fm_run_cleanup(&p->run);
+    fm_folder_cleanup(&p->folder);
+    fm_buffer_cleanup(&p->letters);
+    fm_buffer_cleanup(&p->database);
+    fm_buffer_cleanup(&p->addresses);
+    fm_free(p);
+}
+
+const fm_run *fm_peer_run_of(const fm_peer *p)
+{
+    return &p->run;
+}
