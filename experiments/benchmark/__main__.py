@@ -116,6 +116,28 @@ def threads() -> None:
         )
 
 
+def ranks() -> None:
+    """Every rank has one thread. Two threads in one process are there for comparison."""
+    table("Workload", "1 rank", "2 ranks", "2 threads", "Same model")
+    workloads = {"demo, 3 rounds": ready_made("demo") | {"rounds": 3}}
+    workloads |= {name: SPEED[name] for name in ("lenet5-b32", "cnn-b10", "mlp-b10")}
+    workloads["gossip, ring of 1,000"] = GOSSIP | {"route": "gossip", "rounds": 3}
+    for name, experiment in workloads.items():
+        ones, twos, threaded = [], [], []
+        for _ in range(THREAD_TRIES):
+            twos.append(simulate(experiment, "--threads", "1", ranks=2))
+            ones.append(simulate(experiment, "--threads", "1", ranks=1))
+            threaded.append(simulate(experiment, "--threads", "2"))
+
+        speeds = (
+            spread([one.seconds / run.seconds for one, run in zip(ones, runs, strict=True)])
+            for runs in (twos, threaded)
+        )
+        same = len({run.model_sha256 for run in ones + twos}) == 1
+        alone = statistics.median(one.seconds for one in ones)
+        row(name, f"{alone:.2f} s", *speeds, "yes" if same else "NO")
+
+
 def checkpoints() -> None:
     table("Run", "Seconds", "Outside rounds: checkpoints and records")
     demo = ready_made("demo")
@@ -247,8 +269,8 @@ def csv() -> None:
 
 
 PARTS: list[Callable[[], None]] = [
-    speed, threads, checkpoints, paging, population, gossip, endurance, deployment, footprint, csv,
-    queries,
+    speed, threads, ranks, checkpoints, paging, population, gossip, endurance, deployment,
+    footprint, csv, queries,
 ]  # fmt: skip
 
 

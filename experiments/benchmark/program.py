@@ -8,7 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from .workloads import ROOT, Experiment
@@ -31,10 +31,19 @@ class Outcome:
     judged_rows: int
     trained_nodes: int
     peer_bytes: int
+    model_sha256: str = field(kw_only=True)
 
 
 def child_of(pid: int) -> int:
     return int(Path(f"/proc/{pid}/task/{pid}/children").read_text())
+
+
+def mpirun(ranks: int) -> list[str]:
+    """Open MPI's, held to this machine's shared memory and loopback."""
+    settings = {"plm": "isolated", "pml": "ob1", "btl": "self,vader", "oob_tcp_if_include": "lo"}
+    words = [word for setting in settings.items() for word in ("--mca", *setting)]
+    unbound = ["--oversubscribe", "--bind-to", "none"]
+    return ["mpirun", "--allow-run-as-root", *words, *unbound, "-n", str(ranks)]
 
 
 def follow(
@@ -65,7 +74,11 @@ def follow(
 
 
 def simulate(
-    experiment: Experiment, *flags: str, kernels: str = "", probe: Probe | None = None
+    experiment: Experiment,
+    *flags: str,
+    kernels: str = "",
+    probe: Probe | None = None,
+    ranks: int = 0,
 ) -> Outcome:
     # Not in /tmp, which may be in memory, and would flatter the checkpoints.
     with tempfile.TemporaryDirectory(dir=BUILD) as name:
@@ -74,7 +87,8 @@ def simulate(
 
         # A child of this process would inherit its peak memory, and a child of `time` does not.
         timed = ["time", "--format=%M", "--output=peak"]
-        command = [*timed, str(BUILD / "fedmeme"), "sim", "experiment.json", "--json", *flags]
+        program = [*(mpirun(ranks) if ranks else []), str(BUILD / "fedmeme")]
+        command = [*timed, *program, "sim", "experiment.json", "--json", *flags]
         output, first_round = follow(command, folder, kernels, probe)
         result = json.loads(output)
 
@@ -94,6 +108,7 @@ def simulate(
             1024 * int((folder / "peak").read_text()),
             (folder / "runs.db").stat().st_size,
             *counts,
+            model_sha256=result["model_sha256"],
         )
 
 

@@ -4,12 +4,12 @@
 #include "sim/ranks/agenda.h"
 #include "sim/ranks/forwarding.h"
 
-/* In the order in which they are made. Must not be moved. */
+/* In the order in which they are made. */
 typedef struct deputy {
     fm_cluster *cluster;
     fm_store *store;
     fm_mailroom *mailroom;
-    fm_forwarding forwarding;
+    fm_forwarding *forwarding;
     fm_agenda *agenda;
     fm_host *host;
     fm_packet *payload; /* the latest */
@@ -22,6 +22,7 @@ static void deputy_cleanup(deputy *d)
     fm_packet_destroy(d->payload);
     fm_host_destroy(d->host);
     fm_agenda_destroy(d->agenda);
+    fm_forwarding_destroy(d->forwarding);
     fm_mailroom_destroy(d->mailroom);
     fm_store_destroy(d->store);
 }
@@ -34,7 +35,8 @@ static fm_status start(deputy *d, const fm_sim_plan *plan, fm_shelf shelf, fm_er
 
     FM_TRY(fm_store_create(&d->store, shelf, plan->memory, error));
     FM_TRY(fm_mailroom_create(&d->mailroom, d->store, run->experiment->nodes, error));
-    d->forwarding = (fm_forwarding){d->cluster, &plan->slices, fm_mailroom_post(d->mailroom)};
+    FM_TRY(fm_forwarding_create(&d->forwarding, d->cluster, &plan->slices,
+                                fm_mailroom_post(d->mailroom), error));
     FM_TRY(fm_agenda_create(
         &d->agenda, (fm_agenda_options){d->cluster, run->setup, plan->partition, d->store, threads},
         error));
@@ -47,7 +49,7 @@ static fm_status start(deputy *d, const fm_sim_plan *plan, fm_shelf shelf, fm_er
         .partition = plan->partition,
         .test = &run->data->test,
         .store = d->store,
-        .post = fm_forwarding_post(&d->forwarding),
+        .post = fm_forwarding_post(d->forwarding),
     };
     return fm_host_create(&d->host, &options, error);
 }
@@ -68,9 +70,10 @@ static fm_status take(deputy *d, fm_packet *packet, fm_error *error)
         d->payload = fm_packet_share(packet);
         return FM_OK;
     case FM_PACKET_TASKS:
+        fm_forwarding_forget(d->forwarding);
         return fm_agenda_add(d->agenda, packet, d->payload, error);
     case FM_PACKET_FETCH:
-        return fm_forwarding_serve(&d->forwarding, packet, error);
+        return fm_forwarding_serve(d->forwarding, packet, error);
     default:
         FM_ASSERT(packet->kind == FM_PACKET_CHECKPOINT);
         return checkpoint(d, error);

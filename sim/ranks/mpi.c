@@ -16,6 +16,7 @@ static fm_transfer transfer_of(MPI_Request request)
     return (fm_transfer){(uint64_t)MPI_Request_c2f(request)};
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): is_done completes these requests */
 static fm_transfer start_send(void *context, size_t to, const void *data, size_t size)
 {
     (void)context;
@@ -31,6 +32,7 @@ static fm_transfer start_receive(void *context, size_t from, void *data, size_t 
     MPI_Irecv(data, (int)size, MPI_BYTE, (int)from, TAG, MPI_COMM_WORLD, &request);
     return transfer_of(request);
 }
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static fm_transfer start_barrier(void *context)
 {

@@ -51,7 +51,7 @@ fm_node_range fm_slices_nodes(const fm_slices *slices, size_t rank)
 size_t fm_slices_owner(const fm_slices *slices, size_t party)
 {
     size_t high = slices->ranks - 1;
-    if (party > slices->ends[high])
+    if (fm_slices_is_shard(slices, party))
         return (party - slices->ends[high]) % slices->ranks;
 
     size_t low = 0;

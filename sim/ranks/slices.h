@@ -21,6 +21,11 @@ void fm_slices_cleanup(fm_slices *slices);
 /* May be empty. */
 fm_node_range fm_slices_nodes(const fm_slices *slices, size_t rank);
 
+static inline bool fm_slices_is_shard(const fm_slices *slices, size_t party)
+{
+    return party > slices->ends[slices->ranks - 1];
+}
+
 size_t fm_slices_owner(const fm_slices *slices, size_t party);
 
 #endif

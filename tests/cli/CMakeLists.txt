@@ -11,5 +11,8 @@ fm_test(tables)
 fm_test(certs)
 
 fm_test(mpi)
+add_dependencies(cli_mpi_test libfedmeme)
 target_compile_definitions(cli_mpi_test PRIVATE
+  FM_TEST_BUILD="${PROJECT_BINARY_DIR}"
+  FM_TEST_CMAKE="${CMAKE_COMMAND}"
   FM_TEST_MPIEXEC="$<$<TARGET_EXISTS:fedmeme-mpi>:${MPIEXEC_EXECUTABLE}>")

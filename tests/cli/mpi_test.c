@@ -16,8 +16,9 @@
 /* Every rank notes its process, and takes any variables that a test has written for it. */
 static const char RANK_SCRIPT[] = "rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\n"
                                   "echo $$ > pid-$rank\n"
+                                  "program='" FM_TEST_PROGRAM "'\n"
                                   "if [ -e env-$rank ]; then . ./env-$rank; fi\n"
-                                  "exec '" FM_TEST_PROGRAM "' \"$@\"\n";
+                                  "exec \"$program\" \"$@\"\n";
 
 /* Shared memory and loopback only, any number of ranks, and no waiting before a job is ended. */
 static int confine_open_mpi(void **state)
@@ -149,6 +150,19 @@ TEST(ranks_that_differ_are_refused_before_anything_is_recorded)
     assert_false(fm_file_exists("runs.db"));
 }
 
+TEST(an_installed_program_finds_its_module_after_a_move)
+{
+    FM_OWNED(program) p = {.launcher = FM_TEST_CMAKE};
+    program_start(&p, "--install " FM_TEST_BUILD " --prefix first");
+    program_finish(&p, 0);
+    require(rename("first", "moved") == 0);
+
+    write_text("env-1", "program=moved/bin/fedmeme");
+    launch(&p, 2, "sim small.json");
+    program_finish(&p, 0);
+    assert_contains(errors_of(&p), "2 ranks with ");
+}
+
 /* These need no MPI: the variables are those that the launchers set. */
 TEST(other_commands_refuse_to_run_once_for_each_rank)
 {
@@ -187,6 +201,7 @@ int main(void)
         rigged(a_run_goes_on_to_the_same_bits_after_a_killed_rank_and_after_a_signal),
         rigged(the_signal_that_mpirun_passes_on_stops_with_a_checkpoint),
         rigged(ranks_that_differ_are_refused_before_anything_is_recorded),
+        rigged(an_installed_program_finds_its_module_after_a_move),
         rigged(other_commands_refuse_to_run_once_for_each_rank),
         rigged(without_the_module_several_ranks_are_refused),
     };

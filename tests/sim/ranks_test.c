@@ -12,6 +12,7 @@
 #define WIDE                                                                \
     "algorithm=fedavg nodes=16 rounds=3 data.holdout=0 data.partition=iid " \
     "model={'layers':['flatten',{'kind':'dense','out':100},'relu','dense']} "
+static const double WIDE_BYTES = 6904 * sizeof(float);
 
 /* Starts with its first four fields, of which only `ranks` is needed. */
 typedef struct job {
@@ -140,18 +141,26 @@ TEST(ranks_change_no_record_with_devices_rejections_or_shards)
 
 TEST(a_rank_gets_one_model_an_exchange_and_sends_one_sum_a_round)
 {
-    const double model = 6904 * sizeof(float);
-
     job summed = {2, .options.run.threads = 2};
     assert_ok(run_job(&summed, WIDE));
-    assert_near((double)summed.bytes_out / model, 3, 0.6);
-    assert_near((double)summed.bytes_back / model, 3 * 2, 0.6);
-    assert_near(query_number("SELECT sum(bytes_up) FROM rounds") / model, 3 * 16, 0.6);
+    assert_near((double)summed.bytes_out / WIDE_BYTES, 3, 0.6);
+    assert_near((double)summed.bytes_back / WIDE_BYTES, 3 * 2, 0.6);
+    assert_near(query_number("SELECT sum(bytes_up) FROM rounds") / WIDE_BYTES, 3 * 16, 0.6);
 
     job whole = {.ranks = 2};
     assert_ok(run_job(&whole, WIDE "merge=median"));
-    assert_near((double)whole.bytes_out / model, 3, 0.6);
-    assert_near((double)whole.bytes_back / model, 3 * 8, 0.6);
+    assert_near((double)whole.bytes_out / WIDE_BYTES, 3, 0.6);
+    assert_near((double)whole.bytes_back / WIDE_BYTES, 3 * 8, 0.6);
+}
+
+/* The one shard is on rank 1. The difference leaves out what the last checkpoint moves. */
+TEST(a_rank_pulls_from_a_shard_once_a_round_for_all_its_nodes)
+{
+    job shorter = {.ranks = 2};
+    job longer = {.ranks = 2};
+    assert_ok(run_job(&shorter, WIDE "route={'kind':'servers','shards':1} eval.every=100"));
+    assert_ok(run_job(&longer, WIDE "route={'kind':'servers','shards':1} eval.every=100 rounds=6"));
+    assert_near((double)(longer.bytes_back - shorter.bytes_back) / WIDE_BYTES, 3, 0.6);
 }
 
 static void assert_slices(const char *settings, size_t ranks, const char *wanted)
@@ -254,6 +263,7 @@ int main(void)
         rigged(ranks_change_no_record_of_any_combination),
         rigged(ranks_change_no_record_with_devices_rejections_or_shards),
         rigged(a_rank_gets_one_model_an_exchange_and_sends_one_sum_a_round),
+        rigged(a_rank_pulls_from_a_shard_once_a_round_for_all_its_nodes),
         rigged(slices_hold_equal_work),
         rigged(a_signal_to_any_rank_stops_all_and_any_number_go_on),
         rigged(ranks_that_lose_each_other_give_up),

@@ -16,7 +16,7 @@ typedef struct program {
     const char *output_path; /* takes standard output */
     const char *errors_path; /* takes standard error, so that no one need read it */
     bool on_terminal;        /* for standard error */
-    const char *launcher;    /* words that start it in its own name's place; first a path */
+    const char *launcher;    /* words in place of its name, of which the first is a path */
 
     pid_t pid;         /* 0 once it has ended */
     int pipes[2];      /* from standard output and error; -1 at their end */
