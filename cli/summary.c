@@ -228,7 +228,7 @@ void fm_summarize_plan(const fm_sim_plan *plan)
     if (plan->cluster)
         fm_print_fact(stderr, "cluster", "%zu ranks with %s in all; rank 0 has %s",
                       plan->slices.ranks, fm_text_amount(plan->threads, "thread").text,
-                      fm_text_amount(fm_slices_nodes(&plan->slices, 0).count, "node").text);
+                      fm_text_amount(fm_slices_size(&plan->slices, 0), "node").text);
     fm_print_fact(stderr, "machine", "%s, %s kernels, up to %s of private state in memory",
                   fm_text_amount(run->threads, "thread").text, run->kernels_title.text,
                   fm_text_bytes(plan->memory).text);

@@ -11,7 +11,6 @@
 #include "sim/ranks/berth.h"
 #include "sim/ranks/briefing.h"
 #include "sim/ranks/chief.h"
-#include "sim/ranks/depot.h"
 #include "sim/ranks/deputy.h"
 #include "sim/world.h"
 
@@ -259,9 +258,7 @@ static fm_status follow(fm_sim_options options, fm_error *error)
     FM_TRY(fm_sim_prepare(&sim, &options, error));
     FM_TRY(fm_briefing_answer(cluster, brief, &sim->run, error));
 
-    FM_OWNED(fm_packet) *start = NULL;
-    FM_TRY(fm_cluster_await(&start, cluster, FM_FOR_DEPUTY, error));
-    fm_deputy_serve(&sim->plan, fm_depot_shelf(&(fm_depot){cluster, &start->body}));
+    fm_deputy_serve(&sim->plan);
     return FM_OK;
 }
 

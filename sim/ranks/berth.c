@@ -39,8 +39,8 @@ static fm_budget budget_of(const fm_sim_plan *plan, const fm_fabric *fabric)
     const fm_setup *setup = plan->run->setup;
     const fm_halves *halves = fm_halves_of(setup->experiment);
     const fm_needs needs = halves->node->needs(setup, (fm_member){1, 1});
-    const double share = (double)fm_slices_nodes(&plan->slices, fabric->rank).count /
-                         (double)setup->experiment->nodes;
+    const double share =
+        (double)fm_slices_size(&plan->slices, fabric->rank) / (double)setup->experiment->nodes;
 
     fm_budget budget = fm_budget_of(plan);
     budget.state = fm_share_of(share, budget.state);

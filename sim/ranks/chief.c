@@ -15,8 +15,7 @@ struct fm_chief {
 
 static void *run_deputy(void *chief)
 {
-    const fm_sim_plan *plan = ((const fm_chief *)chief)->plan;
-    fm_deputy_serve(plan, fm_shelf_of(plan->run->recorder));
+    fm_deputy_serve(((const fm_chief *)chief)->plan);
     return NULL;
 }
 
@@ -33,7 +32,7 @@ fm_status fm_chief_create(fm_chief **out, const fm_sim_plan *plan, fm_error *err
     FM_TRY(fm_packet_create(&start, FM_PACKET_START, error));
     FM_TRY(
         fm_depot_mark(&start->body, run->recorder, fm_experiment_parties(run->experiment), error));
-    FM_TRY(fm_cluster_spread(plan->cluster, 1, start, error));
+    FM_TRY(fm_cluster_spread(plan->cluster, 0, start, error));
 
     FM_TRY(fm_thread_start(&chief->deputy, run_deputy, chief, error));
     chief->has_deputy = true;

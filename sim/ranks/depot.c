@@ -112,7 +112,7 @@ fm_status fm_depot_serve(fm_cluster *cluster, fm_recorder *recorder, const fm_pa
 
 static fm_status save(void *context, const fm_node_state *states, size_t count, fm_error *error)
 {
-    const fm_depot *depot = context;
+    fm_depot *depot = context;
     FM_OWNED(fm_packet) *call = NULL;
     FM_TRY(fm_packet_create(&call, FM_PACKET_SAVE, error));
     fm_put_u64(&call->body, count);
@@ -124,7 +124,7 @@ static fm_status save(void *context, const fm_node_state *states, size_t count, 
     FM_OWNED(fm_packet) *answer = NULL;
     FM_TRY(fm_cluster_call(&answer, depot->cluster, 0, call, error));
     for (size_t i = 0; i < count; i++) {
-        mark(depot->marks, states[i].node);
+        mark(&depot->marks, states[i].node);
         fm_state_mark_saved(states[i].state);
     }
     return FM_OK;
@@ -133,7 +133,7 @@ static fm_status save(void *context, const fm_node_state *states, size_t count, 
 static fm_status load(void *context, fm_state *state, size_t node, fm_error *error)
 {
     const fm_depot *depot = context;
-    if (!is_marked(depot->marks, node))
+    if (!is_marked(&depot->marks, node))
         return FM_OK;
 
     FM_OWNED(fm_packet) *call = NULL;

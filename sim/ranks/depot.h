@@ -1,5 +1,5 @@
 /*
- * Rank 0's records, as the shelf of another rank's store. All state is thus in one database, under
+ * Rank 0's records, as the shelf of every rank's store. All state is thus in one database, under
  * its node's number, and a run can go on with any number of ranks.
  *
  * Most loads find nothing, as in a node's first round. So a rank keeps marks, one bit for each node
@@ -19,10 +19,10 @@ FM_CHECKED fm_status fm_depot_mark(fm_buffer *marks, fm_recorder *recorder, size
 FM_CHECKED fm_status fm_depot_serve(fm_cluster *cluster, fm_recorder *recorder,
                                     const fm_packet *call, fm_error *error);
 
-/* On another rank. Both are borrowed, and the marks are changed. */
+/* Its owner cleans up the marks. */
 typedef struct fm_depot {
     fm_cluster *cluster;
-    fm_buffer *marks;
+    fm_buffer marks;
 } fm_depot;
 
 fm_shelf fm_depot_shelf(fm_depot *depot);

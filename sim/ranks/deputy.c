@@ -2,11 +2,13 @@
 
 #include "node/mailroom.h"
 #include "sim/ranks/agenda.h"
+#include "sim/ranks/depot.h"
 #include "sim/ranks/forwarding.h"
 
-/* In the order in which they are made. */
+/* In the order in which they are made. Must not be moved. */
 typedef struct deputy {
     fm_cluster *cluster;
+    fm_depot depot;
     fm_store *store;
     fm_mailroom *mailroom;
     fm_forwarding *forwarding;
@@ -25,15 +27,27 @@ static void deputy_cleanup(deputy *d)
     fm_forwarding_destroy(d->forwarding);
     fm_mailroom_destroy(d->mailroom);
     fm_store_destroy(d->store);
+    fm_buffer_cleanup(&d->depot.marks);
 }
 
-static fm_status start(deputy *d, const fm_sim_plan *plan, fm_shelf shelf, fm_error *error)
+static fm_status open_store(deputy *d, size_t memory, fm_error *error)
+{
+    FM_OWNED(fm_packet) *word = NULL;
+    FM_TRY(fm_cluster_await(&word, d->cluster, FM_FOR_DEPUTY, error));
+    FM_ASSERT(word->kind == FM_PACKET_START);
+
+    d->depot.cluster = d->cluster;
+    FM_TRY(fm_buffer_assign(&d->depot.marks, fm_buffer_bytes(&word->body), error));
+    return fm_store_create(&d->store, fm_depot_shelf(&d->depot), memory, error);
+}
+
+static fm_status start(deputy *d, const fm_sim_plan *plan, fm_error *error)
 {
     const fm_run *run = plan->run;
     const size_t parties = fm_experiment_parties(run->experiment);
     const size_t threads = fm_min(run->threads, parties);
 
-    FM_TRY(fm_store_create(&d->store, shelf, plan->memory, error));
+    FM_TRY(open_store(d, plan->memory, error));
     FM_TRY(fm_mailroom_create(&d->mailroom, d->store, run->experiment->nodes, error));
     FM_TRY(fm_forwarding_create(&d->forwarding, d->cluster, &plan->slices,
                                 fm_mailroom_post(d->mailroom), error));
@@ -93,11 +107,11 @@ static fm_status serve(deputy *d, fm_error *error)
     }
 }
 
-void fm_deputy_serve(const fm_sim_plan *plan, fm_shelf shelf)
+void fm_deputy_serve(const fm_sim_plan *plan)
 {
     fm_error error;
     FM_OWNED(deputy) d = {.cluster = plan->cluster};
-    fm_status status = start(&d, plan, shelf, &error);
+    fm_status status = start(&d, plan, &error);
     if (status == FM_OK)
         status = serve(&d, &error);
 

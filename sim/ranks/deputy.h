@@ -2,13 +2,12 @@
 #ifndef FM_SIM_RANKS_DEPUTY_H
 #define FM_SIM_RANKS_DEPUTY_H
 
-#include "node/store.h"
 #include "sim/sim.h"
 
 /*
- * Serves until the cluster has ended or failed. It tells the cluster of its own failure, and so has
- * none to return.
+ * Waits for the chief's word, and serves until the cluster has ended or failed. It tells the
+ * cluster of its own failure, and so has none to return.
  */
-void fm_deputy_serve(const fm_sim_plan *plan, fm_shelf shelf);
+void fm_deputy_serve(const fm_sim_plan *plan);
 
 #endif

@@ -60,7 +60,7 @@ static fm_status send_letter(void *context, fm_box box, fm_letter letter, fm_del
 
 static bool is_for_all(const fm_forwarding *forwarding, fm_box box)
 {
-    return box.office == box.writer && fm_slices_is_shard(forwarding->slices, box.writer);
+    return box.office == box.writer && box.writer > forwarding->slices->nodes;
 }
 
 /* Shared, or NULL. */

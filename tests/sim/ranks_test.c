@@ -165,23 +165,29 @@ TEST(a_rank_pulls_from_a_shard_once_a_round_for_all_its_nodes)
 
 static void assert_slices(const char *settings, size_t ranks, const char *wanted)
 {
-    FM_OWNED(rig) r = {0};
+    word_list words;
+    FM_OWNED(fm_sim) *sim = NULL;
+    const fm_run_request request = {"small.json", .assignments = split_words(&words, settings)};
+    assert_ok(fm_sim_prepare(&sim, &(fm_sim_options){.run = request}, &check_error));
+
     FM_OWNED(fm_slices) slices = {0};
-    rig_open(&r, settings);
-    assert_ok(fm_slices_cut(&slices, ranks, r.setup, r.partition, &check_error));
+    const fm_sim_plan *plan = fm_sim_plan_of(sim);
+    assert_ok(fm_slices_cut(&slices, ranks, plan->run->setup, plan->partition, &check_error));
 
     FM_OWNED(fm_buffer) owners = {0};
-    for (size_t party = 1; party <= fm_experiment_parties(r.experiment); party++)
+    for (size_t party = 1; party <= fm_experiment_parties(plan->run->experiment); party++)
         fm_buffer_print(&owners, "%zu", fm_slices_owner(&slices, party));
     assert_string_equal(fm_buffer_text(&owners), wanted);
 }
 
 TEST(slices_hold_equal_work)
 {
-    assert_slices("nodes=6", 3, "001122");
+    assert_slices("nodes=6", 3, "012012");
     assert_slices("nodes=2", 4, "01");
-    assert_slices("nodes=5 overrides=[{'nodes':[1],'local_model':'mlp'}]", 3, "01122");
-    assert_slices("nodes=4 route={'kind':'servers','shards':3}", 2, "0011101");
+    assert_slices("nodes=5 overrides=[{'nodes':[1],'local_model':'mlp'}]", 3, "01212");
+    assert_slices("nodes=4 route={'kind':'servers','shards':3}", 2, "0101101");
+    assert_slices("nodes=64 data.limit=64 data.holdout=0", 2,
+                  "0011001100110011001100110011001100110011001100110011001100110011");
 }
 
 static void signal_last_rank(void *context, double rounds)
@@ -237,9 +243,9 @@ TEST(ranks_that_lose_each_other_give_up)
 TEST(a_failure_on_another_rank_ends_all_and_is_told_by_rank_0)
 {
     simulate("");
-    query("UPDATE state SET data = x'00' WHERE node = 4 AND part = 'progress'");
+    query("UPDATE state SET data = x'00' WHERE node = 3 AND part = 'progress'");
 
-    assert_refused(resume_on(3, 4), "node 4: its saved state is damaged");
+    assert_refused(resume_on(3, 4), "node 3: its saved state is damaged");
     assert_contains(query("SELECT status, error FROM runs"), "failed|rank 2, on ");
 }
 
@@ -247,7 +253,7 @@ TEST(a_failure_on_rank_0_ends_all)
 {
     assert_refused(run_job(&(job){.ranks = 3}, "nodes=0"), "nodes");
     assert_failed(run_job(&(job){.ranks = 3}, "faulty={'kind':'nan','share':1}"), "diverged");
-    assert_ok(export_model("runs.db", (fm_export_request){1, .node = 4}, "local.safetensors"));
+    assert_ok(export_model("runs.db", (fm_export_request){1, .node = 3}, "local.safetensors"));
 }
 
 TEST(a_finished_run_has_nothing_for_the_ranks_to_do)
