@@ -11,12 +11,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#define PROGRAM "'" FM_TEST_PROGRAM "'"
 #define SETS(rounds) "--set nodes=5 --set route=gossip --set rounds=" #rounds
 
 /* Every rank notes its process, and takes any variables that a test has written for it. */
 static const char RANK_SCRIPT[] = "rank=${OMPI_COMM_WORLD_RANK:-$PMI_RANK}\n"
                                   "echo $$ > pid-$rank\n"
-                                  "program='" FM_TEST_PROGRAM "'\n"
+                                  "program=" PROGRAM "\n"
                                   "if [ -e env-$rank ]; then . ./env-$rank; fi\n"
                                   "exec \"$program\" \"$@\"\n";
 
@@ -150,12 +151,21 @@ TEST(ranks_that_differ_are_refused_before_anything_is_recorded)
     assert_false(fm_file_exists("runs.db"));
 }
 
+/* Runs it to the end, and requires that status. */
+static void run_script(program *p, int status, const char *script)
+{
+    write_text("script.sh", script);
+    program_cleanup(p);
+    *p = (program){.launcher = "/bin/sh -e"};
+    program_start(p, "script.sh");
+    program_finish(p, status);
+}
+
 TEST(an_installed_program_finds_its_module_after_a_move)
 {
-    FM_OWNED(program) p = {.launcher = FM_TEST_CMAKE};
-    program_start(&p, "--install " FM_TEST_BUILD " --prefix first");
-    program_finish(&p, 0);
-    require(rename("first", "moved") == 0);
+    FM_OWNED(program) p = {0};
+    run_script(&p, 0,
+               "'" FM_TEST_CMAKE "' --install '" FM_TEST_BUILD "' --prefix first; mv first moved");
 
     write_text("env-1", "program=moved/bin/fedmeme");
     launch(&p, 2, "sim small.json");
@@ -166,30 +176,19 @@ TEST(an_installed_program_finds_its_module_after_a_move)
 /* These need no MPI: the variables are those that the launchers set. */
 TEST(other_commands_refuse_to_run_once_for_each_rank)
 {
-    FM_OWNED(program) p = {.launcher = "/usr/bin/env SLURM_STEP_NUM_TASKS=4 " FM_TEST_PROGRAM};
-    program_start(&p, "sweep small.json");
-    program_finish(&p, 2);
+    FM_OWNED(program) p = {0};
+    run_script(&p, 2, "SLURM_STEP_NUM_TASKS=4 " PROGRAM " sweep small.json");
     assert_says_once(&p, "`sweep` would run 4 times");
     assert_false(fm_file_exists("runs.db"));
 
-    p.launcher = "/usr/bin/env SLURM_STEP_NUM_TASKS=4 FEDMEME_MPI=0 " FM_TEST_PROGRAM;
-    program_start(&p, "sim small.json");
-    program_finish(&p, 0);
-
-    p.launcher = "/usr/bin/env SLURM_NTASKS=4 " FM_TEST_PROGRAM;
-    program_start(&p, "runs list");
-    program_finish(&p, 0);
+    run_script(&p, 0, "SLURM_STEP_NUM_TASKS=4 FEDMEME_MPI=0 " PROGRAM " sim small.json");
+    run_script(&p, 0, "SLURM_NTASKS=4 " PROGRAM " runs list");
 }
 
 TEST(without_the_module_several_ranks_are_refused)
 {
-    FM_OWNED(program) p = {.launcher = "/usr/bin/env cp " FM_TEST_PROGRAM};
-    program_start(&p, "copy");
-    program_finish(&p, 0);
-
-    p.launcher = "/usr/bin/env OMPI_COMM_WORLD_SIZE=2 ./copy";
-    program_start(&p, "sim small.json");
-    program_finish(&p, 2);
+    FM_OWNED(program) p = {0};
+    run_script(&p, 2, "cp " PROGRAM " copy; OMPI_COMM_WORLD_SIZE=2 ./copy sim small.json");
     assert_says_once(&p, "one of 2 ranks, but built without MPI");
     assert_false(fm_file_exists("runs.db"));
 }
