@@ -1,5 +1,5 @@
 add_executable(fedmeme
-  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c peer_command.c predictions.c print.c progress.c
+  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
   ranks.c saved.c signals.c summary.c
   comparison.c
   describe.c
@@ -25,6 +25,7 @@ add_executable(fedmeme
   inspect_command.c heat_map.c
   keys_command.c
   node_command.c lodgers.c
+  peer_command.c
   predict_command.c
   report_command.c
   runs_command.c
