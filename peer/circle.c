@@ -191,7 +191,8 @@ static fm_status fetch_meme(void *context, fm_letter *letter, fm_buffer *room, f
     /* One that has skipped this round will never post for it. */
     if (reached > round)
         FM_TRY(fm_circle_glance(&posted, circle, box.writer, slot_of(round), false, error));
-    const size_t wanted = posted < round ? fm_min(reached, circle->experiment->rounds) : round;
+    const bool has_skipped = posted > 0 && posted < round;
+    const size_t wanted = has_skipped ? fm_min(reached, circle->experiment->rounds) : round;
     return circle->post.fetch(circle->post.context, letter, room,
                               box_of(box.writer, slot_of(wanted)), wanted, error);
 }

@@ -36,8 +36,7 @@ FM_DEFINE_CLEANUP(fm_peer, fm_peer_destroy)
 
 const fm_run *fm_peer_run_of(const fm_peer *peer);
 
-/* Once. The records say how it ended. `seconds` is from the first round until the last is stored.
- */
+/* Once. The records say how it ended. `seconds` is that of its rounds. */
 FM_CHECKED fm_status fm_peer_run(double *seconds, fm_peer *peer, fm_watcher watcher,
                                  fm_error *error);
 

@@ -27,8 +27,7 @@ typedef struct fm_complaint {
     size_t tensor;
 } fm_complaint;
 
-/* Holds the meme of `node` to the limits of a merge (mean.h) around `base`, or around 0 for NULL.
- */
+/* Holds the meme of `node` to the limits of mean.h around `base`, or for NULL around 0. */
 fm_complaint fm_complaint_about(const fm_setup *setup, size_t node, fm_bytes meme,
                                 const float *base);
 
