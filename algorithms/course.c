@@ -65,8 +65,7 @@ fm_course fm_course_of_round(const fm_work *work)
                        task_of(work, head_steps + steps),
                        .head_steps = head_steps,
                        .goes_on = training_of(work)->steps > 0,
-                       .place =
-                           fm_get_u64(&(fm_reader){.rest = fm_state_read(work->state, PLACE)})};
+                       .place = fm_state_count(work->state, PLACE)};
 }
 
 fm_status fm_course_keep_place(const fm_course *course, fm_error *error)
@@ -74,10 +73,8 @@ fm_status fm_course_keep_place(const fm_course *course, fm_error *error)
     if (!course->goes_on)
         return FM_OK;
 
-    fm_buffer *place = fm_state_edit(course->work->state, PLACE);
-    fm_buffer_clear(place);
-    fm_put_u64(place, course->place + course->task.steps);
-    return fm_buffer_check(place, error);
+    return fm_state_set_count(course->work->state, PLACE, course->place + course->task.steps,
+                              error);
 }
 
 fm_course fm_course_of_tuning(const fm_work *work)

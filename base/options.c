@@ -230,6 +230,8 @@ static json_t *write_part(const fm_option *option, const void *source)
 {
     (void)option;
     const fm_part *part = source;
+    if (!part->kind)
+        return json_null();
 
     FM_OWNED(json_t) *object = json_pack("{ss}", "kind", part->kind->name);
     FM_OWNED(json_t) *settings = fm_options_write(options_of(part->kind), part->settings);

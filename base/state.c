@@ -56,6 +56,16 @@ fm_status fm_state_floats(float **floats, fm_state *state, const char *name, siz
     return fm_state_expect(state, name, count * sizeof **floats, error);
 }
 
+size_t fm_state_count(const fm_state *state, const char *name)
+{
+    return fm_get_u64(&(fm_reader){.rest = fm_state_read(state, name)});
+}
+
+fm_status fm_state_set_count(fm_state *state, const char *name, size_t count, fm_error *error)
+{
+    return fm_buffer_assign(fm_state_edit(state, name), (fm_bytes){&count, sizeof count}, error);
+}
+
 void fm_state_promote_model(fm_state *state)
 {
     if (fm_state_read(state, FM_STATE_BEST).size > 0)

@@ -13,6 +13,7 @@
 #define FM_STATE_MODEL "model"
 #define FM_STATE_BEST "best"
 #define FM_STATE_TUNED "tuned"
+#define FM_STATE_AS_OF "as_of"   /* the u64 round of "model", where that may lag the checkpoint */
 #define FM_STATE_SHARED "shared" /* a meme that its node keeps beside a local model */
 
 enum {
@@ -53,6 +54,11 @@ FM_CHECKED fm_status fm_state_expect(const fm_state *state, const char *name, si
 /* Edits a part of `count` floats, which are zeros if it is new. */
 FM_CHECKED fm_status fm_state_floats(float **floats, fm_state *state, const char *name,
                                      size_t count, fm_error *error);
+
+/* A part that is one u64, which is 0 while there is no such part. */
+size_t fm_state_count(const fm_state *state, const char *name);
+FM_CHECKED fm_status fm_state_set_count(fm_state *state, const char *name, size_t count,
+                                        fm_error *error);
 
 /* Call when the current model is found to be the best, and before it changes while it still is. */
 void fm_state_promote_model(fm_state *state);

@@ -42,10 +42,7 @@ static size_t key_of(const fm_mailroom *mailroom, fm_box box)
 
 static fm_status put_letter(fm_state *box, fm_letter letter, fm_error *error)
 {
-    fm_buffer *stamp = fm_state_edit(box, STAMP);
-    fm_buffer_clear(stamp);
-    fm_put_u64(stamp, letter.stamp);
-    FM_TRY(fm_buffer_check(stamp, error));
+    FM_TRY(fm_state_set_count(box, STAMP, letter.stamp, error));
     return fm_buffer_assign(fm_state_edit(box, CONTENTS), letter.contents, error);
 }
 
@@ -82,8 +79,7 @@ static fm_status fetch_letter(void *context, fm_letter *letter, fm_buffer *room,
     fm_state *state;
     FM_TRY(fm_store_lend(&state, mailroom->store, key, error));
     const fm_status status = fm_buffer_assign(room, fm_state_read(state, CONTENTS), error);
-    *letter = (fm_letter){fm_get_u64(&(fm_reader){.rest = fm_state_read(state, STAMP)}),
-                          fm_buffer_bytes(room)};
+    *letter = (fm_letter){fm_state_count(state, STAMP), fm_buffer_bytes(room)};
     return hand_back(mailroom->store, state, status, error);
 }
 

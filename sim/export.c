@@ -108,6 +108,21 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
     return FM_OK;
 }
 
+/* Shards send the global model only for an evaluation. */
+static fm_status date_model(fm_snapshot *snapshot, size_t run, fm_error *error)
+{
+    if (snapshot->round == 0 || fm_state_read(&snapshot->state, FM_STATE_AS_OF).size == 0)
+        return FM_OK;
+
+    snapshot->round = fm_state_count(&snapshot->state, FM_STATE_AS_OF);
+    if (snapshot->round == 0)
+        return FM_REFUSE(error,
+                         "the model of run %zu stays on its shards until a round is evaluated, "
+                         "and none has been; resume the run",
+                         run);
+    return FM_OK;
+}
+
 static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
                              fm_export_request request, fm_error *error)
 {
@@ -192,6 +207,7 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
     fm_snapshot *snapshot = &model->snapshot;
     model->network = fm_setup_judged_network(setup, request.meme ? 0 : request.node);
     FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
+    FM_TRY(date_model(snapshot, request.run, error));
     FM_TRY(choose_part(&part, snapshot, request, error));
     FM_TRY(fm_state_expect(&snapshot->state, part, fm_network_bytes(model->network), error));
 

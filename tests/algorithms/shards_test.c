@@ -290,7 +290,7 @@ TEST(late_letters_and_rounds_that_are_run_again_lose_no_delta_and_double_none)
         FM_OWNED(farm) f = {0};
         fm_random random = fm_random_stream(seed, FM_FOR_CHECKING, 0, 0);
         farm_open(&f, ADDING "rounds=20 asynchrony={'kind':'fedbuff','buffer':4} "
-                             "route={'kind':'hogwild','groups':3}");
+                             "route={'kind':'hogwild','groups':3,'deltas':'sum'}");
 
         double wanted = 0;
         const fm_round_report *report = NULL;
@@ -308,16 +308,16 @@ TEST(late_letters_and_rounds_that_are_run_again_lose_no_delta_and_double_none)
     }
 }
 
-/* Once nodes 1 and 2 have pushed 1 and 2 to each of 260 weights, the replicas are 1 apart. */
+/* In each round, nodes 1 and 2 take each weight of their replicas a sixteenth further apart. */
 TEST(replicas_learn_of_each_other_in_the_background)
 {
     FM_OWNED(farm) f = {0};
     fm_random random = {0};
-    farm_open(&f,
-              ADDING "nodes=4 rounds=40 asynchrony={'kind':'fedbuff','buffer':4} route=hogwild");
+    farm_open(&f, ADDING "nodes=4 rounds=40 asynchrony={'kind':'fedbuff','buffer':4} "
+                         "route={'kind':'hogwild','deltas':'sum'}");
     f.rig.away[3] = f.rig.away[4] = true;
 
-    const double one_round = sqrt(VALUES) / 16 / 2;
+    const double one_round = sqrt(VALUES) / 16;
     for (size_t round = 1; round <= 10; round++)
         assert_near(rig_finish_round(&f.rig)->distance, (double)round * one_round, 1e-3);
 

@@ -113,14 +113,15 @@ TEST(a_last_round_that_is_skipped_still_brings_the_model_from_the_shards)
     assert_rows("SELECT max(participants), sum(participants * (round = 3)) FROM rounds", "4|0");
 }
 
-/* Of the global model of a run of the linear model. */
-static void read_model(float *weights, size_t run)
+/* The global model of a run of the linear model. Returns the round that it is of. */
+static size_t read_model(float *weights, size_t run)
 {
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(fm_export) model = {0};
     assert_ok(fm_db_create(&db, "runs.db", FM_DB_READING, &check_error));
     assert_ok(fm_export_open(&model, db, (fm_export_request){.run = run}, &check_error));
     memcpy(weights, model.weights, (WEIGHTS + BIASES) * sizeof *weights);
+    return model.round;
 }
 
 TEST(each_table_has_its_own_server_optimizer)
@@ -177,26 +178,36 @@ static void stop_in_round_6(void *request, double rounds)
         *(atomic_int *)request = FM_STOP_SOON;
 }
 
-static void simulate_with_a_break(const char *settings)
+static void simulate_until_stopped(const char *settings)
 {
     word_list words;
-    const fm_sim_options options = {
+    fm_sim_options options = {
         .run = {.experiment = "small.json", .db = "runs.db", .threads = 3},
         .memory = 1,
         .checkpoint_interval = 1e9,
     };
-    fm_sim_options first = options;
-    first.run.assignments = split_words(&words, settings);
+    options.run.assignments = split_words(&words, settings);
 
     FM_OWNED(fm_sim) *sim = NULL;
     double seconds;
     atomic_int request = FM_GO_ON;
     const fm_watcher watcher = {stop_in_round_6, .context = &request, .stop = &request};
-    assert_ok(fm_sim_create(&sim, &first, &check_error));
+    assert_ok(fm_sim_create(&sim, &options, &check_error));
     assert_status(fm_sim_run(&seconds, sim, watcher, &check_error), FM_STOPPED, "stopped");
-    fm_sim_destroy(FM_MOVE(sim));
+}
 
-    assert_ok(simulate_with((fm_sim_options){.run.resume = latest_run(), .run.threads = 2}, ""));
+TEST(a_run_that_was_stopped_exports_the_model_of_its_last_evaluation)
+{
+    simulate_until_stopped(TWO_SHARDS "rounds=12 eval.every=4");
+    simulate("rounds=4");
+    float models[2][WEIGHTS + BIASES];
+    assert_int_equal(read_model(models[0], 1), 4);
+    assert_int_equal(read_model(models[1], 2), 4);
+    assert_memory_equal(models[0], models[1], sizeof models[0]);
+
+    simulate_until_stopped(TWO_SHARDS "rounds=12 eval.every=7");
+    assert_refused(export_model("runs.db", (fm_export_request){.run = 3}, "model.safetensors"),
+                   "stays on its shards until a round is evaluated");
 }
 
 TEST(threads_paging_and_a_resume_change_no_record)
@@ -208,7 +219,8 @@ TEST(threads_paging_and_a_resume_change_no_record)
     };
     for (size_t i = 0; i < FM_COUNT(cases); i++) {
         simulate(cases[i]);
-        simulate_with_a_break(cases[i]);
+        simulate_until_stopped(cases[i]);
+        assert_ok(simulate_with((fm_sim_options){.run.resume = 2 * i + 2, .run.threads = 2}, ""));
         assert_same_runs(2 * i + 1, 2 * i + 2);
     }
 }
@@ -228,9 +240,9 @@ TEST(the_owners_add_the_groups_deltas_or_take_their_mean)
 {
     const char *one_round = "rounds=1 asynchrony={'kind':'fedbuff','buffer':4}";
     simulate_both(one_round, "server_optimizer.lr=4");
-    simulate_both(one_round, "route={'kind':'hogwild','groups':4}");
+    simulate_both(one_round, "route={'kind':'hogwild','groups':4,'deltas':'sum'}");
     simulate(one_round);
-    simulate_both(one_round, "route={'kind':'hogwild','groups':4,'deltas':'mean'}");
+    simulate_both(one_round, "route={'kind':'hogwild','groups':4}");
 
     for (size_t run = 1; run <= 3; run += 2) {
         float wanted[WEIGHTS + BIASES];
@@ -283,6 +295,9 @@ TEST(what_is_missing_or_contradictory_is_named_before_anything_starts)
         {TWO_SHARDS "route.shards=261", "260 values cannot be cut for 261 shards"},
         {TWO_SHARDS "route.tables=[{'kind':'dense','tensors':['*']},'dense','barrier']",
          "route.tables.1: its 0 values cannot"},
+        {TWO_SHARDS "server_optimizer=adam route.tables=[{'kind':'dense','server_optimizer':'sgd'},"
+                    "'barrier']",
+         "each dense table has its own"},
         {TWO_SHARDS "codec=int8", "codec: it encodes whole memes"},
         {TWO_SHARDS "merge=clip", "merge: clip measures whole memes"},
         {TWO_SHARDS "privacy={'clip':1,'noise':1}", "privacy: it clips whole memes"},
@@ -331,6 +346,7 @@ int main(void)
         rigged(the_shards_start_from_init),
         rigged(the_global_step_sums_the_steps_that_count_and_drives_the_rate),
         rigged(weights_pass_the_aggregator_only_to_be_evaluated),
+        rigged(a_run_that_was_stopped_exports_the_model_of_its_last_evaluation),
         rigged(threads_paging_and_a_resume_change_no_record),
         rigged(replicas_drift_apart_and_agree_once_traffic_stops),
         rigged(the_owners_add_the_groups_deltas_or_take_their_mean),

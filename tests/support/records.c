@@ -64,6 +64,7 @@ void assert_same_runs(size_t run, size_t other)
         "status, config, model_sha256, global_accuracy, local_accuracy FROM runs WHERE id",
         "round, train_loss, local_accuracy, meme_accuracy, local_rmse FROM curves WHERE run_id",
         "round, lr, participants, bytes_up, bytes_down, virtual_seconds FROM rounds WHERE run_id",
+        "round, bytes_shards, global_step FROM rounds WHERE run_id",
         "round, epsilon, bytes_peer, distance FROM rounds WHERE run_id",
         "round, node, model, split, loss, accuracy, samples, lr FROM metrics WHERE run_id",
         "round, node, tensor, reason FROM rejections WHERE run_id",

@@ -75,6 +75,13 @@ static fm_status open_progress(coordinator *c, bool is_new, fm_error *error)
                            c->context.setup->sharing.tensor_count, error);
 }
 
+/* Opens the global model, as that of the shards after `round`. */
+static fm_status date_global(coordinator *c, size_t round, fm_error *error)
+{
+    FM_TRY(fm_state_set_count(c->context.state, FM_STATE_AS_OF, round, error));
+    return fm_setup_open_global(&c->global, c->context.state, c->context.setup, error);
+}
+
 static fm_status create(void **self, fm_aggregator_context context, fm_error *error)
 {
     const fm_setup *setup = context.setup;
@@ -91,7 +98,7 @@ static fm_status create(void **self, fm_aggregator_context context, fm_error *er
         FM_TRY(FM_NEW(c->replicas, layout->shards * setup->sharing.size, error));
 
     FM_TRY(open_progress(c, fm_state_read(context.state, FM_STATE_MODEL).size == 0, error));
-    FM_TRY(fm_setup_open_global(&c->global, context.state, setup, error));
+    FM_TRY(date_global(c, fm_state_count(context.state, FM_STATE_AS_OF), error));
     if (fm_plan_has_global(&c->experiment->plan))
         FM_TRY(fm_referee_open(&c->referee, context, c->global, error));
 
@@ -99,13 +106,12 @@ static fm_status create(void **self, fm_aggregator_context context, fm_error *er
     return FM_OK;
 }
 
-/* The first slot that has `version`. Before round 1 has its own, that is the first of all. */
 static size_t slot_of(const coordinator *c, size_t version)
 {
-    for (size_t slot = 0; slot < c->experiment->slots; slot++)
-        if (c->progress->versions[slot] == version)
-            return slot;
-    return 0;
+    size_t slot = 0;
+    while (slot < c->experiment->slots && c->progress->versions[slot] != version)
+        slot++;
+    return slot;
 }
 
 static bool is_needed(size_t version, const fm_round *round)
@@ -170,7 +176,7 @@ static fm_status open_order(fm_exchange *exchange, coordinator *c, fm_error *err
     }
 
     if (c->task == FM_TASK_GATHER)
-        FM_TRY(fm_setup_open_global(&c->global, c->context.state, setup, error));
+        FM_TRY(date_global(c, c->round.number, error));
     memset(c->reported, 0, fm_magnitude_bytes(setup));
 
     FM_TRY(fm_order_write(&c->payload, &order, error));
@@ -190,7 +196,7 @@ static size_t next_task(const coordinator *c)
     if (c->task == FM_TASK_GATHER)
         return FM_TASK_NONE;
     if (c->layout->replica && is_last(c))
-        return c->task + 1;
+        return c->task + 1; /* through the drain, and on to gather */
     return fm_experiment_evaluates(c->experiment, c->round.number) ? FM_TASK_GATHER : FM_TASK_NONE;
 }
 
@@ -260,8 +266,7 @@ static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)
         c->misshapen = shard + 1;
 }
 
-/* The root mean square of the replicas' distances from their mean, which follows from the pairs'.
- */
+/* The root mean square over all pairs. */
 static double distance_of_replicas(const coordinator *c)
 {
     const fm_sharing *sharing = &c->context.setup->sharing;
@@ -270,7 +275,7 @@ static double distance_of_replicas(const coordinator *c)
         for (size_t other = 0; other < one; other++)
             squares += fm_sharing_gap(sharing, c->replicas + one * sharing->size,
                                       c->replicas + other * sharing->size);
-    return sqrt(squares) / (double)c->layout->shards;
+    return sqrt(2 * squares / (double)(c->layout->shards * (c->layout->shards - 1)));
 }
 
 static fm_status keep_magnitudes(coordinator *c, fm_error *error)

@@ -5,7 +5,7 @@
 #include "algorithms/routes/servers/settings.h"
 #include "algorithms/routes/servers/tables.h"
 
-static const char *const deltas[] = {"sum", "mean", NULL};
+static const char *const deltas[] = {"mean", "sum", NULL};
 
 static const fm_option options[] = {
     {FM_OPTION(fm_hogwild, groups, count), .fallback = "2", .min = 2, .max = FM_MOST_SHARDS,
@@ -13,9 +13,9 @@ static const fm_option options[] = {
     {FM_OPTION(fm_hogwild, budget, count), .min = 1, .max = 1e15,
      .help = "the bytes that all shards together may send each other for each round; what is not "
              "spent is saved up. Unset, without limit"},
-    {FM_OPTION(fm_hogwild, deltas, choice), .fallback = "\"sum\"", .choices = deltas,
-     .help = "how a slice's owner combines the groups' changes; the mean is slower, and does not "
-             "overshoot when they reconcile seldom"},
+    {FM_OPTION(fm_hogwild, deltas, choice), .fallback = "\"mean\"", .choices = deltas,
+     .help = "how a slice's owner combines the groups' changes; their sum overshoots unless they "
+             "reconcile often, or the rate is low"},
     {0},
 };
 
@@ -41,7 +41,7 @@ static fm_status settle(fm_experiment *experiment, fm_error *error)
 static fm_status fit(fm_setup *setup, fm_error *error)
 {
     const fm_experiment *experiment = setup->experiment;
-    fm_dense all = {.server_optimizer = experiment->server_optimizer};
+    fm_dense all = {0};
     FM_TRY(fm_layout_make(setup, (fm_list){1, &(fm_part){&fm_table_dense, &all}}, error));
 
     const fm_hogwild *hogwild = fm_hogwild_of(experiment);

@@ -81,7 +81,8 @@ static fm_status fill(fm_layout *layout, const cutter *c, fm_error *error)
     const size_t tensors = c->setup->sharing.tensor_count;
     FM_TRY(FM_ARENA_NEW(layout->optimizers, tensors, arena, error));
     for (size_t t = 0; t < tensors; t++) {
-        layout->optimizers[t] = fm_tables_dense(c->tables, c->table_of[t])->server_optimizer;
+        const fm_part own = fm_tables_dense(c->tables, c->table_of[t])->server_optimizer;
+        layout->optimizers[t] = own.kind ? own : c->setup->experiment->server_optimizer;
         layout->optimizer_slots =
             fm_max(layout->optimizer_slots, fm_server_optimizer_slots(layout->optimizers[t]));
     }

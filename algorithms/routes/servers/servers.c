@@ -60,12 +60,6 @@ static void plan(fm_experiment *experiment)
 {
     const settings *s = experiment->route.settings;
     experiment->counts_steps = fm_tables_count(s->tables, &fm_table_global_step) > 0;
-
-    for (size_t i = 0; i < s->tables.count; i++) {
-        fm_dense *dense = fm_tables_dense(s->tables, i);
-        if (dense && !dense->server_optimizer.kind)
-            dense->server_optimizer = experiment->server_optimizer;
-    }
 }
 
 static fm_status settle_schedule(fm_experiment *experiment, fm_error *error)

@@ -15,8 +15,8 @@ extern const fm_aggregator_half fm_servers_aggregator;
 extern const fm_node_half fm_servers_node;
 
 typedef enum fm_deltas {
-    FM_SUM_OF_DELTAS = 1,
-    FM_MEAN_OF_DELTAS,
+    FM_MEAN_OF_DELTAS = 1,
+    FM_SUM_OF_DELTAS,
 } fm_deltas;
 
 typedef struct fm_hogwild {

@@ -10,8 +10,7 @@ static const size_t NO_TABLE = SIZE_MAX;
 static const fm_option pattern_option = {.type = &fm_type_text};
 
 static const fm_option dense_options[] = {
-    {FM_OPTION(fm_dense, tensors, list), .fallback = "[]", .item = &pattern_option,
-     .item_size = sizeof(const char *),
+    {FM_OPTION(fm_dense, tensors, list), .item = &pattern_option, .item_size = sizeof(const char *),
      .help = "names as in a model file, or patterns such as \"*.bias\"; with none, it has all "
              "that no other table names"},
     {FM_OPTION(fm_dense, server_optimizer, part), .family = &fm_server_optimizer_family,
@@ -54,7 +53,7 @@ size_t fm_tables_count(fm_list tables, const fm_kind *kind)
     return count;
 }
 
-fm_dense *fm_tables_dense(fm_list tables, size_t index)
+const fm_dense *fm_tables_dense(fm_list tables, size_t index)
 {
     const fm_part table = ((const fm_part *)tables.items)[index];
     return table.kind == &fm_table_dense ? table.settings : NULL;
@@ -88,9 +87,21 @@ static fm_status check_counts(fm_list tables, fm_error *error)
     return FM_OK;
 }
 
+static bool any_inherits_optimizer(fm_list tables)
+{
+    for (size_t i = 0; i < tables.count; i++)
+        if (fm_tables_dense(tables, i) && !fm_tables_dense(tables, i)->server_optimizer.kind)
+            return true;
+    return false;
+}
+
 fm_status fm_tables_check(fm_list tables, const fm_experiment *experiment, fm_error *error)
 {
     FM_TRY(check_counts(tables, error));
+    if (!any_inherits_optimizer(tables) &&
+        !fm_server_optimizer_is_plain(experiment->server_optimizer))
+        return FM_REFUSE(error, "server_optimizer: each dense table has its own, so this one would "
+                                "move nothing; leave it out");
 
     const bool has_barrier = fm_tables_count(tables, &fm_table_barrier) > 0;
     if (has_barrier && fm_asynchrony_is_on(experiment))

@@ -11,15 +11,15 @@ extern const fm_kind fm_table_barrier;
 extern const fm_kind fm_table_global_step;
 
 typedef struct fm_dense {
-    fm_list tensors; /* of patterns */
-    fm_part server_optimizer;
+    fm_list tensors;          /* of patterns */
+    fm_part server_optimizer; /* without a kind if it is unset */
 } fm_dense;
 
 /* `tables` is a list of fm_part. */
 size_t fm_tables_count(fm_list tables, const fm_kind *kind);
 
 /* NULL if that table is of another kind. */
-fm_dense *fm_tables_dense(fm_list tables, size_t index);
+const fm_dense *fm_tables_dense(fm_list tables, size_t index);
 
 /* Refuses tables that are missing, or contradict each other or the experiment. */
 FM_CHECKED fm_status fm_tables_check(fm_list tables, const fm_experiment *experiment,
