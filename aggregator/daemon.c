@@ -1,5 +1,7 @@
 #include "aggregator/daemon.h"
 
+#include "algorithms/route.h"
+
 #include "aggregator/monitor.h"
 #include "aggregator/roll_call.h"
 #include "base/clock.h"
@@ -50,6 +52,12 @@ static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
         return FM_REFUSE(error, "--shards %zu: under the route %s this experiment has %s",
                          d->options.own_shards, experiment->route.kind->name,
                          fm_text_amount(experiment->shards, "shard").text);
+    if (d->options.own_shards > 0 && d->options.security.certs &&
+        fm_route_of(experiment)->shards_dial)
+        return FM_REFUSE(error,
+                         "--shards: under the route %s shards dial each other, which an "
+                         "aggregator's certificate may not; run them alone, or inside nodes",
+                         experiment->route.kind->name);
     if (fm_devices_are_set(&experiment->devices))
         fm_buffer_print(&d->run.warnings,
                         "devices are for the simulator, and have no effect here\n");

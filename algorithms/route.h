@@ -12,6 +12,7 @@ typedef struct fm_route {
     fm_kind kind;
     fm_halves halves;
     bool nodes_listen; /* other parties come to their offices */
+    bool shards_dial;  /* each other */
 
     /* Changes the algorithm's plan. The number of nodes may not be known yet. */
     void (*plan)(fm_experiment *experiment);

@@ -108,11 +108,30 @@ TEST(hogwilds_replicas_agree_in_the_end_although_a_shard_is_killed)
     assert_rows("SELECT distance FROM rounds ORDER BY round DESC LIMIT 1", "0.0");
 }
 
+TEST(a_barrier_releases_once_the_workers_that_are_left_have_arrived)
+{
+    fleet_open(OVER_TCP, ENDLESS STEPS "route={'kind':'servers','shards':2}");
+    start_hub("--shards 2");
+    start_nodes("");
+    await_round_of(NODES);
+    stop_member(2);
+    await_round_of(NODES - 1);
+}
+
+TEST(an_aggregator_with_a_certificate_refuses_shards_that_would_have_to_dial)
+{
+    fleet_open(OVER_TLS, DOWNPOUR "route=hogwild");
+    start_hub("--shards 1");
+    await_failure(HUB, 2, "--shards: under the route hogwild shards dial each other*");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         deployed(shards_in_the_aggregator_in_a_node_and_alone_give_the_simulators_bits),
         deployed(killed_shards_workers_and_aggregators_resume_to_the_simulators_bits),
+        deployed(a_barrier_releases_once_the_workers_that_are_left_have_arrived),
+        deployed(an_aggregator_with_a_certificate_refuses_shards_that_would_have_to_dial),
         deployed(downpour_finishes_although_a_shard_is_killed),
         deployed(hogwilds_replicas_agree_in_the_end_although_a_shard_is_killed),
     };

@@ -62,6 +62,7 @@ const fm_route fm_route_hogwild = {
              "reconcile in the background.",
              options, .settings_size = sizeof(fm_hogwild)},
     .halves = {&fm_servers_aggregator, &fm_servers_node},
+    .shards_dial = true,
     .settle = settle,
     .fit = fit,
 };
