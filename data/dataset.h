@@ -24,9 +24,11 @@ typedef struct fm_dataset {
     size_t rows;
     fm_shape shape; /* of one row */
     fm_encoding encoding;
-    void *values;     /* [rows][channels][height][width] */
-    uint32_t *labels; /* [rows]: class numbers, from 0; or in regression, the bits of a float */
-    uint32_t *groups; /* [rows], where the partition goes by a column or by file; else NULL */
+    void *values;      /* [rows][channels][height][width] */
+    uint32_t *labels;  /* [rows]: class numbers, from 0; without classes, the bits of a float */
+    float *weights;    /* [rows], finite and not negative; NULL if all are 1 */
+    uint32_t *queries; /* [rows], in ranking: the same number for each row of a query; else NULL */
+    uint32_t *groups;  /* [rows], where the partition goes by a column or by file; else NULL */
     const fm_columns *columns; /* of a table, which all flat rows of floats are; else NULL */
 } fm_dataset;
 

@@ -1,0 +1,28 @@
+/* Some rows in their bins, and their raw scores under a grove that grows. */
+#ifndef FM_MODELS_TREES_SCOREBOARD_H
+#define FM_MODELS_TREES_SCOREBOARD_H
+
+#include "models/trees/placement.h"
+
+/* Starts as {0}, and is for one matrix throughout. */
+typedef struct fm_scoreboard {
+    fm_binned binned;
+    fm_placement
+        placement;    /* anyone may use it between calls, and may then save the next one work */
+    fm_buffer scores; /* of double: [rows][outputs] */
+
+    /* Of the grove that it has followed: */
+    size_t size;
+    size_t trees;
+    uint64_t fingerprint;
+} fm_scoreboard;
+
+void fm_scoreboard_cleanup(fm_scoreboard *board);
+
+/* Only adds the new trees, unless `grove` has not grown out of the one that it last followed. */
+FM_CHECKED fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove,
+                                          const fm_matrix *matrix, fm_error *error);
+
+size_t fm_scoreboard_bytes(size_t rows, fm_grove_head head);
+
+#endif

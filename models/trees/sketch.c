@@ -1,0 +1,288 @@
+#include "models/trees/sketch.h"
+
+#include "base/bits.h"
+
+#include <stdlib.h>
+
+enum {
+    FIRST_BITS = 16, /* the whole line is cut by sign, exponent and 7 bits more */
+    LATER_BITS = 6,
+    MOST_RANGES = 1 << (FIRST_BITS - LATER_BITS),
+    MOST_PARTS = 1 << FIRST_BITS,
+    CELLS_IN_A_BIN = 2, /* at least, unless one value fills a cell */
+};
+
+static const uint32_t SIGN = 1U << 31;
+
+typedef struct range {
+    uint32_t low;
+    uint32_t high;
+} range;
+
+typedef struct part {
+    size_t number;
+    fm_cell cell;
+} part;
+
+typedef struct tally {
+    uint32_t low;
+    uint32_t high;
+    uint32_t count;
+} tally;
+
+/* The ranges of a pass. */
+typedef struct grid {
+    const range *ranges;
+    size_t count;
+    unsigned bits; /* each is cut into 2^bits parts */
+} grid;
+
+static const range WHOLE_LINE = {0, UINT32_MAX};
+
+static uint32_t key_of(float value)
+{
+    const uint32_t bits = fm_float_to_bits(value + 0.0F);
+    return bits & SIGN ? ~bits : bits | SIGN;
+}
+
+float fm_sketch_value(uint32_t key)
+{
+    return fm_float_from_bits(key & SIGN ? key & ~SIGN : ~key);
+}
+
+static grid grid_of(const range *ranges, size_t count)
+{
+    const bool is_first = count == 1 && ranges->high == WHOLE_LINE.high;
+    return (grid){ranges, count, is_first ? FIRST_BITS : LATER_BITS};
+}
+
+static grid open_grid(const fm_sketch *sketch)
+{
+    return sketch->passes == 0 ? grid_of(&WHOLE_LINE, 1)
+                               : grid_of(sketch->ranges.data, sketch->ranges.size / sizeof(range));
+}
+
+/* SIZE_MAX for a key in no range. */
+static inline size_t part_of(grid g, uint32_t key)
+{
+    size_t at = 0;
+    for (size_t left = g.count; left > 1; left -= left / 2)
+        at += g.ranges[at + left / 2].low <= key ? left / 2 : 0;
+    if (g.count == 0 || key < g.ranges[at].low || key > g.ranges[at].high)
+        return SIZE_MAX;
+
+    const unsigned width = 32 - (unsigned)__builtin_clz((g.ranges[at].high - g.ranges[at].low) | 1);
+    return at << g.bits | (key - g.ranges[at].low) >> (width > g.bits ? width - g.bits : 0);
+}
+
+void fm_sketch_cleanup(fm_sketch *sketch)
+{
+    fm_buffer_cleanup(&sketch->cells);
+    fm_buffer_cleanup(&sketch->ranges);
+    fm_buffer_cleanup(&sketch->parts);
+}
+
+void fm_sketch_ask(fm_buffer *question, const fm_sketch *sketch)
+{
+    const grid g = open_grid(sketch);
+    fm_put_u32(question, g.count);
+    fm_buffer_append(question, g.ranges, g.count * sizeof(range));
+}
+
+static part read_part(fm_reader *reader, grid g)
+{
+    fm_cell cell;
+    cell.low = (uint32_t)fm_get_u32(reader);
+    cell.high = (uint32_t)fm_get_u32(reader);
+    cell.count = fm_get_u32(reader);
+    return (part){part_of(g, cell.low), cell};
+}
+
+void fm_sketch_check(const fm_sketch *sketch, fm_reader *reader)
+{
+    const grid g = open_grid(sketch);
+    fm_get_u32(reader);
+    for (size_t left = fm_get_u32(reader); left > 0 && !reader->failed; left--) {
+        const part p = read_part(reader, g);
+        reader->failed |= p.number == SIZE_MAX || p.number != part_of(g, p.cell.high) ||
+                          p.cell.low > p.cell.high || p.cell.count == 0 ||
+                          !isfinite(fm_sketch_value(p.cell.low)) ||
+                          !isfinite(fm_sketch_value(p.cell.high));
+    }
+}
+
+static int by_number(const void *a, const void *b)
+{
+    return fm_compare(((const part *)a)->number, ((const part *)b)->number);
+}
+
+static void merge_parts(fm_sketch *sketch)
+{
+    part *parts = sketch->parts.data;
+    const size_t count = sketch->parts.size / sizeof *parts;
+    if (count > 0)
+        qsort(parts, count, sizeof *parts, by_number);
+
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (kept == 0 || parts[kept - 1].number != parts[i].number) {
+            parts[kept++] = parts[i];
+            continue;
+        }
+
+        fm_cell *cell = &parts[kept - 1].cell;
+        cell->low = (uint32_t)fm_min(cell->low, parts[i].cell.low);
+        cell->high = (uint32_t)fm_max(cell->high, parts[i].cell.high);
+        cell->count += parts[i].cell.count;
+    }
+    sketch->parts.size = kept * sizeof *parts;
+    sketch->merged = kept;
+}
+
+void fm_sketch_add(fm_sketch *sketch, fm_reader *reader)
+{
+    const grid g = open_grid(sketch);
+    const size_t missing = fm_get_u32(reader);
+    sketch->missing += sketch->passes == 0 ? missing : 0;
+
+    for (size_t left = fm_get_u32(reader); left > 0; left--) {
+        const part p = read_part(reader, g);
+        fm_buffer_append(&sketch->parts, &p, sizeof p);
+    }
+    if (sketch->parts.size / sizeof(part) > 2 * sketch->merged)
+        merge_parts(sketch);
+}
+
+static int by_low(const void *a, const void *b)
+{
+    return fm_compare(((const fm_cell *)a)->low, ((const fm_cell *)b)->low);
+}
+
+static size_t rows_in(const fm_sketch *sketch)
+{
+    const fm_cell *cells = sketch->cells.data;
+    const part *parts = sketch->parts.data;
+
+    size_t rows = 0;
+    for (size_t i = 0; i < sketch->cells.size / sizeof *cells; i++)
+        rows += cells[i].count;
+    for (size_t i = 0; i < sketch->merged; i++)
+        rows += parts[i].cell.count;
+    return rows;
+}
+
+fm_status fm_sketch_close(fm_sketch *sketch, size_t bins, bool is_exact, fm_error *error)
+{
+    FM_TRY(fm_buffer_check(&sketch->parts, error));
+    merge_parts(sketch);
+
+    /* With few cells, each value may still get a bin to itself. */
+    const size_t known = sketch->cells.size / sizeof(fm_cell) + sketch->merged;
+    const size_t coarse = is_exact || known <= bins ? 0 : rows_in(sketch) / (CELLS_IN_A_BIN * bins);
+
+    fm_buffer_clear(&sketch->ranges);
+    for (size_t i = 0; i < sketch->merged; i++) {
+        const fm_cell cell = ((const part *)sketch->parts.data)[i].cell;
+        if (cell.low < cell.high && cell.count > coarse &&
+            sketch->ranges.size < MOST_RANGES * sizeof(range))
+            fm_buffer_append(&sketch->ranges, &(range){cell.low, cell.high}, sizeof(range));
+        else
+            fm_buffer_append(&sketch->cells, &cell, sizeof cell);
+    }
+
+    fm_buffer_cleanup(&sketch->parts);
+    sketch->merged = 0;
+    sketch->passes++;
+    FM_TRY(fm_buffer_check(&sketch->ranges, error));
+    FM_TRY(fm_buffer_check(&sketch->cells, error));
+    if (sketch->cells.size > 0)
+        qsort(sketch->cells.data, sketch->cells.size / sizeof(fm_cell), sizeof(fm_cell), by_low);
+    return FM_OK;
+}
+
+void fm_tallier_cleanup(fm_tallier *tallier)
+{
+    fm_buffer_cleanup(&tallier->keys);
+    fm_buffer_cleanup(&tallier->tallies);
+    fm_buffer_cleanup(&tallier->used);
+}
+
+/* A loop of its own, in which the loads of rows that lie far apart overlap. Leaves out NaN. */
+static size_t gather_keys(uint32_t *keys, const fm_matrix *matrix, size_t column)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < matrix->rows; row++) {
+        const float value = fm_matrix_at(matrix, row, column);
+        keys[count] = key_of(value);
+        count += isnan(value) ? 0 : 1;
+    }
+    return count;
+}
+
+/* Returns how many parts have a value. */
+static size_t count_keys(fm_tallier *tallier, grid g, size_t count)
+{
+    const uint32_t *keys = tallier->keys.data;
+    tally *tallies = tallier->tallies.data;
+    uint32_t *used = tallier->used.data;
+
+    size_t used_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        const size_t number = part_of(g, keys[i]);
+        if (number == SIZE_MAX)
+            continue;
+
+        tally *t = &tallies[number];
+        if (t->count++ == 0) {
+            used[used_count++] = (uint32_t)number;
+            t->low = keys[i];
+        }
+        t->low = t->low < keys[i] ? t->low : keys[i];
+        t->high = t->high > keys[i] ? t->high : keys[i];
+    }
+    return used_count;
+}
+
+static int by_part_number(const void *a, const void *b)
+{
+    return fm_compare(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
+                           const fm_matrix *matrix, size_t column, fm_error *error)
+{
+    const size_t ranges = fm_get_u32(question);
+    const fm_bytes listed = fm_get_bytes(question, ranges * sizeof(range));
+    if (question->failed || ranges > MOST_RANGES)
+        return FM_REFUSE(error, "the question about its columns is malformed");
+
+    FM_TRY(fm_buffer_resize(&tallier->keys, matrix->rows * sizeof(uint32_t), error));
+    FM_TRY(fm_buffer_resize(&tallier->used, MOST_PARTS * sizeof(uint32_t), error));
+    if (tallier->tallies.size == 0)
+        FM_TRY(fm_buffer_zero(&tallier->tallies, MOST_PARTS * sizeof(tally), error));
+
+    const size_t present = ranges > 0 ? gather_keys(tallier->keys.data, matrix, column) : 0;
+    const size_t used = count_keys(tallier, grid_of(listed.data, ranges), present);
+    fm_put_u32(answer, ranges > 0 ? matrix->rows - present : 0);
+    fm_put_u32(answer, used);
+
+    /* Sorted, or their order would tell which rows come first. */
+    uint32_t *numbers = tallier->used.data;
+    qsort(numbers, used, sizeof *numbers, by_part_number);
+    for (size_t i = 0; i < used; i++) {
+        tally *t = (tally *)tallier->tallies.data + numbers[i];
+        fm_buffer_append(answer, t, sizeof *t);
+        *t = (tally){0};
+    }
+    return FM_OK;
+}
+
+size_t fm_sketch_question_bytes(void)
+{
+    return sizeof(uint32_t) + MOST_RANGES * sizeof(range);
+}
+
+size_t fm_sketch_answer_bytes(size_t rows)
+{
+    return 2 * sizeof(uint32_t) + fm_min(rows, MOST_PARTS) * sizeof(tally);
+}
