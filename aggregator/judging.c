@@ -76,8 +76,9 @@ void fm_judging_test(fm_aggregator *a)
 
     const fm_score score = a->algorithm->test(a->half);
     fm_ledger_add_metric(&a->ledger, (fm_metric){0, NAN, score});
-    if (fm_score_merit(score) > a->best_merit) {
-        a->best_merit = fm_score_merit(score);
+    const double merit = fm_score_merit(score, fm_experiment_criterion(a->experiment));
+    if (merit > a->best_merit) {
+        a->best_merit = merit;
         fm_state_promote_model(a->context.state);
     }
 }

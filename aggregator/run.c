@@ -142,6 +142,7 @@ fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
         .init_sha256 = run->init_digest.hex,
         .mode = run->mode,
         .uuid = *run->uuid.hex ? run->uuid.hex : NULL,
+        .criterion = fm_experiment_criterion(run->experiment),
     };
 
     if (run->resumed) {

@@ -1,6 +1,8 @@
 /* The aggregator's side of an exchange: tasks go out, and updates come in. */
 #include "aggregator/machine.h"
 
+#include <float.h>
+
 static fm_task_key key_of(const fm_aggregator *a, fm_edition edition)
 {
     edition.key.run = a->run;
@@ -83,14 +85,34 @@ size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
     return fm_halves_of(a->experiment)->node->needs(a->context.setup, member).update;
 }
 
+static bool is_share(double value)
+{
+    return isnan(value) || (value >= 0 && value <= 1);
+}
+
+static bool is_in_range(const fm_score *score)
+{
+    return (isnan(score->loss) || score->loss >= 0) && is_share(score->accuracy) &&
+           is_share(score->auc) && is_share(score->ndcg) && score->weight >= 0 &&
+           score->weight <= (double)score->samples * FLT_MAX;
+}
+
+static bool fits_task(const fm_score *score, fm_data_task task)
+{
+    if (task != FM_CLASSIFY && !(isnan(score->accuracy) && isnan(score->auc)))
+        return false;
+    if (task == FM_RANK)
+        return isnan(score->loss);
+    return isnan(score->ndcg) &&
+           (task == FM_REGRESS || isfinite(score->loss) == isfinite(score->accuracy));
+}
+
 /* Scores are the node's word, but one that cannot be true would spoil every mean that it is in. */
 static const char *flaw_in(const fm_scores *scores, const fm_experiment *experiment)
 {
     for (const fm_score *score = scores->items; score < scores->items + scores->count; score++) {
-        if (score->accuracy < 0 || score->accuracy > 1 || score->loss < 0 ||
-            (isfinite(score->loss) &&
-             isnan(score->accuracy) != (experiment->data.task == FM_REGRESS)))
-            return "out of range: a loss below 0, or an accuracy outside 0 to 1";
+        if (!is_in_range(score) || !fits_task(score, experiment->data.task))
+            return "out of range: a loss below 0, a share outside 0 to 1, or another task's score";
         if (score->split == FM_TEST && (score->model == FM_GLOBAL || !experiment->eval.node_test))
             return "misshapen: a score on the test set, which was not asked for";
     }

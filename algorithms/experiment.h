@@ -42,6 +42,8 @@ typedef struct fm_evaluation {
     size_t every;
     bool node_test;
     bool node_best;
+    size_t k;
+    fm_criterion metric; /* 0 if unset; see fm_experiment_criterion */
 } fm_evaluation;
 
 typedef struct fm_tuning {
@@ -169,6 +171,16 @@ static inline bool fm_experiment_is_shard(const fm_experiment *experiment, size_
 
 /* "node 7" or "shard 2". */
 fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party);
+
+/* What the best model is chosen by. */
+static inline fm_criterion fm_experiment_criterion(const fm_experiment *experiment)
+{
+    if (experiment->eval.metric)
+        return experiment->eval.metric;
+    return experiment->data.task == FM_RANK      ? FM_BY_NDCG
+           : experiment->data.task == FM_REGRESS ? FM_BY_RMSE
+                                                 : FM_BY_ACCURACY;
+}
 
 /* Spent after so many rounds; 0 without privacy. */
 double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds);

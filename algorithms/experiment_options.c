@@ -59,6 +59,8 @@ static const fm_option eval_options[] = {
      .help = "also score each node's local model and meme on the whole test set"},
     {FM_OPTION(fm_evaluation, node_best, flag), .fallback = "true",
      .help = "keep each node's best local model, by its holdout"},
+    {FM_OPTION(fm_evaluation, k, count), .fallback = "5", .min = 1, .max = 1e4,
+     .help = "in ranking, NDCG is of this many rows from the top of each query"},
     {0},
 };
 

@@ -9,12 +9,12 @@
 #include <stdio.h>
 
 /* The value of --target. */
-typedef struct fm_goal {
+typedef struct fm_aim {
     bool given;
     bool local;
     bool percent;
     double score;
-} fm_goal;
+} fm_aim;
 
 /* All flags of all commands, so that a flag means the same wherever it is taken. */
 typedef struct fm_arguments {
@@ -74,7 +74,7 @@ typedef struct fm_arguments {
     fm_list remove_tag;
     const char *note;
     const char *seeds;
-    fm_goal target;
+    fm_aim target;
     fm_style format;
     bool dry_run;
     bool mean;

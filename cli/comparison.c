@@ -21,11 +21,26 @@ static const measure measures[] = {
     {MEASURE("local", "local_accuracy", FM_AS_PERCENT)},
     {MEASURE("best", "best_local_accuracy", FM_AS_PERCENT)},
     {MEASURE("worst tenth", "worst_tenth_accuracy", FM_AS_PERCENT)},
+    {MEASURE("global AUC", "global_auc", FM_AS_FIGURE)},
+    {MEASURE("best", "best_global_auc", FM_AS_FIGURE)},
+    {MEASURE("local AUC", "local_auc", FM_AS_FIGURE)},
+    {MEASURE("best", "best_local_auc", FM_AS_FIGURE)},
+    {MEASURE("worst tenth", "worst_tenth_auc", FM_AS_FIGURE)},
     {MEASURE("global RMSE", "global_rmse", FM_AS_FIGURE)},
     {MEASURE("best", "best_global_rmse", FM_AS_FIGURE)},
     {MEASURE("local RMSE", "local_rmse", FM_AS_FIGURE)},
     {MEASURE("best", "best_local_rmse", FM_AS_FIGURE)},
     {MEASURE("worst tenth", "worst_tenth_rmse", FM_AS_FIGURE)},
+    {MEASURE("global NDCG", "global_ndcg", FM_AS_FIGURE)},
+    {MEASURE("best", "best_global_ndcg", FM_AS_FIGURE)},
+    {MEASURE("local NDCG", "local_ndcg", FM_AS_FIGURE)},
+    {MEASURE("best", "best_local_ndcg", FM_AS_FIGURE)},
+    {MEASURE("worst tenth", "worst_tenth_ndcg", FM_AS_FIGURE)},
+    {MEASURE("global loss", "global_loss", FM_AS_FIGURE)},
+    {MEASURE("best", "best_global_loss", FM_AS_FIGURE)},
+    {MEASURE("local loss", "local_loss", FM_AS_FIGURE)},
+    {MEASURE("best", "best_local_loss", FM_AS_FIGURE)},
+    {MEASURE("worst tenth", "worst_tenth_loss", FM_AS_FIGURE)},
     {MEASURE("epsilon", "epsilon", FM_AS_FIGURE)},
     {MEASURE("staleness", "staleness", FM_AS_NUMBER)},
     {MEASURE("distance", "distance", FM_AS_NUMBER)},
@@ -59,14 +74,16 @@ static const fm_column mean_columns[] = {
 
 static const fm_column reached_column = {"reached target", "reached", FM_AS_COUNT};
 
-fm_status fm_comparison_check_target(const fm_arguments *arguments, bool regression,
+fm_status fm_comparison_check_target(const fm_arguments *arguments, fm_criterion criterion,
                                      fm_error *error)
 {
-    const fm_goal *target = &arguments->target;
-    if (regression && target->percent)
-        return FM_REFUSE(error, "--target: in regression it is an RMSE, and no percentage");
-    if (!regression && target->score > 1)
-        return FM_REFUSE(error, "--target: an accuracy is at most 1; write 0.8 or 80%%");
+    const fm_aim *target = &arguments->target;
+    const char *title = fm_criterion_title(criterion);
+    if (fm_criterion_falls(criterion) && target->percent)
+        return FM_REFUSE(error, "--target: these runs go by their %s, which is no percentage",
+                         title);
+    if (!fm_criterion_falls(criterion) && target->score > 1)
+        return FM_REFUSE(error, "--target: an %s is at most 1; write 0.8 or 80%%", title);
     return FM_OK;
 }
 
@@ -75,11 +92,23 @@ static bool set_number(json_t *row, const char *key, double value)
     return json_object_set_new(row, key, fm_json_number(value)) == 0;
 }
 
-/* Under the keys of its own kind of task, and as null under those of the other. */
-static bool set_score(json_t *row, const char *stem, double score, bool regression)
+/* Those of one measure. Only the run's own has a best, and the loss shows only if it is that. */
+static bool set_scores(json_t *row, const json_t *run, fm_criterion criterion)
 {
-    return set_number(row, fm_phrase_of("%s_accuracy", stem).text, regression ? NAN : score) &&
-           set_number(row, fm_phrase_of("%s_rmse", stem).text, regression ? score : NAN);
+    const bool is_own = criterion == fm_query_criterion(run);
+    const json_t *last = is_own || criterion != FM_BY_LOSS ? json_object_get(run, "last") : NULL;
+    const json_t *best = is_own ? json_object_get(run, "best") : NULL;
+    const char *name = fm_criterion_name(criterion);
+
+    bool whole = set_number(row, fm_phrase_of("worst_tenth_%s", name).text,
+                            is_own ? fm_json_real(last, "worst_tenth") : NAN);
+    for (size_t local = 0; local < 2; local++) {
+        const char *whose = local ? "local" : "global";
+        const fm_phrase key = fm_phrase_of("%s_%s", whose, name);
+        whole &= set_number(row, key.text, fm_json_real(last, key.text));
+        whole &= set_number(row, fm_phrase_of("best_%s", key.text).text, fm_json_real(best, whose));
+    }
+    return whole;
 }
 
 static json_t *row_of(const json_t *run, json_t *settings)
@@ -94,21 +123,15 @@ static json_t *row_of(const json_t *run, json_t *settings)
                   "virtual_seconds", json_object_get(run, "virtual_seconds"), "bytes",
                   (json_int_t)bytes, "bytes_peer", json_object_get(run, "bytes_peer"));
 
-    const json_t *last = json_object_get(run, "last");
-    const json_t *best = json_object_get(run, "best");
-    const bool regression = fm_query_regresses(run);
-    const bool whole = set_number(row, "epsilon", fm_json_real(run, "epsilon")) &&
-                       set_number(row, "staleness", fm_json_real(run, "staleness")) &&
-                       set_number(row, "distance", fm_json_real(run, "distance")) &&
-                       set_score(row, "global", fm_json_real(last, "global"), regression) &&
-                       set_score(row, "best_global", fm_json_real(best, "global"), regression) &&
-                       set_score(row, "local", fm_json_real(last, "local"), regression) &&
-                       set_score(row, "best_local", fm_json_real(best, "local"), regression) &&
-                       set_score(row, "worst_tenth", fm_json_real(last, "worst_tenth"), regression);
+    bool whole = set_number(row, "epsilon", fm_json_real(run, "epsilon")) &&
+                 set_number(row, "staleness", fm_json_real(run, "staleness")) &&
+                 set_number(row, "distance", fm_json_real(run, "distance"));
+    for (fm_criterion criterion = FM_BY_ACCURACY; criterion <= FM_BY_LOSS; criterion++)
+        whole &= set_scores(row, run, criterion);
     return whole ? FM_MOVE(row) : NULL;
 }
 
-static fm_status add_costs(json_t *row, fm_db *db, const fm_goal *target, fm_error *error)
+static fm_status add_costs(json_t *row, fm_db *db, const fm_aim *target, fm_error *error)
 {
     FM_OWNED(json_t) *cost = NULL;
     FM_TRY(fm_query_cost(&cost, db, fm_json_count(row, "run"),
@@ -130,7 +153,7 @@ fm_status fm_comparison_add(json_t *rows, fm_db *db, const json_t *run, json_t *
     if (!run || !arguments->target.given)
         return FM_OK;
 
-    FM_TRY(fm_comparison_check_target(arguments, fm_query_regresses(run), error));
+    FM_TRY(fm_comparison_check_target(arguments, fm_query_criterion(run), error));
     return add_costs(row, db, &arguments->target, error);
 }
 

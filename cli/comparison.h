@@ -9,8 +9,8 @@
 #include "records/queries.h"
 
 /* Refuses a --target that makes no sense for that kind of task. */
-FM_CHECKED fm_status fm_comparison_check_target(const fm_arguments *arguments, bool regression,
-                                                fm_error *error);
+FM_CHECKED fm_status fm_comparison_check_target(const fm_arguments *arguments,
+                                                fm_criterion criterion, fm_error *error);
 
 /* Appends the row of `run`, as fm_query_run gave it. NULL stands for a run that never began. */
 FM_CHECKED fm_status fm_comparison_add(json_t *rows, fm_db *db, const json_t *run, json_t *settings,

@@ -45,8 +45,7 @@ const fm_flag fm_flag_node = {
             "global model"};
 
 const fm_flag fm_flag_best = {"--best", STORED_IN(best, switch),
-                              .help =
-                                  "the model with the best accuracy or RMSE, and not the last one"};
+                              .help = "the model with the best score, and not the last one"};
 
 const fm_flag fm_flag_meme = {
     "--meme", STORED_IN(meme, switch),

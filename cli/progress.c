@@ -65,7 +65,7 @@ static void on_progress(void *context, double rounds)
         draw_bar(progress, rounds, now);
 }
 
-static void add_accuracy(fm_buffer *line, const char *label, fm_score score)
+static void add_score(fm_buffer *line, const char *label, fm_score score)
 {
     if (score.samples > 0)
         fm_buffer_print(line, "  %s %6s", label, fm_score_text(score).text);
@@ -92,12 +92,12 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
 
     fm_buffer_print(line, "%*zu/%s  %7s  lr %-8.3g", (int)strlen(total.text), report->round,
                     total.text, fm_text_seconds(report->seconds).text, report->rate);
-    if (training.samples > 0)
+    if (isfinite(training.loss))
         fm_buffer_print(line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
-    add_accuracy(line, "local", fm_round_pool(report, fm_plan_own_role(plan), FM_HOLDOUT));
-    add_accuracy(line, "tuned", fm_round_pool(report, FM_TUNED, FM_HOLDOUT));
-    add_accuracy(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
-    add_accuracy(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
+    add_score(line, "local", fm_round_pool(report, fm_plan_own_role(plan), FM_HOLDOUT));
+    add_score(line, "tuned", fm_round_pool(report, FM_TUNED, FM_HOLDOUT));
+    add_score(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
+    add_score(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));
 
     if (report->epsilon > 0)
         fm_buffer_print(line, "  epsilon %.3g", report->epsilon);

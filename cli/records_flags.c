@@ -58,14 +58,14 @@ static fm_status fm_parse_goal(const fm_flag *flag, void *target, const char *te
     /* In decimal, since 85.4 / 100 is not the 0.854 of 854 right answers in 1,000. */
     if (percent)
         score = strtod(fm_phrase_of("%.15g", score / 100).text, NULL);
-    *(fm_goal *)target = (fm_goal){true, local, percent, score};
+    *(fm_aim *)target = (fm_aim){true, local, percent, score};
     return FM_OK;
 }
 
 const fm_flag fm_flag_target = {
     "--target", .value = "[local=]SCORE", STORED_IN(target, goal),
     .help = "also show what it took until the global model, or the nodes' own, first had this "
-            "accuracy, or in regression this RMSE"};
+            "accuracy, RMSE or NDCG, or this value of eval.metric"};
 
 fm_status fm_parse_tag(const fm_flag *flag, void *target, const char *text, fm_error *error)
 {

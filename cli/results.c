@@ -5,31 +5,51 @@
 
 #include <math.h>
 
-/* An accuracy, or in regression an RMSE. */
-static fm_phrase result_of(const json_t *object, const char *key, bool regression)
+static fm_phrase result_of(const json_t *object, const char *key, fm_criterion criterion)
 {
     const double value = fm_json_real(object, key);
-    return regression && isfinite(value) ? fm_text_figure(value) : fm_print_percent(value);
+    return criterion != FM_BY_ACCURACY && isfinite(value) ? fm_text_figure(value)
+                                                          : fm_print_percent(value);
+}
+
+/* "84.31%", "RMSE 1.234", or with the others that there are, "AUC 0.9120 (accuracy 84.31%)". */
+static fm_phrase last_result(const json_t *run, const char *whose)
+{
+    const json_t *last = json_object_get(run, "last");
+    const fm_criterion own = fm_query_criterion(run);
+    fm_phrase text = result_of(last, whose, own);
+    if (own == FM_BY_NDCG)
+        return fm_phrase_of(
+            "NDCG@%zu %s",
+            fm_json_count(json_object_get(json_object_get(run, "config"), "eval"), "k"), text.text);
+    if (own != FM_BY_ACCURACY)
+        text = fm_phrase_of("%s %s", fm_criterion_title(own), text.text);
+
+    for (fm_criterion other = FM_BY_ACCURACY; other < FM_BY_LOSS; other++) {
+        const fm_phrase key = fm_phrase_of("%s_%s", whose, fm_criterion_name(other));
+        if (other != own && isfinite(fm_json_real(last, key.text)))
+            text = fm_phrase_of("%s (%s %s)", text.text, fm_criterion_title(other),
+                                result_of(last, key.text, other).text);
+    }
+    return text;
 }
 
 void fm_results_print_scores(FILE *stream, const json_t *run)
 {
-    const json_t *last = json_object_get(run, "last");
     const json_t *best = json_object_get(run, "best");
-    const bool rmse = fm_query_regresses(run);
+    const fm_criterion by = fm_query_criterion(run);
 
     if (isfinite(fm_json_real(best, "global")))
-        fm_print_fact(stream, "global", "%s%s on the test set; best %s, in round %zu",
-                      rmse ? "RMSE " : "", result_of(last, "global", rmse).text,
-                      result_of(best, "global", rmse).text, fm_json_count(best, "global_round"));
+        fm_print_fact(stream, "global", "%s on the test set; best %s, in round %zu",
+                      last_result(run, "global").text, result_of(best, "global", by).text,
+                      fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local", "%s%s on the holdouts; best %s, with %s from %s to %s",
-                      rmse ? "RMSE " : "", result_of(last, "local", rmse).text,
-                      result_of(best, "local", rmse).text,
+        fm_print_fact(stream, "local", "%s on the holdouts; best %s, with %s from %s to %s",
+                      last_result(run, "local").text, result_of(best, "local", by).text,
                       fm_text_amount(fm_json_count(best, "nodes"), "node").text,
-                      result_of(best, "local_lowest", rmse).text,
-                      result_of(best, "local_highest", rmse).text);
+                      result_of(best, "local_lowest", by).text,
+                      result_of(best, "local_highest", by).text);
 
     if (isfinite(fm_json_real(run, "epsilon")))
         fm_print_fact(

@@ -101,8 +101,8 @@ const fm_command fm_command_runs_compare = {
     .name = "runs compare",
     .operand = "[RUN]...",
     .summary = "set runs side by side, with the settings that differ",
-    .details = "Shows the settings in which runs differ, and their last and best accuracies, or in "
-               "regression their RMSEs. \"global\" is on the test set, and \"local\" is of the "
+    .details = "Shows the settings in which runs differ, and their last and best accuracies, "
+               "AUCs, RMSEs or NDCGs. \"global\" is on the test set, and \"local\" is of the "
                "nodes' own models on their holdouts, pooled. \"worst tenth\" is the mean of the "
                "tenth of the nodes that ended worst.\n\n" FM_SELECTION_HELP,
     .examples = "  fedmeme runs compare 1 2\n"

@@ -23,6 +23,10 @@ static const fm_column round_columns[] = {
     {"local RMSE", "local_rmse", FM_AS_FIGURE},
     {"meme RMSE", "meme_rmse", FM_AS_FIGURE},
     {"global RMSE", "global_rmse", FM_AS_FIGURE},
+    {"local AUC", "local_auc", FM_AS_FIGURE},
+    {"global AUC", "global_auc", FM_AS_FIGURE},
+    {"local NDCG", "local_ndcg", FM_AS_FIGURE},
+    {"global NDCG", "global_ndcg", FM_AS_FIGURE},
     {"time", "seconds", FM_AS_SECONDS},
     {"virtual", "virtual_seconds", FM_AS_SECONDS},
     {"up", "bytes_up", FM_AS_BYTES},
@@ -41,6 +45,11 @@ static const fm_column node_columns[] = {
     {"best", "best_accuracy", FM_AS_PERCENT},
     {"last RMSE", "rmse", FM_AS_FIGURE},
     {"best RMSE", "best_rmse", FM_AS_FIGURE},
+    {"last AUC", "auc", FM_AS_FIGURE},
+    {"best AUC", "best_auc", FM_AS_FIGURE},
+    {"last NDCG", "ndcg", FM_AS_FIGURE},
+    {"best NDCG", "best_ndcg", FM_AS_FIGURE},
+    {"best loss", "best_loss", FM_AS_FIGURE},
     {"in round", "best_round", FM_AS_COUNT},
 };
 
@@ -54,6 +63,16 @@ static const fm_column rmse_curves[] = {
     {"local RMSE", "local_rmse", FM_AS_FIGURE},
     {"meme RMSE", "meme_rmse", FM_AS_FIGURE},
     {"global RMSE", "global_rmse", FM_AS_FIGURE},
+};
+
+static const fm_column auc_curves[] = {
+    {"local AUC", "local_auc", FM_AS_FIGURE},
+    {"global AUC", "global_auc", FM_AS_FIGURE},
+};
+
+static const fm_column ndcg_curves[] = {
+    {"local NDCG", "local_ndcg", FM_AS_FIGURE},
+    {"global NDCG", "global_ndcg", FM_AS_FIGURE},
 };
 
 static const fm_column loss_curve = {"training loss", "train_loss", FM_AS_FIGURE};
@@ -141,6 +160,8 @@ static fm_status print_run(const json_t *run, fm_error *error)
     const json_t *rounds = json_object_get(run, "by_round");
     fm_plot_print(rounds, accuracy_curves, FM_COUNT(accuracy_curves), SCORE_LINES);
     fm_plot_print(rounds, rmse_curves, FM_COUNT(rmse_curves), SCORE_LINES);
+    fm_plot_print(rounds, auc_curves, FM_COUNT(auc_curves), SCORE_LINES);
+    fm_plot_print(rounds, ndcg_curves, FM_COUNT(ndcg_curves), SCORE_LINES);
     fm_plot_print(rounds, &loss_curve, 1, LOSS_LINES);
 
     print_abridged(rounds, round_columns, FM_COUNT(round_columns), "--format csv");

@@ -68,7 +68,8 @@ static fm_status check_with_data(sweep *s, point *p, fm_error *error)
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(fm_sim_prepare(&sim, &options, error));
     const fm_run *run = fm_sim_plan_of(sim)->run;
-    FM_TRY(fm_comparison_check_target(s->arguments, run->setup->schema.classes == 0, error));
+    FM_TRY(
+        fm_comparison_check_target(s->arguments, fm_experiment_criterion(run->experiment), error));
 
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
     FM_OWNED(fm_buffer) text = {0};

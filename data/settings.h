@@ -9,6 +9,7 @@
 typedef enum fm_data_task {
     FM_CLASSIFY = 1,
     FM_REGRESS,
+    FM_RANK,
 } fm_data_task;
 
 /* Each is 0 where the images themselves decide. */

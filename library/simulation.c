@@ -75,6 +75,10 @@ static fm_status read_result(fm_simulation *simulation, double seconds, fm_error
         .local_accuracy = fm_json_real(record, "local_accuracy"),
         .global_rmse = fm_json_real(record, "global_rmse"),
         .local_rmse = fm_json_real(record, "local_rmse"),
+        .global_auc = fm_json_real(record, "global_auc"),
+        .local_auc = fm_json_real(record, "local_auc"),
+        .global_ndcg = fm_json_real(record, "global_ndcg"),
+        .local_ndcg = fm_json_real(record, "local_ndcg"),
         .epsilon = fm_json_real(record, "epsilon"),
         .model_sha256 = fm_json_string(record, "model_sha256"),
         .warnings = fm_buffer_text(&run->warnings),
@@ -134,6 +138,10 @@ static void tell_round(void *context, const fm_round_report *report)
         .local_accuracy = local.accuracy,
         .global_rmse = fm_score_rmse(global),
         .local_rmse = fm_score_rmse(local),
+        .global_auc = global.auc,
+        .local_auc = local.auc,
+        .global_ndcg = global.ndcg,
+        .local_ndcg = local.ndcg,
         .epsilon = fm_privacy_is_on(&experiment->privacy) ? report->epsilon : NAN,
     };
     simulation->on_round(simulation, &result, simulation->context);

@@ -3,7 +3,7 @@ fm_library(models
     checkgrad.c denormals.c kernels/choose.c kernels/naive.c kernels/openblas.c
     layers/activation.c layers/conv.c layers/dense.c layers/norm.c layers/pool.c
     layers/residual.c learner.c loss.c model.c model_file.c network.c optimizer.c pass.c
-    safetensors.c
+    measure.c safetensors.c
     trees/bins.c trees/boosting.c trees/grove.c trees/histogram.c trees/pantry.c trees/placement.c
     trees/sapling.c trees/scoreboard.c trees/search.c trees/sketch.c
   EMBED zoo.json

@@ -17,8 +17,11 @@ fm_score fm_tally_score(fm_tally tally, fm_role model, fm_split split)
 {
     /* A model that has diverged still has a largest logit, but no accuracy worth the name. */
     const double rows = tally.rows > 0 && isfinite(tally.loss) ? (double)tally.rows : NAN;
-    return (fm_score){model, split, tally.loss / rows,
-                      tally.regression ? NAN : (double)tally.correct / rows, tally.rows};
+    fm_score score = fm_score_none(model, split);
+    score.loss = tally.loss / rows;
+    score.accuracy = tally.regression ? NAN : (double)tally.correct / rows;
+    score.samples = tally.rows;
+    return score;
 }
 
 size_t fm_output_choice(const fm_output *output, size_t row)

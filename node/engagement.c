@@ -214,6 +214,7 @@ static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
         .init_sha256 = "",
         .mode = FM_ON_NODE,
         .uuid = uuid_of(e),
+        .criterion = fm_experiment_criterion(e->experiment),
     };
     return fm_recorder_create(&e->recorder, e->folder->db, &facts, error);
 }

@@ -80,8 +80,9 @@ static void after_evaluation(progress *p, const fm_work *work)
     if (!score)
         return;
 
-    if (keeps_best(experiment) && fm_score_merit(*score) > p->best_merit) {
-        p->best_merit = fm_score_merit(*score);
+    const double merit = fm_score_merit(*score, fm_experiment_criterion(experiment));
+    if (keeps_best(experiment) && merit > p->best_merit) {
+        p->best_merit = merit;
         fm_state_promote_model(work->state);
     }
     if (fm_schedule_watch(&experiment->lr) == FM_WATCH_NODE &&

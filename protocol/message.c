@@ -7,17 +7,15 @@ static const char MAGIC[4] = {'F', 'M', 'E', 'M'};
 enum {
     SCORES_MEME = 1,
     PAYLOAD_ALIGNMENT = 8,
-    FIXED_BYTES = 8 + 2 + 24 + 5 * 4 + 3 * 8 + 1 + 2 * 4 + 5 * 8 + 8,
-    SCORE_BYTES = 1 + 1 + 8 + 8 + 4,
+    FIXED_BYTES = 8 + 2 + 24 + 5 * 4 + 3 * 8 + 2 * 4 + 5 * 8 + 8,
 };
 
-_Static_assert(FIXED_BYTES + FM_ROLES * FM_SPLITS * SCORE_BYTES + sizeof(fm_rejection) <=
-                   FM_LARGEST_HEAD,
+_Static_assert(FIXED_BYTES + FM_MOST_SCORES_BYTES + sizeof(fm_rejection) <= FM_LARGEST_HEAD,
                "limits on a message leave this much room for its head");
 
 static size_t head_size(const fm_message *message)
 {
-    return fm_round_up(FIXED_BYTES + message->scores.count * SCORE_BYTES +
+    return fm_round_up(FIXED_BYTES + fm_scores_size(&message->scores) +
                            strlen(message->fault.tensor) + strlen(message->fault.reason),
                        PAYLOAD_ALIGNMENT);
 }

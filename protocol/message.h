@@ -42,7 +42,7 @@
 
 enum {
     FM_PROTOCOL_VERSION = 1,
-    FM_LARGEST_HEAD = 1024,
+    FM_LARGEST_HEAD = 1280,
 };
 
 typedef enum fm_message_type {

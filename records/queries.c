@@ -107,7 +107,7 @@ static fm_status read_run(json_t **out, fm_db *db, size_t run, bool in_full, fm_
     FM_TRY_IN(parse_member(found, "config", error), error, "run %zu in %s", run, db->path);
     FM_TRY_IN(parse_member(found, "data", error), error, "run %zu in %s", run, db->path);
 
-    FM_OWNED(fm_standings) standings = {0};
+    FM_OWNED(fm_standings) standings = {.criterion = fm_query_criterion(found)};
     FM_TRY(fm_standings_read(&standings, db, run, error));
     FM_TRY(fm_standings_summarize(found, &standings, error));
     if (in_full)
@@ -127,9 +127,9 @@ fm_status fm_query_run_in_full(json_t **out, fm_db *db, size_t run, fm_error *er
     return read_run(out, db, run, true, error);
 }
 
-bool fm_query_regresses(const json_t *run)
+fm_criterion fm_query_criterion(const json_t *run)
 {
-    return json_object_get(json_object_get(run, "data"), "target") != NULL;
+    return fm_criterion_named(fm_json_string(run, "metric"));
 }
 
 fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target, fm_error *error)

@@ -7,6 +7,7 @@
 
 #include "base/hash.h"
 #include "base/json.h"
+#include "base/score.h"
 #include "base/state.h"
 #include "records/db.h"
 
@@ -26,10 +27,10 @@ FM_CHECKED fm_status fm_query_runs(json_t **out, fm_db *db, fm_error *error);
 FM_CHECKED fm_status fm_query_run(json_t **out, fm_db *db, size_t run, fm_error *error);
 FM_CHECKED fm_status fm_query_run_in_full(json_t **out, fm_db *db, size_t run, fm_error *error);
 
-/* Whether the scores of a run, as fm_query_run gave it, are RMSEs and not accuracies. */
-bool fm_query_regresses(const json_t *run);
+/* What "last" and "best" of a run, as fm_query_run gave it, go by. */
+fm_criterion fm_query_criterion(const json_t *run);
 
-/* An accuracy or an RMSE to be reached, by the global model or by the nodes' own. */
+/* A score by the run's criterion to be reached, by the global model or by the nodes' own. */
 typedef struct fm_target {
     bool local;
     double score;

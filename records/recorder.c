@@ -38,11 +38,11 @@ static fm_status add_run(fm_recorder *recorder, const fm_run_facts *facts, fm_er
     FM_TRY(fm_buffer_check(&config, error));
     FM_TRY(fm_buffer_check(&data, error));
 
-    const fm_sql add =
-        FM_SQL("add_run", FM_TEXT(facts->name), FM_TEXT(facts->algorithm), FM_INTEGER(facts->seed),
-               FM_TEXT(config.data), FM_TEXT(facts->build), FM_TEXT(facts->kernels),
-               FM_TEXT(data.data), FM_TEXT(facts->data_sha256), FM_TEXT(facts->init_sha256),
-               FM_INTEGER(FM_STATE_VERSION), FM_TEXT(facts->mode), FM_TEXT(facts->uuid));
+    const fm_sql add = FM_SQL(
+        "add_run", FM_TEXT(facts->name), FM_TEXT(facts->algorithm), FM_INTEGER(facts->seed),
+        FM_TEXT(config.data), FM_TEXT(facts->build), FM_TEXT(facts->kernels), FM_TEXT(data.data),
+        FM_TEXT(facts->data_sha256), FM_TEXT(facts->init_sha256), FM_INTEGER(FM_STATE_VERSION),
+        FM_TEXT(facts->mode), FM_TEXT(facts->uuid), FM_TEXT(fm_criterion_name(facts->criterion)));
     return fm_sql_integers(&recorder->run, 1, recorder->db, add, error);
 }
 
@@ -142,7 +142,8 @@ static fm_status add_metric(fm_recorder *recorder, size_t round, const fm_metric
         FM_SQL("add_metric", FM_INTEGER(recorder->run), FM_INTEGER(round), FM_INTEGER(metric->node),
                FM_TEXT(fm_role_name(score->model)), FM_TEXT(fm_split_name(score->split)),
                FM_REAL(score->loss), FM_REAL(score->accuracy), FM_INTEGER(score->samples),
-               FM_REAL(metric->rate), FM_REAL(fm_score_rmse(*score)));
+               FM_REAL(metric->rate), FM_REAL(fm_score_rmse(*score)), FM_REAL(score->auc),
+               FM_REAL(score->ndcg), FM_REAL(score->weight));
     return fm_sql_run(recorder->db, add, error);
 }
 

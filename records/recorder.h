@@ -32,6 +32,7 @@ typedef struct fm_run_facts {
     const char *init_sha256;
     const char *mode;
     const char *uuid; /* NULL for a new one */
+    fm_criterion criterion;
 } fm_run_facts;
 
 /* Adds a run. `db` is borrowed. */

@@ -1,5 +1,6 @@
 #include "records/report.h"
 
+#include "base/score.h"
 #include "base/text.h"
 #include "records/shares.h"
 #include "records/sql.h"
@@ -63,8 +64,6 @@ static fm_status read_table(json_t *run, const char *name, fm_db *db, fm_sql sql
 /* Adds columns such as "own_holdout_accuracy" to that row of the table of rounds. */
 static fm_status read_scores(json_t *rounds, size_t row, fm_db *db, size_t number, fm_error *error)
 {
-    static const char *const measures[] = {"accuracy", "rmse", "loss"};
-
     const json_t *round = json_array_get(json_object_get(rounds, "round"), row);
     const fm_sql sql =
         FM_SQL("report_scores", FM_INTEGER(number), FM_INTEGER((size_t)json_integer_value(round)));
@@ -73,10 +72,10 @@ static fm_status read_scores(json_t *rounds, size_t row, fm_db *db, size_t numbe
 
     for (size_t i = 0; i < json_array_size(scores); i++) {
         const json_t *score = json_array_get(scores, i);
-        for (size_t m = 0; m < FM_COUNT(measures); m++) {
+        for (const char *const *measure = fm_criterion_names; *measure; measure++) {
             const fm_phrase name =
-                fm_phrase_of("%.20s_%s", fm_json_string(score, "curve"), measures[m]);
-            FM_TRY(set_cell(rounds, name.text, row, json_object_get(score, measures[m]), error));
+                fm_phrase_of("%.20s_%s", fm_json_string(score, "curve"), *measure);
+            FM_TRY(set_cell(rounds, name.text, row, json_object_get(score, *measure), error));
         }
     }
     return FM_OK;

@@ -11,7 +11,8 @@ PRAGMA data_version;
 -- Cheap, and different whenever anything else in the report of the run would be.
 SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS seed, config, error,
        note, started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
-       epsilon, coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
+       local_auc, local_ndcg, metric, epsilon,
+       coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
        (SELECT count(*) FROM nodes WHERE run_id = ?1 AND role = 'node') AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,
        (SELECT group_concat(tag, ', ') FROM tags WHERE run_id = ?1) AS tags
@@ -48,22 +49,30 @@ WHERE round IN (1, last, last_evaluated) OR round % stride = 0 OR round % eval_s
 ORDER BY round;
 
 -- name: report_scores
--- One round's scores, each pooled over the nodes by their rows.
+-- One round's scores, each pooled over the nodes by their weight.
 SELECT iif(node = 0, 'global', iif(model = 'meme', 'meme', 'own') || '_' || split) AS curve,
-       sum(accuracy * samples) / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
-       sqrt(sum(rmse * rmse * samples) / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse,
-       sum(loss * samples) / sum(samples) FILTER (WHERE loss IS NOT NULL) AS loss
-FROM metrics WHERE run_id = ?1 AND round = ?2 AND model <> 'tuned' GROUP BY curve;
+       sum(accuracy * w) / sum(w) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
+       sum(auc * w) / sum(w) FILTER (WHERE auc IS NOT NULL) AS auc,
+       sqrt(sum(rmse * rmse * w) / sum(w) FILTER (WHERE rmse IS NOT NULL)) AS rmse,
+       sum(ndcg * w) / sum(w) FILTER (WHERE ndcg IS NOT NULL) AS ndcg,
+       sum(loss * w) / sum(w) FILTER (WHERE loss IS NOT NULL) AS loss
+FROM (SELECT *, coalesce(weight, samples) AS w FROM metrics WHERE run_id = ?1 AND round = ?2)
+WHERE model <> 'tuned' GROUP BY curve;
 
 -- name: report_spread
 -- The latest score of each node's own model, worst to best, as means of at most ?2 equal parts.
+-- Nodes are in another order by AUC than by accuracy, so that has a ranking of its own.
 WITH latest AS (
-    SELECT max(round), accuracy, rmse FROM own WHERE run_id = ?1 AND node > 0 GROUP BY node),
+    SELECT max(round), accuracy, auc, rmse, ndcg FROM own WHERE run_id = ?1 AND node > 0
+    GROUP BY node),
 ranked AS (
-    SELECT accuracy, rmse, row_number() OVER (ORDER BY accuracy, rmse DESC) - 1 AS place,
+    SELECT accuracy, rmse, ndcg, row_number() OVER (ORDER BY accuracy, rmse DESC, ndcg) - 1 AS place,
            count(*) OVER () AS nodes
-    FROM latest WHERE coalesce(accuracy, rmse) IS NOT NULL)
-SELECT avg(accuracy) AS accuracy, avg(rmse) AS rmse FROM ranked
+    FROM latest WHERE coalesce(accuracy, rmse, ndcg) IS NOT NULL),
+by_auc AS (
+    SELECT auc, row_number() OVER (ORDER BY auc) - 1 AS place FROM latest WHERE auc IS NOT NULL)
+SELECT avg(accuracy) AS accuracy, avg(auc) AS auc, avg(rmse) AS rmse, avg(ndcg) AS ndcg
+FROM ranked LEFT JOIN by_auc USING (place)
 GROUP BY place * ?2 / nodes ORDER BY place * ?2 / nodes;
 
 -- name: report_classes

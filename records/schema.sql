@@ -13,10 +13,15 @@ CREATE TABLE runs (
     error            TEXT,
     note             TEXT,
     model_sha256     TEXT,             -- of the final global weights
-    global_accuracy  REAL,             -- these four are filled in when the run stops
+    global_accuracy  REAL,             -- these eight are filled in when the run stops
     local_accuracy   REAL,
     global_rmse      REAL,
     local_rmse       REAL,
+    global_auc       REAL,
+    local_auc        REAL,
+    global_ndcg      REAL,
+    local_ndcg       REAL,
+    metric           TEXT NOT NULL DEFAULT 'accuracy', -- the column of `metrics` that "best" goes by
     epsilon          REAL,             -- under privacy: spent so far
     mode             TEXT NOT NULL,    -- simulated, deployed, or in a node's state folder, node or peer
     uuid             TEXT NOT NULL,    -- tells the run from those of other databases
@@ -67,10 +72,13 @@ CREATE TABLE metrics (
     samples  INTEGER NOT NULL,
     lr       REAL,             -- in train rows, the rate that the node used
     rmse     REAL,             -- in regression, which has no accuracy
+    auc      REAL,             -- with two classes
+    ndcg     REAL,             -- in ranking, which has no other measure
+    weight   REAL,             -- of its rows, or in ranking its queries; NULL if that is `samples`
     PRIMARY KEY (run_id, round, node, model, split)
 ) WITHOUT ROWID;
 
--- A round's metrics, pooled over nodes by their rows. Kept, so that a curve is quick to read.
+-- A round's metrics, pooled over nodes by their weight. Kept, so that a curve is quick to read.
 CREATE TABLE curves (
     run_id          INTEGER NOT NULL,
     round           INTEGER NOT NULL,
@@ -81,6 +89,12 @@ CREATE TABLE curves (
     global_rmse     REAL,
     local_rmse      REAL,
     meme_rmse       REAL,
+    global_auc      REAL,
+    local_auc       REAL, -- the mean of the nodes' AUCs, and not the AUC of all their rows
+    global_ndcg     REAL,
+    local_ndcg      REAL,
+    global_loss     REAL,
+    local_loss      REAL,
     PRIMARY KEY (run_id, round),
     FOREIGN KEY (run_id, round) REFERENCES rounds ON DELETE CASCADE
 ) WITHOUT ROWID;
@@ -136,15 +150,20 @@ CREATE TABLE state (
 
 -- The scores that models are judged by: the global one's on the test set, a node's own on its holdout.
 -- Fine-tuning counts here as one more round, until the run is extended.
+-- `merit` is the run's metric, negated where less is better.
 CREATE VIEW own AS
-SELECT run_id, round + (model = 'tuned') AS round, node, model, loss, accuracy, samples, rmse
+SELECT run_id, round + (model = 'tuned') AS round, node, model, loss, accuracy, samples, rmse, auc,
+       ndcg, weight,
+       CASE (SELECT metric FROM runs WHERE id = run_id)
+           WHEN 'accuracy' THEN accuracy WHEN 'auc' THEN auc WHEN 'ndcg' THEN ndcg
+           WHEN 'rmse' THEN -rmse ELSE -loss END AS merit
 FROM metrics AS m
 WHERE (node = 0 OR split = 'holdout' AND model <> 'meme')
   AND (model <> 'tuned' OR round = (SELECT max(round) FROM metrics WHERE run_id = m.run_id));
 
 -- The best of those for each node, the earliest if there is a tie.
 CREATE VIEW best AS
-SELECT run_id, node, round, model, loss, accuracy, samples, rmse
-FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY accuracy DESC, rmse, round) AS place
-      FROM own WHERE coalesce(accuracy, rmse) IS NOT NULL)
+SELECT run_id, node, round, model, loss, accuracy, samples, rmse, auc, ndcg
+FROM (SELECT *, row_number() OVER (PARTITION BY run_id, node ORDER BY merit DESC, round) AS place
+      FROM own WHERE merit IS NOT NULL)
 WHERE place = 1;

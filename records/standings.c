@@ -5,8 +5,7 @@
 
 typedef struct mark {
     size_t round;
-    size_t samples;
-    double score; /* NaN if it is undefined */
+    fm_score score;
 } mark;
 
 typedef struct standing {
@@ -19,9 +18,12 @@ typedef struct standing {
 enum {
     NODE,
     ROUND,
+    LOSS,
     ACCURACY,
-    RMSE,
-    SAMPLES
+    SAMPLES,
+    AUC,
+    NDCG,
+    WEIGHT,
 };
 
 static size_t count_of(const fm_standings *standings)
@@ -35,20 +37,18 @@ static int by_node(const void *a, const void *b)
 }
 
 /* The earlier one wins a tie. */
-static bool beats(mark a, mark b, bool regression)
+static bool beats(mark a, mark b, fm_criterion criterion)
 {
-    if (isnan(b.score))
-        return true;
-    if (a.score == b.score)
-        return a.round < b.round;
-    return regression ? a.score < b.score : a.score > b.score;
+    const double ours = fm_score_merit(a.score, criterion);
+    const double theirs = fm_score_merit(b.score, criterion);
+    return isnan(theirs) || ours > theirs || (ours == theirs && a.round < b.round);
 }
 
-static void absorb(standing *into, const standing *other, bool regression)
+static void absorb(standing *into, const standing *other, fm_criterion criterion)
 {
     if (other->last.round > into->last.round)
         into->last = other->last;
-    if (beats(other->best, into->best, regression))
+    if (beats(other->best, into->best, criterion))
         into->best = other->best;
 }
 
@@ -63,7 +63,7 @@ static void fold(fm_standings *standings)
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         if (kept > 0 && all[kept - 1].node == all[i].node)
-            absorb(&all[kept - 1], &all[i], standings->regression);
+            absorb(&all[kept - 1], &all[i], standings->criterion);
         else
             all[kept++] = all[i];
     }
@@ -71,25 +71,34 @@ static void fold(fm_standings *standings)
     standings->folded = kept;
 }
 
+static double real_in(sqlite3_stmt *row, int column)
+{
+    return sqlite3_column_type(row, column) != SQLITE_NULL ? sqlite3_column_double(row, column)
+                                                           : NAN;
+}
+
 /* Memory follows the nodes that have a score, and neither their numbers nor the rounds. */
 static fm_status take_score(void *context, sqlite3_stmt *row, fm_error *error)
 {
     fm_standings *standings = context;
-    mark m = {(size_t)sqlite3_column_int64(row, ROUND), (size_t)sqlite3_column_int64(row, SAMPLES),
-              NAN};
-    if (sqlite3_column_type(row, ACCURACY) != SQLITE_NULL) {
-        m.score = sqlite3_column_double(row, ACCURACY);
-    } else if (sqlite3_column_type(row, RMSE) != SQLITE_NULL) {
-        m.score = sqlite3_column_double(row, RMSE);
-        standings->regression = true;
-    }
+    const mark m = {
+        (size_t)sqlite3_column_int64(row, ROUND),
+        {
+            .loss = real_in(row, LOSS),
+            .accuracy = real_in(row, ACCURACY),
+            .samples = (size_t)sqlite3_column_int64(row, SAMPLES),
+            .auc = real_in(row, AUC),
+            .ndcg = real_in(row, NDCG),
+            .weight = sqlite3_column_double(row, WEIGHT),
+        },
+    };
 
     const standing fresh = {(size_t)sqlite3_column_int64(row, NODE), m, m};
     standing *known = standings->folded > 0 ? bsearch(&fresh, standings->nodes.data,
                                                       standings->folded, sizeof fresh, by_node)
                                             : NULL;
     if (known) {
-        absorb(known, &fresh, standings->regression);
+        absorb(known, &fresh, standings->criterion);
         return FM_OK;
     }
 
@@ -102,7 +111,8 @@ static fm_status take_score(void *context, sqlite3_stmt *row, fm_error *error)
 fm_status fm_standings_read(fm_standings *standings, fm_db *db, size_t run, fm_error *error)
 {
     /* So that node 0 is first, even in a run without a global model. */
-    const standing global = {0, {.score = NAN}, {.score = NAN}};
+    const mark none = {0, fm_score_none(FM_GLOBAL, FM_TEST)};
+    const standing global = {0, none, none};
     fm_buffer_append(&standings->nodes, &global, sizeof global);
     FM_TRY(fm_buffer_check(&standings->nodes, error));
 
@@ -119,20 +129,20 @@ void fm_standings_cleanup(fm_standings *standings)
 /* What the nodes' last scores, or their best ones, come to. NaN if there are none. */
 typedef struct spread {
     size_t count;
-    double pooled;
+    fm_score pooled;
     double lowest;
     double highest;
     double worst_tenth;
 } spread;
 
-static double mean_of_worst_tenth(double *scores, size_t count, bool regression)
+static double mean_of_worst_tenth(double *scores, size_t count, bool falls)
 {
     qsort(scores, count, sizeof *scores, fm_compare_doubles);
 
     const size_t tenth = fm_divide_up(count, 10);
     double sum = 0;
     for (size_t i = 0; i < tenth; i++)
-        sum += scores[regression ? count - 1 - i : i];
+        sum += scores[falls ? count - 1 - i : i];
     return sum / (double)tenth;
 }
 
@@ -140,34 +150,50 @@ static fm_status measure(spread *out, const fm_standings *standings, bool best, 
 {
     FM_OWNED_MEMORY double *scores = NULL;
     FM_TRY(FM_NEW(scores, count_of(standings), error));
-    *out = (spread){0, NAN, NAN, NAN, NAN};
+    *out = (spread){.lowest = NAN, .highest = NAN, .worst_tenth = NAN};
 
     const standing *nodes = standings->nodes.data;
-    double sum = 0; /* of right answers, or of squared errors */
-    double rows = 0;
+    fm_score_sum sum = {0};
     for (size_t i = 1; i < count_of(standings); i++) {
-        const mark m = best ? nodes[i].best : nodes[i].last;
-        if (isnan(m.score))
+        const fm_score score = best ? nodes[i].best.score : nodes[i].last.score;
+        const double value = fm_score_value(score, standings->criterion);
+        fm_score_sum_add(&sum, score);
+        if (isnan(value))
             continue;
 
-        const double samples = (double)m.samples;
-        sum += standings->regression ? m.score * m.score * samples : round(m.score * samples);
-        rows += samples;
-        out->lowest = fmin(out->lowest, m.score);
-        out->highest = fmax(out->highest, m.score);
-        scores[out->count++] = m.score;
+        out->lowest = fmin(out->lowest, value);
+        out->highest = fmax(out->highest, value);
+        scores[out->count++] = value;
     }
 
-    if (out->count > 0) {
-        out->pooled = standings->regression ? sqrt(sum / rows) : sum / rows;
-        out->worst_tenth = mean_of_worst_tenth(scores, out->count, standings->regression);
-    }
+    out->pooled = fm_score_sum_mean(&sum, FM_LOCAL, FM_HOLDOUT);
+    if (out->count > 0)
+        out->worst_tenth =
+            mean_of_worst_tenth(scores, out->count, fm_criterion_falls(standings->criterion));
     return FM_OK;
 }
 
-static json_t *round_of(mark m)
+static json_t *value_of(fm_score score, fm_criterion criterion)
 {
-    return !isnan(m.score) ? json_integer((json_int_t)m.round) : json_null();
+    return fm_json_number(fm_score_value(score, criterion));
+}
+
+static json_t *round_of(mark m, fm_criterion criterion)
+{
+    return isnan(fm_score_value(m.score, criterion)) ? json_null()
+                                                     : json_integer((json_int_t)m.round);
+}
+
+/* Each measure under its name after `prefix`; with `only`, all others as null. */
+static bool set_measures(json_t *object, const char *prefix, fm_score score, fm_criterion only)
+{
+    bool whole = true;
+    for (fm_criterion c = FM_BY_ACCURACY; c <= FM_BY_LOSS; c++) {
+        const fm_phrase key = fm_phrase_of("%s%s", prefix, fm_criterion_name(c));
+        whole &= json_object_set_new(object, key.text,
+                                     !only || c == only ? value_of(score, c) : json_null()) == 0;
+    }
+    return whole;
 }
 
 fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_error *error)
@@ -177,31 +203,37 @@ fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_
     FM_TRY(measure(&last, standings, false, error));
     FM_TRY(measure(&best, standings, true, error));
     const standing *global = standings->nodes.data;
+    const fm_criterion by = standings->criterion;
 
     FM_OWNED(json_t) *lasts =
-        json_pack("{so so so}", "global", fm_json_number(global->last.score), "local",
-                  fm_json_number(last.pooled), "worst_tenth", fm_json_number(last.worst_tenth));
+        json_pack("{so so so}", "global", value_of(global->last.score, by), "local",
+                  value_of(last.pooled, by), "worst_tenth", fm_json_number(last.worst_tenth));
     FM_OWNED(json_t) *bests =
-        json_pack("{so so so so so sI}", "global_round", round_of(global->best), "global",
-                  fm_json_number(global->best.score), "local", fm_json_number(best.pooled),
+        json_pack("{so so so so so sI}", "global_round", round_of(global->best, by), "global",
+                  value_of(global->best.score, by), "local", value_of(best.pooled, by),
                   "local_lowest", fm_json_number(best.lowest), "local_highest",
                   fm_json_number(best.highest), "nodes", (json_int_t)best.count);
 
-    if (json_object_set(run, "last", lasts) != 0 || json_object_set(run, "best", bests) != 0)
+    if (!set_measures(lasts, "global_", global->last.score, 0) ||
+        !set_measures(lasts, "local_", last.pooled, 0) ||
+        json_object_set(run, "last", lasts) != 0 || json_object_set(run, "best", bests) != 0)
         return FM_FAIL(error, "out of memory");
     return FM_OK;
 }
 
-static json_t *describe(const standing *s, bool regression)
+static json_t *describe(const standing *s, fm_criterion criterion)
 {
-    const double last = s->last.score;
-    const double best = s->best.score;
-    return json_pack("{sI sI so so so so so}", "node", (json_int_t)s->node, "holdout_rows",
-                     (json_int_t)s->last.samples, "accuracy",
-                     fm_json_number(regression ? NAN : last), "best_accuracy",
-                     fm_json_number(regression ? NAN : best), "rmse",
-                     fm_json_number(regression ? last : NAN), "best_rmse",
-                     fm_json_number(regression ? best : NAN), "best_round", round_of(s->best));
+    FM_OWNED(json_t) *node =
+        json_pack("{sI sI so}", "node", (json_int_t)s->node, "holdout_rows",
+                  (json_int_t)s->last.score.samples, "best_round", round_of(s->best, criterion));
+    const bool whole = set_measures(node, "", s->last.score, 0) &&
+                       set_measures(node, "best_", s->best.score, criterion);
+    return whole ? FM_MOVE(node) : NULL;
+}
+
+static bool has_scored(const standing *s, fm_criterion criterion)
+{
+    return !isnan(fm_score_value(s->best.score, criterion)) || !isnan(s->last.score.accuracy);
 }
 
 fm_status fm_standings_list(json_t **out, const fm_standings *standings, fm_error *error)
@@ -212,8 +244,8 @@ fm_status fm_standings_list(json_t **out, const fm_standings *standings, fm_erro
 
     const standing *nodes = standings->nodes.data;
     for (size_t i = 1; i < count_of(standings); i++)
-        if (!isnan(nodes[i].best.score) &&
-            json_array_append_new(list, describe(&nodes[i], standings->regression)) != 0)
+        if (has_scored(&nodes[i], standings->criterion) &&
+            json_array_append_new(list, describe(&nodes[i], standings->criterion)) != 0)
             return FM_FAIL(error, "out of memory");
 
     *out = FM_MOVE(list);

@@ -15,9 +15,9 @@ COMMIT;
 
 -- name: add_run
 INSERT INTO runs (name, status, algorithm, seed, config, started_at, build, kernels, data,
-                  data_sha256, init_sha256, state_version, mode, uuid)
+                  data_sha256, init_sha256, state_version, mode, uuid, metric)
 VALUES (?1, 'running', ?2, ?3, ?4, strftime('%Y-%m-%d %H:%M:%f', 'now'), ?5, ?6, ?7, ?8, ?9, ?10,
-        ?11, coalesce(?12, lower(hex(randomblob(16)))))
+        ?11, coalesce(?12, lower(hex(randomblob(16)))), ?13)
 RETURNING id;
 
 -- name: describe_run
@@ -53,7 +53,8 @@ UPDATE runs SET status = 'interrupted' WHERE id = ?1 AND status = 'running';
 -- name: reopen_run
 UPDATE runs
 SET status = 'running', config = ?2, finished_at = NULL, error = NULL, model_sha256 = NULL,
-    global_accuracy = NULL, local_accuracy = NULL, global_rmse = NULL, local_rmse = NULL
+    global_accuracy = NULL, local_accuracy = NULL, global_rmse = NULL, local_rmse = NULL,
+    global_auc = NULL, local_auc = NULL, global_ndcg = NULL, local_ndcg = NULL
 WHERE id = ?1 RETURNING id;
 
 -- name: last_checkpoint
@@ -84,18 +85,22 @@ SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_u
 UPDATE runs SET epsilon = max(coalesce(epsilon, 0), ?2) WHERE id = ?1;
 
 -- name: add_metric
-INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr, rmse)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10);
+INSERT OR REPLACE INTO metrics (run_id, round, node, model, split, loss, accuracy, samples, lr, rmse,
+                                auc, ndcg, weight)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, nullif(?13, 0));
 
 -- name: pool_round
 WITH pooled AS (
     SELECT iif(split = 'holdout' AND model <> 'meme', 'local', model) AS whose, split,
-           sum(loss * samples) / sum(samples) FILTER (WHERE loss IS NOT NULL) AS loss,
-           sum(round(accuracy * samples))
-               / sum(samples) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
-           sqrt(sum(loss * samples) FILTER (WHERE rmse IS NOT NULL)
-                / sum(samples) FILTER (WHERE rmse IS NOT NULL)) AS rmse
-    FROM metrics WHERE run_id = ?1 AND round = ?2 AND model <> 'tuned' GROUP BY 1, 2)
+           sum(loss * w) / sum(w) FILTER (WHERE loss IS NOT NULL) AS loss,
+           sum(coalesce(accuracy * weight, round(accuracy * samples)))
+               / sum(w) FILTER (WHERE accuracy IS NOT NULL) AS accuracy,
+           sqrt(sum(loss * w) FILTER (WHERE rmse IS NOT NULL)
+                / sum(w) FILTER (WHERE rmse IS NOT NULL)) AS rmse,
+           sum(auc * w) / sum(w) FILTER (WHERE auc IS NOT NULL) AS auc,
+           sum(ndcg * w) / sum(w) FILTER (WHERE ndcg IS NOT NULL) AS ndcg
+    FROM (SELECT *, coalesce(weight, samples) AS w FROM metrics WHERE run_id = ?1 AND round = ?2)
+    WHERE model <> 'tuned' GROUP BY 1, 2)
 INSERT OR REPLACE INTO curves
 SELECT ?1, ?2,
        coalesce(max(loss) FILTER (WHERE whose = 'local' AND split = 'train'),
@@ -105,7 +110,13 @@ SELECT ?1, ?2,
        max(accuracy) FILTER (WHERE whose = 'meme' AND split = 'holdout'),
        max(rmse) FILTER (WHERE whose = 'global' AND split = 'test'),
        max(rmse) FILTER (WHERE whose = 'local' AND split = 'holdout'),
-       max(rmse) FILTER (WHERE whose = 'meme' AND split = 'holdout')
+       max(rmse) FILTER (WHERE whose = 'meme' AND split = 'holdout'),
+       max(auc) FILTER (WHERE whose = 'global' AND split = 'test'),
+       max(auc) FILTER (WHERE whose = 'local' AND split = 'holdout'),
+       max(ndcg) FILTER (WHERE whose = 'global' AND split = 'test'),
+       max(ndcg) FILTER (WHERE whose = 'local' AND split = 'holdout'),
+       max(loss) FILTER (WHERE whose = 'global' AND split = 'test'),
+       max(loss) FILTER (WHERE whose = 'local' AND split = 'holdout')
 FROM pooled;
 
 -- name: add_rejection
@@ -172,13 +183,16 @@ UPDATE runs
 SET status = ?2, error = ?3, model_sha256 = ?4,
     finished_round = iif(?2 = 'finished', checkpoint_round, finished_round),
     finished_at = strftime('%Y-%m-%d %H:%M:%f', 'now'),
-    (global_accuracy, global_rmse) = (SELECT accuracy, rmse FROM metrics WHERE run_id = ?1 AND node = 0
-                                      ORDER BY round DESC LIMIT 1),
-    (local_accuracy, local_rmse) = (SELECT sum(round(accuracy * samples)) / sum(samples),
-                                           sqrt(sum(rmse * rmse * samples) / sum(samples))
-                                    FROM (SELECT max(round), accuracy, rmse, samples FROM own
-                                          WHERE run_id = ?1 AND node > 0 GROUP BY node)
-                                    WHERE coalesce(accuracy, rmse) IS NOT NULL)
+    (global_accuracy, global_rmse, global_auc, global_ndcg) = (
+        SELECT accuracy, rmse, auc, ndcg FROM metrics WHERE run_id = ?1 AND node = 0
+        ORDER BY round DESC LIMIT 1),
+    (local_accuracy, local_rmse, local_auc, local_ndcg) = (
+        SELECT sum(coalesce(accuracy * weight, round(accuracy * samples))) / sum(w),
+               sqrt(sum(rmse * rmse * w) / sum(w)),
+               sum(auc * w) / sum(w) FILTER (WHERE auc IS NOT NULL), sum(ndcg * w) / sum(w)
+        FROM (SELECT max(round), *, coalesce(weight, samples) AS w FROM own
+              WHERE run_id = ?1 AND node > 0 GROUP BY node)
+        WHERE coalesce(accuracy, rmse, ndcg) IS NOT NULL)
 WHERE id = ?1;
 
 -- name: has_run
@@ -216,6 +230,10 @@ SELECT id AS run, name, status, algorithm, seed, json_extract(config, '$.nodes')
        coalesce(runs.local_accuracy, latest.local_accuracy) AS local_accuracy,
        coalesce(runs.global_rmse, latest.global_rmse) AS global_rmse,
        coalesce(runs.local_rmse, latest.local_rmse) AS local_rmse,
+       coalesce(runs.global_auc, latest.global_auc) AS global_auc,
+       coalesce(runs.local_auc, latest.local_auc) AS local_auc,
+       coalesce(runs.global_ndcg, latest.global_ndcg) AS global_ndcg,
+       coalesce(runs.local_ndcg, latest.local_ndcg) AS local_ndcg,
        started_at, note, (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
 FROM runs
 LEFT JOIN curves AS latest
@@ -223,7 +241,8 @@ LEFT JOIN curves AS latest
       AND latest.round = (SELECT round FROM curves
                           WHERE run_id = id
                             AND coalesce(curves.global_accuracy, curves.local_accuracy,
-                                         curves.global_rmse, curves.local_rmse) IS NOT NULL
+                                         curves.global_rmse, curves.local_rmse,
+                                         curves.global_ndcg, curves.local_ndcg) IS NOT NULL
                           ORDER BY round DESC LIMIT 1)
 ORDER BY id;
 
@@ -241,13 +260,13 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT distance FROM rounds WHERE run_id = id AND distance IS NOT NULL
         ORDER BY round DESC LIMIT 1) AS distance,
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
-       global_accuracy, local_accuracy, global_rmse, local_rmse, epsilon, model_sha256, build, kernels,
-       data_sha256, init_sha256,
+       global_accuracy, local_accuracy, global_rmse, local_rmse, global_auc, local_auc, global_ndcg,
+       local_ndcg, metric, epsilon, model_sha256, build, kernels, data_sha256, init_sha256,
        state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data
 FROM runs WHERE id = ?1;
 
 -- name: run_scores
-SELECT node, round, accuracy, rmse, samples FROM own WHERE run_id = ?1;
+SELECT node, round, loss, accuracy, samples, auc, ndcg, weight FROM own WHERE run_id = ?1;
 
 -- name: node_names
 SELECT node, name FROM nodes WHERE run_id = ?1 AND role = 'node'
@@ -256,7 +275,8 @@ ORDER BY node;
 
 -- name: run_rounds
 SELECT round, lr, participants, seconds, virtual_seconds, bytes_up, bytes_down, train_loss,
-       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse, epsilon,
+       global_accuracy, local_accuracy, meme_accuracy, global_rmse, local_rmse, meme_rmse,
+       global_auc, local_auc, global_ndcg, local_ndcg, global_loss, local_loss, epsilon,
        iif(EXISTS (SELECT 1 FROM rounds WHERE run_id = ?1 AND bytes_peer > 0), bytes_peer, NULL)
            AS bytes_peer,
        staleness, distance
@@ -270,10 +290,14 @@ SELECT max(round) AS target_rounds, sum(seconds) AS target_seconds,
 FROM rounds
 WHERE run_id = ?1
   AND round <= (SELECT min(round) FROM curves
-                WHERE run_id = ?1 AND iif(?2, local_accuracy >= ?3 OR local_rmse <= ?3,
-                                              global_accuracy >= ?3 OR global_rmse <= ?3));
+                WHERE run_id = ?1 AND CASE (SELECT metric FROM runs WHERE id = ?1)
+                    WHEN 'accuracy' THEN iif(?2, local_accuracy, global_accuracy) >= ?3
+                    WHEN 'auc' THEN iif(?2, local_auc, global_auc) >= ?3
+                    WHEN 'ndcg' THEN iif(?2, local_ndcg, global_ndcg) >= ?3
+                    WHEN 'rmse' THEN iif(?2, local_rmse, global_rmse) <= ?3
+                    ELSE iif(?2, local_loss, global_loss) <= ?3 END);
 
 -- name: best_round
 SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round - (model = 'tuned') <= ?3
-  AND coalesce(accuracy, rmse) IS NOT NULL
-ORDER BY accuracy DESC, rmse, round LIMIT 1;
+  AND merit IS NOT NULL
+ORDER BY merit DESC, round LIMIT 1;

@@ -15,7 +15,10 @@
 
 typedef struct fm_simulation fm_simulation;
 
-/* Accuracies are fractions, and RMSEs are for regression. What was not measured is NaN. */
+/*
+ * Accuracies are fractions. RMSEs are for regression, AUCs for two classes, and NDCGs for ranking.
+ * What was not measured is NaN.
+ */
 typedef struct fm_round_result {
     size_t round;  /* from 1 */
     size_t rounds; /* that the run is to have */
@@ -27,6 +30,10 @@ typedef struct fm_round_result {
     double local_accuracy;  /* of the nodes that were scored in this round, on their holdouts */
     double global_rmse;
     double local_rmse;
+    double global_auc;
+    double local_auc;
+    double global_ndcg;
+    double local_ndcg;
     double epsilon; /* under privacy: spent so far */
 } fm_round_result;
 
@@ -40,6 +47,10 @@ typedef struct fm_run_result {
     double local_accuracy;
     double global_rmse;
     double local_rmse;
+    double global_auc;
+    double local_auc;
+    double global_ndcg;
+    double local_ndcg;
     double epsilon;
     const char *model_sha256;
     const char *warnings; /* lines, each with its newline */

@@ -17,7 +17,9 @@ export const MEASURES = [
     ceiling: 100,
     show: (value) => value.toFixed(2),
   },
+  { id: "auc", name: "AUC", ceiling: 1, show: digits },
   { id: "rmse", name: "RMSE", mayBeLogarithmic: true, show: digits },
+  { id: "ndcg", name: "NDCG", ceiling: 1, show: digits },
   { id: "loss", name: "Loss", mayBeLogarithmic: true, show: digits },
 ];
 
@@ -114,7 +116,7 @@ function scores(view) {
   }));
   const caption =
     "A node's own model is its local one, or without one the global model. The holdouts of the " +
-    "nodes evaluated in a round are pooled by their rows.";
+    "nodes evaluated in a round are pooled by their rows; a pooled AUC is the mean of theirs.";
   const figure = lineFigure(caption, view.x, view.measure, view.band, panels);
   return figure && { ...figure, menu: menu("panels", "Show", options) };
 }

@@ -41,7 +41,7 @@ function drawTables({ groups, shared }, ticked, theme) {
   refill(byId("results"), resultsTable(groups, ticked, theme));
   refill(
     byId("results-note"),
-    "Accuracy or RMSE after the last round, as the mean ± the sample standard deviation over the " +
+    "The scores after the last round, as the mean ± the sample standard deviation over the " +
       "seeds that have finished, or if none has, over all so far. The figures show the ticked " +
       `settings: ${ticked.length} of ${groups.length}.`,
   );

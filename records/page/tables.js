@@ -20,7 +20,9 @@ function scoreColumns(measure, unit, show) {
 
 const SCORE_COLUMNS = [
   ...scoreColumns("accuracy", "%", percent),
+  ...scoreColumns("auc", "AUC", digits),
   ...scoreColumns("rmse", "RMSE", digits),
+  ...scoreColumns("ndcg", "NDCG", digits),
   { title: "Epsilon", of: (run) => run.facts.epsilon, show: digits },
   { title: "Staleness", of: (run) => latest(run, "staleness"), show: digits },
   { title: "Distance", of: (run) => latest(run, "distance"), show: digits, varies: true },

@@ -250,10 +250,10 @@ static void assert_score_is_rejected(fm_score score, const char *reason)
 
 TEST(impossible_scores_reject_an_update_and_stay_out_of_the_records)
 {
-    assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, -1, 0.5, 48}, "out of range");
-    assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, 1.5, 48}, "out of range");
-    assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, -0.5, 48}, "out of range");
-    assert_score_is_rejected((fm_score){FM_MEME, FM_TRAIN, 1, NAN, 48}, "out of range");
+    assert_score_is_rejected(plain_score(FM_MEME, FM_TRAIN, -1, 0.5, 48), "out of range");
+    assert_score_is_rejected(plain_score(FM_MEME, FM_TRAIN, 1, 1.5, 48), "out of range");
+    assert_score_is_rejected(plain_score(FM_MEME, FM_TRAIN, 1, -0.5, 48), "out of range");
+    assert_score_is_rejected(plain_score(FM_MEME, FM_TRAIN, 1, NAN, 48), "out of range");
 }
 
 TEST(the_nodes_that_are_there_are_drawn_equally_often)
@@ -287,7 +287,7 @@ TEST(no_node_has_a_say_in_the_global_models_test_score)
     assert_null(rig_advance(&r));
 
     fm_message update = rig_perform(&r, rig_take(&r, 1));
-    fm_scores_add(&update.scores, (fm_score){FM_GLOBAL, FM_TEST, 0, 1, 1000000});
+    fm_scores_add(&update.scores, plain_score(FM_GLOBAL, FM_TEST, 0, 1, 1000000));
     rig_deliver(&r, update);
 
     const fm_round_report *report = rig_finish_round(&r);
@@ -297,7 +297,7 @@ TEST(no_node_has_a_say_in_the_global_models_test_score)
 
 TEST(a_node_without_the_test_set_cannot_have_scored_on_it)
 {
-    assert_score_is_rejected((fm_score){FM_MEME, FM_TEST, 1, 0.5, 40}, "not asked for");
+    assert_score_is_rejected(plain_score(FM_MEME, FM_TEST, 1, 0.5, 40), "not asked for");
 }
 
 TEST(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good)

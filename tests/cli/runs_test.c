@@ -102,7 +102,7 @@ static void make_up_scores(const char *column)
           "SELECT 1, round, 0, 'global', 'test', 1000, "
           "       CASE round WHEN 1 THEN 0.5 WHEN 2 THEN 0.854 ELSE 0.7 END FROM rounds;"
           "INSERT INTO curves (run_id, round, global_%s) "
-          "SELECT 1, round, %s FROM metrics WHERE node = 0",
+          "SELECT 1, round, %s FROM metrics WHERE node = 0; UPDATE metrics SET loss = rmse * rmse",
           column, column, column);
 }
 

@@ -15,7 +15,9 @@ static const fm_message UPDATE = {
     .rate = 0.5,
     .bytes_peer = 24,
     .scores_meme = true,
-    .scores = {1, {{FM_MEME, FM_HOLDOUT, .loss = 2, .accuracy = 1, .samples = 10}}},
+    .scores = {1,
+               {{FM_MEME, FM_HOLDOUT, .loss = 2, .accuracy = 1, .samples = 10, .auc = NAN,
+                 .ndcg = NAN}}},
     .fault = {.tensor = "w", .reason = "no"},
     .whole = {20, 21},
     .offset = 17,
@@ -77,7 +79,7 @@ TEST(every_type_comes_back_as_it_went_with_its_payload_aligned)
         fm_message sent = UPDATE;
         sent.type = type;
         sent.scores_meme = type % 2;
-        fm_scores_add(&sent.scores, (fm_score){FM_LOCAL, FM_TRAIN, NAN, NAN, 0});
+        fm_scores_add(&sent.scores, plain_score(FM_LOCAL, FM_TRAIN, NAN, NAN, 0));
         fm_reject(&sent.fault, "w", "%*s", (int)type * 15, "");
 
         FM_OWNED(fm_buffer) wire = {0};

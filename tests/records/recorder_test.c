@@ -63,7 +63,7 @@ static void checkpoint(const writer *w, size_t round)
 
 static fm_status add_round(const writer *w, size_t round)
 {
-    const fm_metric metric = {1, NAN, {FM_LOCAL, FM_HOLDOUT, NAN, NAN, 0}};
+    const fm_metric metric = {1, NAN, plain_score(FM_LOCAL, FM_HOLDOUT, NAN, NAN, 0)};
     const fm_rejection rejection = {1, "", "misshapen"};
     const fm_round_report report = {round, .metrics = &metric, .metric_count = 1,
                                     .rejections = &rejection, .rejection_count = 1};

@@ -27,6 +27,10 @@ extern fm_error check_error;
 /* NaN is near nothing. */
 #define assert_near(got, wanted, tolerance) check_near(got, wanted, tolerance, __FILE__, __LINE__)
 
+/* A score as a network has them, without AUC or NDCG. */
+#define plain_score(model, split, loss, accuracy, samples) \
+    ((fm_score){model, split, loss, accuracy, samples, NAN, NAN, 0})
+
 /* Ends the test, and unlike cmocka's assertions, lets the analyser know. */
 #define require(condition) \
     ((condition) ? (void)0 : check_fail(__FILE__, __LINE__, "expected %s", #condition))

@@ -104,7 +104,16 @@ fm_status export_model(const char *database, fm_export_request request, const ch
 fm_status add_run(fm_recorder **out, fm_db *db, fm_error *error)
 {
     FM_OWNED(json_t) *empty = json_object();
-    const fm_run_facts facts = {"made-up", "fml", 1,  empty, "build",
-                                "naive",   empty, "", "",    .mode = FM_SIMULATED};
+    const fm_run_facts facts = {"made-up",
+                                "fml",
+                                1,
+                                empty,
+                                "build",
+                                "naive",
+                                empty,
+                                "",
+                                "",
+                                .mode = FM_SIMULATED,
+                                .criterion = FM_BY_ACCURACY};
     return fm_recorder_create(out, db, &facts, error);
 }
