@@ -86,11 +86,6 @@ fm_status fm_laggards_shelve(size_t *slot, fm_laggards *laggards, fm_edition edi
     return FM_OK;
 }
 
-static int by_round(const void *a, const void *b)
-{
-    return fm_compare(*(const size_t *)a, *(const size_t *)b);
-}
-
 fm_status fm_laggards_rounds(fm_list *rounds, fm_laggards *laggards, fm_error *error)
 {
     FM_TRY(list_slots(laggards, error));
@@ -101,7 +96,7 @@ fm_status fm_laggards_rounds(fm_list *rounds, fm_laggards *laggards, fm_error *e
         if (items[slot] != 0)
             items[rounds->count++] = items[slot];
     if (rounds->count > 0)
-        qsort(items, rounds->count, sizeof *items, by_round);
+        qsort(items, rounds->count, sizeof *items, fm_compare_sizes);
     return FM_OK;
 }
 

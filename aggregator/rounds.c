@@ -96,7 +96,7 @@ static void blame(fm_error *error, const fm_aggregator *a, const char *what)
     const fm_rejection *first = a->ledger.report.rejections;
     const fm_error advice = *error;
     fm_error_set(error, "round %zu: %s (%s%s%s: %s); %s", a->round.number, what,
-                 fm_experiment_party_text(a->experiment, first->node).text,
+                 fm_party_title(first->node, a->experiment->nodes).text,
                  *first->tensor ? ", tensor " : "", first->tensor, first->reason, advice.message);
 }
 
@@ -138,7 +138,7 @@ static fm_status fail_without_shard(const fm_round_report **report, fm_aggregato
     FM_TRY(close_ledger(report, a, error));
     const fm_rejection *last = &(*report)->rejections[(*report)->rejection_count - 1];
     return FM_FAIL(error, "round %zu: the run cannot go on without %s (%s); bring it back",
-                   a->round.number, fm_experiment_party_text(a->experiment, last->node).text,
+                   a->round.number, fm_party_title(last->node, a->experiment->nodes).text,
                    last->reason);
 }
 

@@ -216,11 +216,6 @@ json_t *fm_experiment_write(const fm_experiment *experiment)
     return fm_options_write(fm_experiment_options, experiment);
 }
 
-fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party)
-{
-    return fm_party_title(party, experiment->nodes);
-}
-
 double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds)
 {
     return fm_privacy_is_on(&experiment->privacy)

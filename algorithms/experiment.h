@@ -169,9 +169,6 @@ static inline bool fm_experiment_is_shard(const fm_experiment *experiment, size_
     return party > experiment->nodes;
 }
 
-/* "node 7" or "shard 2". */
-fm_phrase fm_experiment_party_text(const fm_experiment *experiment, size_t party);
-
 /* What the best model is chosen by. */
 static inline fm_criterion fm_experiment_criterion(const fm_experiment *experiment)
 {

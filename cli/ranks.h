@@ -5,8 +5,7 @@
 #include "cli/command.h"
 #include "sim/ranks/cluster.h"
 
-/* Does nothing in a process that is on its own. Otherwise joins the others, or refuses `command`.
- */
+/* Does nothing in a process on its own. Otherwise joins the others, or refuses `command`. */
 FM_CHECKED fm_status fm_ranks_join(const fm_command *command, fm_error *error);
 
 /* NULL in a process that is on its own. */

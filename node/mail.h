@@ -9,8 +9,7 @@
 #include "node/daemon.h"
 #include "protocol/messenger.h"
 
-/* Tries `listen` and `advertise`, ahead of any run. `name` gets that of the office's certificate.
- */
+/* Tries `listen` and `advertise`, ahead of any run. `name` gets its certificate's. */
 FM_CHECKED fm_status fm_mail_check(fm_phrase *name, const fm_node_daemon_options *options,
                                    fm_error *error);
 

@@ -187,8 +187,7 @@ static fm_status empty_outbox(carrier *c, fm_error *error)
     }
 }
 
-/* All that a rank has sent is being received when it begins the barrier, so nothing is left over.
- */
+/* All that a rank has sent is being received when it begins the barrier, so none is left. */
 static fm_status send_what_is_due(carrier *c, fm_error *error)
 {
     const news latest = news_of(c->cluster);

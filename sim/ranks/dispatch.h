@@ -1,5 +1,4 @@
-/* Sorting the aggregator's tasks by payload and by rank, so that a rank gets a payload only once.
- */
+/* Sorting the aggregator's tasks by payload and by rank, so that a rank gets a payload once. */
 #ifndef FM_SIM_RANKS_DISPATCH_H
 #define FM_SIM_RANKS_DISPATCH_H
 

@@ -16,8 +16,7 @@ typedef struct fm_tray {
 void fm_tray_open(fm_tray *tray);
 void fm_tray_cleanup(fm_tray *tray);
 
-/* Shares `packet`, and stirs. `label` is for the taker: whom it is for, or which call it answers.
- */
+/* Shares `packet`, and stirs. `label` tells the taker whom it is for, or what it answers. */
 FM_CHECKED fm_status fm_tray_put(fm_tray *tray, fm_packet *packet, size_t label, fm_error *error);
 
 /* The oldest packet, with its label; or the oldest with that label. NULL if there is none. */

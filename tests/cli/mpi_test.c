@@ -1,5 +1,4 @@
-/* The program under a real mpirun, on this machine alone. tests/sim/ranks_test.c goes into depth.
- */
+/* The program under a real mpirun, on this machine. tests/sim/ranks_test.c goes into depth. */
 #include "base/file.h"
 #include "tests/support/program.h"
 #include "tests/support/records.h"

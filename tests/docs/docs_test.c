@@ -83,6 +83,7 @@ TEST(the_experiments_in_the_guides_are_valid)
     assert_experiments_fit(FM_TEST_SOURCE "/docs/deploying.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/privacy.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/gossip.md");
+    assert_experiments_fit(FM_TEST_SOURCE "/docs/asynchrony.md");
     assert_experiments_fit(FM_TEST_SOURCE "/docs/servers.md");
 }
 

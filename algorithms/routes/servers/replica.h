@@ -29,8 +29,7 @@ void fm_replica_start(const fm_shard *shard);
 FM_CHECKED fm_status fm_replica_reconcile(const fm_shard *shard, const float *before,
                                           fm_error *error);
 
-/* The task flush, settle or adopt. Once all shards have done all three, their replicas are equal.
- */
+/* The task flush, settle or adopt. Once all shards have done all three, the replicas agree. */
 FM_CHECKED fm_status fm_replica_drain(const fm_shard *shard, fm_error *error);
 
 /* Replaces what `out` holds with the portion that the shard owns, as the totals so far have it. */

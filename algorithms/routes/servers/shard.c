@@ -1,5 +1,4 @@
-/* A version in the state is: its u64 number, padded; the model; the optimiser; a replica's books.
- */
+/* A version in the state: its u64 number, padded; the model; the optimiser; a replica's books. */
 #include "algorithms/routes/servers/shard.h"
 
 #include "algorithms/merge.h"

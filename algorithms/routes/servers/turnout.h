@@ -1,5 +1,4 @@
-/* The aggregator's list of a round's pushes: whose count, and which of those a shard has refused.
- */
+/* The aggregator's list of a round's pushes: whose count, and which of those a shard refused. */
 #ifndef FM_ALGORITHMS_ROUTES_SERVERS_TURNOUT_H
 #define FM_ALGORITHMS_ROUTES_SERVERS_TURNOUT_H
 

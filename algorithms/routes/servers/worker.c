@@ -1,5 +1,4 @@
-/* The node's half: a worker's training between a pull and a push, and the way to a shard's tasks.
- */
+/* The node's half: a worker's pull, training and push, and the way to a shard's tasks. */
 #include "algorithms/averaging.h"
 #include "algorithms/course.h"
 #include "algorithms/mean.h"
