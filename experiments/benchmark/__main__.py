@@ -18,7 +18,7 @@ from . import peer, records
 from .fleet import fleet_for, memory_of
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .tables import write_table
-from .workloads import DEPLOYED, EDGE, GOSSIP, SPEED, Experiment, ready_made
+from .workloads import CROWD, DEPLOYED, EDGE, GOSSIP, SPEED, Experiment, ready_made
 
 TRIES = 2
 THREAD_TRIES = 5
@@ -118,7 +118,7 @@ def threads() -> None:
 
 def ranks() -> None:
     """Every rank has one thread. Two threads in one process are there for comparison."""
-    table("Workload", "1 rank", "2 ranks", "2 threads", "Same model")
+    table("Workload", "1 rank", "2 ranks", "2 threads", "2 ranks, rounds alone", "Same model")
     workloads = {"demo, 3 rounds": ready_made("demo") | {"rounds": 3}}
     workloads |= {name: SPEED[name] for name in ("lenet5-b32", "cnn-b10", "mlp-b10")}
     workloads["gossip, ring of 1,000"] = GOSSIP | {"route": "gossip", "rounds": 3}
@@ -133,9 +133,11 @@ def ranks() -> None:
             spread([one.seconds / run.seconds for one, run in zip(ones, runs, strict=True)])
             for runs in (twos, threaded)
         )
-        same = len({run.model_sha256 for run in ones + twos}) == 1
+        pairs = zip(ones, twos, strict=True)
+        in_rounds = spread([sum(one.round_seconds) / sum(two.round_seconds) for one, two in pairs])
+        same = len({run.model_sha256 for run in ones + twos + threaded}) == 1
         alone = statistics.median(one.seconds for one in ones)
-        row(name, f"{alone:.2f} s", *speeds, "yes" if same else "NO")
+        row(name, f"{alone:.2f} s", *speeds, in_rounds, "yes" if same else "NO")
 
 
 def checkpoints() -> None:
@@ -187,6 +189,24 @@ def gossip() -> None:
         usual = usual or median
         sizes = megabytes(outcome.peer_bytes / GOSSIP["rounds"]), megabytes(outcome.peak_bytes)
         row(name, f"{median:.2f} s", f"{median / usual:.2f}", *sizes)
+
+
+def million() -> None:
+    """What one node costs when all train in every round, from the launch to the last save."""
+    table("Run", "Nodes", "Processor, a node and round", "Peak memory, a node", "Disk, a node")
+    small = {"nodes": 1000, "rounds": 10, "eval": {"every": 10}}
+    trained = ready_made("100k-nodes") | small
+    for name, experiment, ranks in (
+        ("20 parameters", CROWD | {"nodes": 10**5}, 0),
+        ("20 parameters, 2 ranks", CROWD, 2),
+        ("`fml`, `lenet5`", trained, 0),
+        ("`fml`, `lenet5`, gossip on a ring", trained | {"route": "gossip"}, 0),
+    ):
+        outcome = simulate(experiment, "--threads", "1", ranks=ranks)
+        nodes = experiment["nodes"]
+        each = outcome.processor_seconds / nodes / experiment["rounds"]
+        sizes = (size / nodes / 1e3 for size in (outcome.peak_bytes, outcome.disk_bytes))
+        row(name, f"{nodes:,}", f"{each * 1e6:,.0f} µs", *(f"{size:.3g} kB" for size in sizes))
 
 
 def endurance() -> None:
@@ -269,8 +289,8 @@ def csv() -> None:
 
 
 PARTS: list[Callable[[], None]] = [
-    speed, threads, ranks, checkpoints, paging, population, gossip, endurance, deployment,
-    footprint, csv, queries,
+    speed, threads, ranks, checkpoints, paging, population, gossip, million, endurance,
+    deployment, footprint, csv, queries,
 ]  # fmt: skip
 
 

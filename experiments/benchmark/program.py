@@ -25,6 +25,7 @@ class Outcome:
     accuracy: float
     round_seconds: list[float]
     start_seconds: float  # from the launch until round 1 began
+    processor_seconds: float  # from the launch, of all threads and ranks
     peak_bytes: int
     disk_bytes: int
     trained_rows: int  # over all models and rounds
@@ -86,11 +87,12 @@ def simulate(
         (folder / "experiment.json").write_text(json.dumps(experiment))
 
         # A child of this process would inherit its peak memory, and a child of `time` does not.
-        timed = ["time", "--format=%M", "--output=peak"]
+        timed = ["time", "--format=%U %S %M", "--output=usage"]
         program = [*(mpirun(ranks) if ranks else []), str(BUILD / "fedmeme")]
         command = [*timed, *program, "sim", "experiment.json", "--json", *flags]
         output, first_round = follow(command, folder, kernels, probe)
         result = json.loads(output)
+        user, system, peak = (folder / "usage").read_text().split()
 
         with closing(sqlite3.connect(folder / "runs.db")) as db:
             rounds = [row[0] for row in db.execute("SELECT seconds FROM rounds ORDER BY round")]
@@ -105,7 +107,8 @@ def simulate(
             result["global_accuracy"],
             rounds,
             first_round - rounds[0],
-            1024 * int((folder / "peak").read_text()),
+            float(user) + float(system),
+            1024 * int(peak),
             (folder / "runs.db").stat().st_size,
             *counts,
             model_sha256=result["model_sha256"],

@@ -94,6 +94,21 @@ EDGE = workload(
     rows=6000, test_rows=1000, holdout=0.2, batch=32, optimizer=MOMENTUM, rate=0.02)
 # fmt: on
 
+# With 20 parameters and one row for each node, there is next to nothing but the engine to pay for.
+CROWD: Experiment = {
+    "algorithm": "fedavg",
+    "model": {"layers": ["global_avgpool", "flatten", "dense"]},
+    "nodes": 10**6,
+    "rounds": 2,
+    "data": {
+        "source": "fashion-mnist",
+        "limit": 1000,
+        "test_limit": 100,
+        "holdout": 0,
+        "partition": {"kind": "sample", "rows": 1},
+    },
+}
+
 
 def ready_made(name: str) -> Experiment:
     return json.loads((ROOT / "experiments" / f"{name}.json").read_text())
