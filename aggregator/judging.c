@@ -68,19 +68,21 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
     return open_for_members(a, FM_TUNING, FM_TASK_TUNE, error);
 }
 
-void fm_judging_test(fm_aggregator *a)
+fm_status fm_judging_test(fm_aggregator *a, fm_error *error)
 {
     if (!fm_plan_has_global(&a->experiment->plan) || !fm_aggregator_has_model(a) ||
         a->context.test->rows == 0)
-        return;
+        return FM_OK;
 
-    const fm_score score = a->algorithm->test(a->half);
+    fm_score score;
+    FM_TRY(a->algorithm->test(a->half, &score, error));
     fm_ledger_add_metric(&a->ledger, (fm_metric){0, NAN, score});
     const double merit = fm_score_merit(score, fm_experiment_criterion(a->experiment));
     if (merit > a->best_merit) {
         a->best_merit = merit;
         fm_state_promote_model(a->context.state);
     }
+    return FM_OK;
 }
 
 void fm_judging_follow(fm_aggregator *a)

@@ -107,7 +107,7 @@ void fm_muster_recall(fm_aggregator *a);
 
 FM_CHECKED fm_status fm_judging_open_evaluation(fm_aggregator *a, fm_error *error);
 FM_CHECKED fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error);
-void fm_judging_test(fm_aggregator *a);
+FM_CHECKED fm_status fm_judging_test(fm_aggregator *a, fm_error *error);
 
 /* Lets the schedule see the scores of a round that has closed. */
 void fm_judging_follow(fm_aggregator *a);

@@ -117,7 +117,7 @@ static bool is_training(const fm_aggregator *a)
 static size_t quorum_of(const fm_aggregator *a)
 {
     if (a->exchange.audience != FM_THE_NEXT)
-        return a->muster.quorum;
+        return a->muster.quorum - fm_min(a->exchange.counted, a->muster.quorum);
     return a->ledger.report.participants + a->exchange.turns_left < a->muster.quorum;
 }
 

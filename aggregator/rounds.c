@@ -84,7 +84,7 @@ static void skip_round(fm_aggregator *a)
 static fm_status finish_round(const fm_round_report **report, fm_aggregator *a, fm_error *error)
 {
     if (a->phase >= FM_EVALUATING)
-        fm_judging_test(a);
+        FM_TRY(fm_judging_test(a, error));
     FM_TRY(close_round(report, a, error));
     fm_judging_follow(a);
     return FM_OK;
@@ -107,8 +107,9 @@ static bool was_all_rejected(const fm_aggregator *a)
     if (a->exchange.audience == FM_THE_NEXT &&
         (queue->terms.quorum == 0 || a->ledger.report.participants > 0))
         return false;
-    return !a->muster.by_chance && a->phase == FM_EXCHANGING && a->merged == 0 &&
-           queue->done == queue->count && queue->counted < queue->done;
+    return !a->muster.by_chance && a->phase == FM_EXCHANGING &&
+           a->merged + a->exchange.counted == 0 && queue->done == queue->count &&
+           queue->counted < queue->done;
 }
 
 static fm_status fail_diverged(const fm_round_report **report, fm_aggregator *a, fm_error *error)

@@ -6,6 +6,10 @@ fm_library(algorithms
     privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
     route.c subtotal.c update.c vetting.c work.c
 
+    boost/aggregator.c boost/binning.c boost/boost.c boost/dialect.c boost/field.c boost/news.c
+    boost/node.c boost/nursery.c boost/order.c boost/proposing.c boost/scoring.c boost/summing.c
+    boost/voting.c
+
     routes/servers/coordinator.c routes/servers/hogwild.c routes/servers/layout.c
     routes/servers/orders.c routes/servers/replica.c routes/servers/servers.c
     routes/servers/shard.c routes/servers/shard_merge.c routes/servers/tables.c

@@ -20,13 +20,14 @@ extern const fm_algorithm fm_algorithm_ditto;
 extern const fm_algorithm fm_algorithm_fedper;
 extern const fm_algorithm fm_algorithm_fedrep;
 extern const fm_algorithm fm_algorithm_fedbn;
+extern const fm_algorithm fm_algorithm_boost;
 
 /* Those that are added take the free places. */
 static const fm_kind *kinds[MOST_ALGORITHMS + 1] = {
     &fm_algorithm_fml.kind,         &fm_algorithm_fedavg.kind,  &fm_algorithm_local.kind,
     &fm_algorithm_centralized.kind, &fm_algorithm_fedprox.kind, &fm_algorithm_scaffold.kind,
     &fm_algorithm_fednova.kind,     &fm_algorithm_ditto.kind,   &fm_algorithm_fedper.kind,
-    &fm_algorithm_fedrep.kind,      &fm_algorithm_fedbn.kind,
+    &fm_algorithm_fedrep.kind,      &fm_algorithm_fedbn.kind,   &fm_algorithm_boost.kind,
 };
 
 static fm_digest plugins[MOST_ALGORITHMS + 1]; /* by place in `kinds` */

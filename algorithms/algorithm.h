@@ -78,6 +78,7 @@ typedef struct fm_exchange {
     fm_bytes payload;
     fm_audience audience;
     size_t turns_left; /* after that of FM_THE_NEXT */
+    size_t counted;    /* if it asks some nodes again: the others' updates, which its quorum has */
 
     /* NULL for the cost of a round's training, as the node's half needs it. */
     fm_cost (*cost)(const void *self, fm_member member);
@@ -141,7 +142,7 @@ typedef struct fm_aggregator_half {
     fm_status (*close)(void *self, fm_error *error);
 
     /* Only for a plan with a global model, and for one with a meme. */
-    fm_score (*test)(void *self);
+    fm_status (*test)(void *self, fm_score *score, fm_error *error);
     fm_status (*hash)(void *self, fm_digest *digest, fm_error *error);
 
     size_t (*memory)(const fm_setup *setup, size_t threads);
@@ -191,6 +192,7 @@ FM_CHECKED fm_status fm_work_fetch(fm_letter *letter, fm_buffer *room, fm_work *
 typedef struct fm_needs {
     size_t desk;  /* bytes while it works */
     size_t state; /* bytes from then on */
+    size_t cache; /* the same, but never on the disk */
     size_t task;  /* bytes of its payload */
     size_t update;
     size_t letter; /* bytes of any one that it sends or gets */
@@ -204,6 +206,7 @@ typedef struct fm_node_half {
     void (*destroy_desk)(void *desk);
     fm_status (*perform)(void *desk, fm_work *work, fm_error *error);
     fm_needs (*needs)(const fm_setup *setup, fm_member member);
+    bool is_stateless; /* a task can be done any number of times, so no update need be kept */
 } fm_node_half;
 
 typedef struct fm_halves {

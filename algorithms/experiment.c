@@ -1,6 +1,8 @@
 #include "algorithms/experiment.h"
 
 #include "algorithms/asynchrony.h"
+#include "algorithms/boost/boost.h"
+#include "algorithms/boost/dialect.h"
 #include "algorithms/combination.h"
 #include "algorithms/route.h"
 #include "base/file.h"
@@ -68,6 +70,7 @@ static void complete(fm_experiment *experiment)
     fm_schedule_complete(&experiment->lr, experiment->counts_steps ? 0 : experiment->rounds,
                          experiment->data.holdout > 0);
     experiment->rounds_asked = experiment->rounds;
+    experiment->data.gives_all_to_each = fm_boost_needs_all_rows(experiment);
 }
 
 /* What a round costs is known beforehand, so a run with a budget is simply a shorter run. */
@@ -117,8 +120,9 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     FM_TRY(FM_NEW(experiment, 1, error));
 
     /* That key is for editors, and no part of the experiment. */
-    FM_OWNED(json_t) *keys = json_copy(object);
+    FM_OWNED(json_t) *keys = json_deep_copy(object);
     json_object_del(keys, "$schema");
+    FM_TRY(fm_dialect_translate(keys, error));
 
     reading.arena = &experiment->arena;
     reading.error = error;
@@ -213,7 +217,10 @@ void fm_experiment_destroy(fm_experiment *experiment)
 
 json_t *fm_experiment_write(const fm_experiment *experiment)
 {
-    return fm_options_write(fm_experiment_options, experiment);
+    json_t *object = fm_options_write(fm_experiment_options, experiment);
+    if (fm_experiment_has_trees(experiment))
+        fm_dialect_prune(object);
+    return object;
 }
 
 double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds)

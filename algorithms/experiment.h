@@ -129,6 +129,11 @@ const fm_profile *fm_experiment_profile(const fm_experiment *experiment, size_t 
 /* The path of a profile's key, for messages. */
 fm_phrase fm_profile_key(size_t number, const char *key);
 
+static inline bool fm_experiment_has_trees(const fm_experiment *experiment)
+{
+    return experiment->model.trees.kind != NULL;
+}
+
 /* Whether a part of the meme stays on its node. */
 static inline bool fm_plan_keeps_private(const fm_plan *plan)
 {

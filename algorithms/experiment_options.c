@@ -69,7 +69,7 @@ static const fm_option node_option = {.type = &fm_type_count, .min = 1, .max = 1
 const fm_option fm_override_options[] = {
     {FM_OPTION(fm_profile, nodes, list), .required = true, .item = &node_option,
      .item_size = sizeof(size_t), .help = "the nodes that it is for"},
-    {FM_OPTION(fm_profile, local_model, model),
+    {FM_OPTION(fm_profile, local_model, network),
      .help = "their local model; they then start without the common `local_init`"},
     {FM_OPTION(fm_profile, local_init, path), .help = "their local model's first weights"},
     {FM_OPTION(fm_profile, train, group), .members = train_options,
@@ -138,7 +138,7 @@ const fm_option fm_experiment_options[] = {
      .help = "the global model, and so every node's meme"},
     {FM_OPTION(fm_experiment, init, path),
      .help = "a safetensors file with the global model's first weights; unset, random"},
-    {COMMON_OPTION(local_model, model), .help = "each node's private model; unset, as `model`"},
+    {COMMON_OPTION(local_model, network), .help = "each node's private model; unset, as `model`"},
     {COMMON_OPTION(local_init, path),
      .help =
          "a safetensors file with the local models' first weights; unset, random for each node"},

@@ -7,6 +7,7 @@
 #include "algorithms/experiment.h"
 #include "algorithms/ramp.h"
 #include "algorithms/routes/edges.h"
+#include "models/trees/boosting.h"
 
 #include <string.h>
 
@@ -223,7 +224,7 @@ static json_t *ramp_forms(builder *b, const fm_option *option)
     return json_pack("[oo]", real_form(&(fm_option){.max = 1}), object_of(b, fm_ramp_options));
 }
 
-static json_t *model_forms(builder *b, const fm_option *option)
+static json_t *network_forms(builder *b, const fm_option *option)
 {
     (void)option;
     FM_OWNED(json_t) *names = json_array();
@@ -238,6 +239,13 @@ static json_t *model_forms(builder *b, const fm_option *option)
     return json_pack("[o]", reference("model"));
 }
 
+static json_t *model_forms(builder *b, const fm_option *option)
+{
+    json_t *forms = network_forms(b, option);
+    append(b, forms, part_form(b, &(fm_option){.family = &fm_boosting_family}));
+    return forms;
+}
+
 static const struct {
     const fm_type *type;
     former *forms;
@@ -250,7 +258,7 @@ static const struct {
     {&fm_type_column, column_forms}, {&fm_type_classes, classes_forms},
     {&fm_type_quorum, quorum_forms}, {&fm_type_distribution, distribution_forms},
     {&fm_type_ramp, ramp_forms},     {&fm_type_model, model_forms},
-    {&fm_type_edges, edges_forms},
+    {&fm_type_edges, edges_forms},   {&fm_type_network, network_forms},
 };
 
 static former *former_of(const fm_option *option)

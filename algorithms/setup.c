@@ -1,5 +1,6 @@
 #include "algorithms/setup.h"
 
+#include "algorithms/boost/boost.h"
 #include "algorithms/route.h"
 #include "models/model_file.h"
 
@@ -57,7 +58,9 @@ fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_sc
     FM_TRY(FM_NEW(setup, 1, error));
     *setup = (fm_setup){experiment, schema, .kernels = kernels};
 
-    if (experiment->plan.has_meme)
+    if (fm_experiment_has_trees(experiment))
+        FM_TRY(fm_boost_fit(setup, error));
+    else if (experiment->plan.has_meme)
         FM_TRY(fit_global(setup, error));
 
     FM_TRY(FM_ARENA_NEW(setup->locals, fm_experiment_profiles(experiment), &setup->arena, error));

@@ -7,6 +7,7 @@
 #include "base/state.h"
 #include "data/schema.h"
 #include "models/network.h"
+#include "models/truth.h"
 
 /* A network, and its first weights if a file gave them. */
 typedef struct fm_blueprint {
@@ -22,6 +23,7 @@ typedef struct fm_setup {
     fm_blueprint global;
     fm_sharing sharing;   /* of that; empty without a meme */
     fm_blueprint *locals; /* one for each profile */
+    fm_goal goal;         /* of trees */
     const void *route;    /* what that has worked out, if anything */
     fm_arena arena;
 } fm_setup;
@@ -39,6 +41,14 @@ FM_CHECKED fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm
  */
 FM_CHECKED fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights,
                                         fm_error *error);
+
+/* Of what its models take: a network has a table's categories spread out, and trees do not. */
+static inline fm_shape fm_setup_input(const fm_setup *setup)
+{
+    return fm_experiment_has_trees(setup->experiment) && setup->schema.input.flat
+               ? fm_shape_flat(setup->schema.values)
+               : setup->schema.input;
+}
 
 /* Of a node's own model, or for node 0, of the global one. */
 const fm_blueprint *fm_setup_blueprint(const fm_setup *setup, size_t node);

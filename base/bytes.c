@@ -144,12 +144,19 @@ fm_bytes fm_get_bytes(fm_reader *reader, size_t size)
     return (fm_bytes){data, size};
 }
 
-static size_t get_unsigned(fm_reader *reader, size_t size)
+void fm_get_copy(fm_reader *reader, void *target, size_t size)
 {
     const fm_bytes bytes = fm_get_bytes(reader, size);
-    size_t value = 0;
     if (bytes.data)
-        memcpy(&value, bytes.data, size);
+        memcpy(target, bytes.data, size);
+    else
+        memset(target, 0, size);
+}
+
+static size_t get_unsigned(fm_reader *reader, size_t size)
+{
+    size_t value = 0;
+    fm_get_copy(reader, &value, size);
     return value;
 }
 

@@ -68,6 +68,11 @@ size_t fm_get_u8(fm_reader *reader);
 size_t fm_get_u32(fm_reader *reader);
 size_t fm_get_u64(fm_reader *reader);
 double fm_get_f64(fm_reader *reader);
+void fm_get_copy(fm_reader *reader, void *target, size_t size);
+
+/* For a struct that is sent as it lies. */
+#define FM_PUT(buffer, source) fm_buffer_append(buffer, &(source), sizeof(source))
+#define FM_GET(reader, target) fm_get_copy(reader, &(target), sizeof(target))
 
 /* Fails if the text and its zero byte do not fit in `capacity`. */
 void fm_get_text(fm_reader *reader, char *text, size_t capacity);

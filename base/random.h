@@ -30,6 +30,8 @@ typedef enum fm_purpose {
     FM_FOR_ROUNDING = 16,
     FM_FOR_NOISE = 17,
     FM_FOR_TOPOLOGY = 18,
+    FM_FOR_BAGGING = 19,
+    FM_FOR_COLUMNS = 20,
 } fm_purpose;
 
 /* Draws from the system's secure generator, waiting to be used. Starts as {0}. */

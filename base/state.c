@@ -107,5 +107,7 @@ void fm_state_cleanup(fm_state *state)
 {
     for (size_t i = 0; i < state->count; i++)
         fm_buffer_cleanup(&state->parts[i].contents);
+    if (state->cache.contents)
+        state->cache.destroy(state->cache.contents);
     *state = (fm_state){0};
 }

@@ -32,10 +32,17 @@ typedef struct fm_state_part {
     bool changed; /* since it was last saved */
 } fm_state_part;
 
+/* What only saves work. It is never saved, and may be gone by the next task. */
+typedef struct fm_cache {
+    void *contents;
+    void (*destroy)(void *contents);
+} fm_cache;
+
 /* Starts as {0}. */
 typedef struct fm_state {
     size_t count;
     fm_state_part parts[FM_STATE_PARTS];
+    fm_cache cache;
 } fm_state;
 
 /* Empty if there is no such part. */

@@ -65,6 +65,23 @@ void fm_describe_part(fm_buffer *out, fm_part part)
     describe_value(out, value);
 }
 
+static bool is_default(const fm_option *option, const json_t *value)
+{
+    FM_OWNED(json_t) *fallback = json_loads(option->fallback, JSON_DECODE_ANY, NULL);
+    return json_is_number(value) ? json_number_value(value) == json_number_value(fallback)
+                                 : json_equal(value, fallback);
+}
+
+void fm_describe_changes(fm_buffer *out, fm_part part, const char *key)
+{
+    FM_OWNED(json_t) *value = fm_type_part.write(NULL, &part);
+    for (const fm_option *option = part.kind->options; option->name; option++)
+        if (strcmp(option->name, key) != 0 &&
+            is_default(option, json_object_get(value, option->name)))
+            json_object_del(value, option->name);
+    describe_value(out, value);
+}
+
 void fm_describe_group(fm_buffer *out, const fm_option *options, const void *settings)
 {
     FM_OWNED(json_t) *value = fm_options_write(options, settings);

@@ -7,6 +7,9 @@
 /* "sgd (momentum 0.9)" */
 void fm_describe_part(fm_buffer *out, fm_part part);
 
+/* The same for a part with many settings: only `key`, and those that are not at their defaults. */
+void fm_describe_changes(fm_buffer *out, fm_part part, const char *key);
+
 /* "clip 1, noise 0.5", less what is unset or off. */
 void fm_describe_group(fm_buffer *out, const fm_option *options, const void *settings);
 

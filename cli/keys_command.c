@@ -2,6 +2,7 @@
 #include "algorithms/experiment.h"
 #include "algorithms/json_schema.h"
 #include "cli/parse.h"
+#include "models/trees/boosting.h"
 
 enum {
     MOST_FAMILIES = 16
@@ -111,7 +112,9 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     for (void *at = json_object_iter(zoo); at; at = json_object_iter_next(zoo, at))
         printf(" `%s`%s", json_object_iter_key(at), json_object_iter_next(zoo, at) ? "," : ".");
     printf("\nEach item of `layers` is a kind of [layer](#layer).\n");
+    printf("`gbdt` stands for [trees](#trees).\n");
     note_family(&so_far, fm_layer_option.family);
+    note_family(&so_far, &fm_boosting_family);
 
     for (size_t i = 0; i < so_far.family_count; i++)
         print_family(&so_far, so_far.families[i]);

@@ -59,11 +59,25 @@ static void print_rate(FILE *stream, const fm_experiment *experiment)
     put(stream, "learning rate", &line);
 }
 
+static void print_trees(FILE *stream, const fm_experiment *experiment)
+{
+    FM_OWNED(fm_buffer) line = {0};
+    fm_describe_changes(&line, experiment->algorithm, "learner");
+    put(stream, "algorithm", &line);
+    fm_describe_changes(&line, experiment->model.trees, "num_leaves");
+    put(stream, "model", &line);
+    print_rate(stream, experiment);
+}
+
 static void print_learning(FILE *stream, const fm_setup *setup)
 {
     const fm_experiment *experiment = setup->experiment;
-    FM_OWNED(fm_buffer) line = {0};
+    if (fm_experiment_has_trees(experiment)) {
+        print_trees(stream, experiment);
+        return;
+    }
 
+    FM_OWNED(fm_buffer) line = {0};
     fm_describe_part(&line, experiment->algorithm);
     put(stream, "algorithm", &line);
     if (setup->global.network) {
@@ -133,7 +147,9 @@ static void print_rounds(FILE *stream, const fm_experiment *experiment)
 {
     FM_OWNED(fm_buffer) line = {0};
     fm_buffer_print(&line, "%s", fm_text_count(experiment->nodes).text);
-    if (!fm_data_is_on_nodes(&experiment->data)) {
+    if (experiment->data.gives_all_to_each) {
+        fm_buffer_print(&line, ", each with all rows");
+    } else if (!fm_data_is_on_nodes(&experiment->data)) {
         fm_buffer_print(&line, ", dealt by ");
         fm_describe_part(&line, experiment->data.partition);
     }
@@ -161,7 +177,7 @@ static void print_settings(FILE *stream, const fm_setup *setup, const json_t *da
     fm_print_fact(stream, "data", "%s: %s training and %s test rows of %s, %s",
                   experiment->data.source, fm_text_count(fm_json_count(data, "train_rows")).text,
                   fm_text_count(fm_json_count(data, "test_rows")).text,
-                  fm_shape_text(setup->schema.input).text,
+                  fm_shape_text(fm_setup_input(setup)).text,
                   setup->schema.classes > 0 ? fm_text_amount(setup->schema.classes, "class").text
                                             : "regression");
     print_columns(stream, data);
@@ -197,8 +213,13 @@ void fm_summarize_simulation(FILE *stream, const fm_sim_plan *plan)
 
 void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment)
 {
-    FM_OWNED(fm_buffer) line = {0};
     print_rounds(stream, experiment);
+    if (fm_experiment_has_trees(experiment)) {
+        print_trees(stream, experiment);
+        return;
+    }
+
+    FM_OWNED(fm_buffer) line = {0};
     fm_describe_part(&line, experiment->algorithm);
     put(stream, "algorithm", &line);
     fm_print_fact(stream, "model", "%s", fm_model_title(&experiment->model));

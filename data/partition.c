@@ -26,6 +26,8 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
         return FM_REFUSE(error, "data.source: with \"nodes\" only deployed nodes have the rows, so "
                                 "there are none to deal here; name a data set or a file, or run "
                                 "`fedmeme aggregator`");
+    if (settings->gives_all_to_each)
+        return fm_partition_create_whole(out, data, settings, seed, error);
 
     FM_OWNED(fm_partition) *partition = NULL;
     FM_TRY(FM_NEW(partition, 1, error));

@@ -25,11 +25,13 @@ static bool has_shape(fm_schema schema)
 
 static fm_schema as_stored(const fm_data *data)
 {
-    return (fm_schema){data->train.shape, data->train.encoding, data->classes, data->target};
+    return (fm_schema){data->train.shape, data->train.encoding, data->classes,
+                       .target = data->target};
 }
 
 static fm_schema as_encoded(fm_schema schema, const fm_columns *columns)
 {
+    schema.values = fm_shape_size(schema.input);
     if (columns->count > 0)
         schema.input = fm_shape_flat(fm_columns_width(columns));
     return schema;
@@ -37,7 +39,9 @@ static fm_schema as_encoded(fm_schema schema, const fm_columns *columns)
 
 fm_schema fm_schema_of(const fm_data *data)
 {
-    return as_encoded(as_stored(data), &data->columns);
+    fm_schema schema = as_encoded(as_stored(data), &data->columns);
+    schema.columns = data->columns.count > 0 ? &data->columns : NULL;
+    return schema;
 }
 
 json_t *fm_schema_write(const fm_data *data)

@@ -10,6 +10,8 @@ typedef struct fm_schema {
     fm_encoding encoding;
     size_t classes; /* 0 in regression */
     fm_scale target;
+    size_t values;             /* of a row as it is stored */
+    const fm_columns *columns; /* borrowed from a table; NULL if the schema was only read */
 } fm_schema;
 
 fm_schema fm_schema_of(const fm_data *data);

@@ -40,6 +40,8 @@ typedef struct fm_data_settings {
     fm_list classes; /* of fm_phrase, sorted; none if the labels decide */
 
     fm_list keep; /* of const char *: columns to copy to fm_data's `origins`. No key sets it */
+
+    bool gives_all_to_each; /* node, whatever the partition; the algorithm decides that */
 } fm_data_settings;
 
 extern const fm_option fm_data_options[];

@@ -4,7 +4,8 @@ fm_library(models
     layers/activation.c layers/conv.c layers/dense.c layers/norm.c layers/pool.c
     layers/residual.c learner.c loss.c model.c model_file.c network.c optimizer.c pass.c
     measure.c safetensors.c
-    trees/bins.c trees/boosting.c trees/grove.c trees/histogram.c trees/pantry.c trees/placement.c
+    trees/bins.c trees/boosting.c trees/grove.c trees/histogram.c trees/lambdarank.c
+    trees/objective.c trees/pantry.c trees/placement.c trees/prior.c
     trees/sapling.c trees/scoreboard.c trees/search.c trees/sketch.c
   EMBED zoo.json
   USES fm_base

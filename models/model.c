@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "models/layer.h"
+#include "models/trees/boosting.h"
 
 #include <string.h>
 
@@ -61,11 +62,20 @@ static fm_status read_from_zoo(fm_model *model, fm_reading *reading, const char 
     return read_layers(model, reading, entry);
 }
 
-static fm_status read_model(const fm_option *option, fm_reading *reading, json_t *value,
-                            void *target)
+bool fm_model_names_trees(const json_t *value)
+{
+    const char *name =
+        json_is_string(value) ? json_string_value(value) : fm_json_string(value, "kind");
+    return strcmp(name, fm_boosting_family.kinds[0]->name) == 0;
+}
+
+static fm_status read_network(const fm_option *option, fm_reading *reading, json_t *value,
+                              void *target)
 {
     fm_model *model = target;
     *model = (fm_model){0};
+    if (fm_model_names_trees(value))
+        return FM_REFUSE(reading->error, "this takes a network, and not trees");
 
     json_t *kind = json_object_get(value, "kind");
     if (json_is_string(value))
@@ -82,7 +92,7 @@ json_t *fm_model_write_layers(const fm_model *model)
     return fm_options_write(fm_model_options, model);
 }
 
-static json_t *write_model(const fm_option *option, const void *source)
+static json_t *write_network(const fm_option *option, const void *source)
 {
     (void)option;
     const fm_model *model = source;
@@ -91,10 +101,37 @@ static json_t *write_model(const fm_option *option, const void *source)
     return model->layers.count > 0 ? fm_model_write_layers(model) : json_null();
 }
 
-static void describe_model(const fm_option *option, fm_buffer *out)
+static void describe_network(const fm_option *option, fm_buffer *out)
 {
     (void)option;
     fm_buffer_print(out, "a name in the zoo or {\"layers\": [...]}");
+}
+
+const fm_type fm_type_network = {read_network, write_network, describe_network};
+
+static const fm_option trees_option = {.type = &fm_type_part, .family = &fm_boosting_family};
+
+static fm_status read_model(const fm_option *option, fm_reading *reading, json_t *value,
+                            void *target)
+{
+    fm_model *model = target;
+    *model = (fm_model){0};
+    return fm_model_names_trees(value)
+               ? fm_type_part.read(&trees_option, reading, value, &model->trees)
+               : read_network(option, reading, value, model);
+}
+
+static json_t *write_model(const fm_option *option, const void *source)
+{
+    const fm_model *model = source;
+    return model->trees.kind ? fm_type_part.write(&trees_option, &model->trees)
+                             : write_network(option, model);
+}
+
+static void describe_model(const fm_option *option, fm_buffer *out)
+{
+    (void)option;
+    fm_buffer_print(out, "a name in the zoo, {\"layers\": [...]}, or {\"kind\": \"gbdt\", ...}");
 }
 
 const fm_type fm_type_model = {read_model, write_model, describe_model};
@@ -112,9 +149,9 @@ fm_status fm_model_parse(json_t **description, const char *text, fm_error *error
 
 fm_status fm_model_read(fm_model *model, fm_arena *arena, json_t *value, fm_error *error)
 {
-    static const fm_option option = {.type = &fm_type_model};
+    static const fm_option option = {.type = &fm_type_network};
 
     fm_reading reading = {.arena = arena, .error = error, .path = "model"};
-    FM_TRY_IN(read_model(&option, &reading, value, model), error, "%s", reading.path);
+    FM_TRY_IN(read_network(&option, &reading, value, model), error, "%s", reading.path);
     return FM_OK;
 }

@@ -129,8 +129,9 @@ static fm_status check_memory(const fm_engagement *e, fm_error *error)
         rows ? (double)rows->rows * (double)(fm_dataset_row_bytes(rows) + 4 * sizeof(uint32_t)) : 0;
     const size_t letters =
         e->mail.office ? fm_office_memory(e->mail.office, e->node, e->needs.letter) : 0;
-    const double bytes = (double)FIXED_BYTES + data + (double)letters + (double)e->needs.desk +
-                         3 * (double)e->needs.state + 2 * (double)e->needs.update;
+    const double bytes = (double)FIXED_BYTES + data + (double)letters +
+                         (double)(e->needs.desk + e->needs.cache) + 3 * (double)e->needs.state +
+                         2 * (double)e->needs.update;
 
     if (bytes > (double)e->memory)
         return FM_REFUSE(error, "the run would take %s of memory, and this node's limit is %s",

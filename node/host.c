@@ -119,8 +119,14 @@ static fm_status step_once(worker *self, fm_message *update, const fm_message *t
     FM_TRY(status);
 
     const double seconds = fm_clock_now() - began;
-    FM_TRY(fm_journal_commit(options->journal, task, update, seconds, error));
-    log_task(options->log, update, seconds);
+    fm_journal_note(options->journal, task, update, seconds);
+    if (self->host->half->is_stateless && update->scores.count == 0 && !*update->fault.reason)
+        return FM_OK;
+
+    const double since_commit = options->journal->pending.seconds;
+    FM_TRY(
+        fm_journal_commit(options->journal, task, update, !self->host->half->is_stateless, error));
+    log_task(options->log, update, since_commit);
     return FM_OK;
 }
 

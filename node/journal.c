@@ -12,8 +12,18 @@ void fm_journal_cleanup(fm_journal *journal)
     fm_state_cleanup(&journal->memos);
 }
 
+void fm_journal_note(fm_journal *journal, const fm_message *task, const fm_message *update,
+                     double seconds)
+{
+    fm_round_report *pending = &journal->pending;
+    pending->bytes_up += fm_message_size(update);
+    pending->bytes_down += fm_message_size(task);
+    pending->bytes_peer += update->bytes_peer;
+    pending->seconds += seconds;
+}
+
 static fm_status record(const fm_journal *journal, const fm_message *task, const fm_message *update,
-                        double seconds, fm_error *error)
+                        fm_error *error)
 {
     fm_metric metrics[FM_COUNT(update->scores.items)];
     for (size_t i = 0; i < update->scores.count; i++) {
@@ -25,10 +35,10 @@ static fm_status record(const fm_journal *journal, const fm_message *task, const
         .round = task->key.round,
         .rate = task->rate,
         .participants = task->task == FM_TASK_TRAIN,
-        .bytes_up = fm_message_size(update),
-        .bytes_down = fm_message_size(task),
-        .bytes_peer = update->bytes_peer,
-        .seconds = seconds,
+        .bytes_up = journal->pending.bytes_up,
+        .bytes_down = journal->pending.bytes_down,
+        .bytes_peer = journal->pending.bytes_peer,
+        .seconds = journal->pending.seconds,
         .virtual_seconds = NAN,
         .staleness = NAN,
         .distance = NAN,
@@ -39,10 +49,12 @@ static fm_status record(const fm_journal *journal, const fm_message *task, const
 }
 
 fm_status fm_journal_commit(fm_journal *journal, const fm_message *task, const fm_message *update,
-                            double seconds, fm_error *error)
+                            bool keeps_update, fm_error *error)
 {
-    FM_TRY(record(journal, task, update, seconds, error));
-    FM_TRY(fm_memo_add(&journal->memos, update, error));
+    FM_TRY(record(journal, task, update, error));
+    journal->pending = (fm_round_report){0};
+    if (keeps_update)
+        FM_TRY(fm_memo_add(&journal->memos, update, error));
     FM_TRY(fm_recorder_save(journal->recorder, &(fm_node_state){0, &journal->memos}, 1, error));
     FM_TRY(fm_store_save(journal->store, error));
 

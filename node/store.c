@@ -173,7 +173,7 @@ fm_status fm_store_give_back(fm_store *store, fm_state *state, fm_error *error)
     r->lent = false;
     store->loans--;
 
-    if (state->count == 0) {
+    if (state->count == 0 && !state->cache.contents) {
         let_go(store, r);
         return FM_OK;
     }

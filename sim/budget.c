@@ -13,6 +13,7 @@ typedef struct census {
     double busiest; /* one node at work */
     double largest; /* one node's state */
     double state;   /* of all that can be expected to train */
+    double cache;
 } census;
 
 static size_t saturate(double bytes)
@@ -63,13 +64,27 @@ static void count_in(census *nodes, fm_needs needs, double count)
     nodes->state += (double)(needs.state + needs.boxes) * count;
 }
 
+/* Caches follow the rows, and so differ too much for the largest to stand for all. */
+static double cache_bytes(const fm_sim_plan *plan, const fm_node_half *half)
+{
+    double bytes = 0;
+    for (size_t node = 1; node <= plan->run->experiment->nodes; node++) {
+        const fm_member member = {node, fm_partition_size(plan->partition, node).train};
+        const size_t cache = half->needs(plan->run->setup, member).cache;
+        if (cache == 0)
+            return 0;
+        bytes += (double)cache;
+    }
+    return bytes * chance_to_train(plan);
+}
+
 static census take_census(const fm_sim_plan *plan)
 {
     const fm_experiment *experiment = plan->run->experiment;
     const fm_node_half *half = fm_halves_of(experiment)->node;
     const size_t rows = most_rows(plan);
 
-    census nodes = {0};
+    census nodes = {.cache = cache_bytes(plan, half)};
     for (size_t profile = 0; profile < fm_experiment_profiles(experiment); profile++) {
         const size_t node = node_with(experiment, profile);
         if (node == 0)
@@ -96,7 +111,8 @@ static double working_bytes(const fm_sim_plan *plan, census nodes)
 {
     const size_t data = data_bytes(&plan->run->data->train) + data_bytes(&plan->run->data->test);
     const size_t workers = fm_min(plan->run->threads, fm_experiment_parties(plan->run->experiment));
-    return (double)(data + aggregator_bytes(plan->run)) + (double)workers * nodes.busiest;
+    return (double)(data + aggregator_bytes(plan->run)) + (double)workers * nodes.busiest +
+           nodes.cache;
 }
 
 fm_budget fm_budget_of(const fm_sim_plan *plan)

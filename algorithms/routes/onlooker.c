@@ -80,9 +80,11 @@ fm_status fm_onlooker_close(fm_onlooker *onlooker, fm_error *error)
     return FM_OK;
 }
 
-fm_score fm_onlooker_test(void *self)
+fm_status fm_onlooker_test(void *self, fm_score *score, fm_error *error)
 {
-    return fm_referee_score(&((fm_onlooker *)self)->referee);
+    (void)error;
+    *score = fm_referee_score(&((fm_onlooker *)self)->referee);
+    return FM_OK;
 }
 
 fm_status fm_onlooker_hash(void *self, fm_digest *digest, fm_error *error)

@@ -36,7 +36,7 @@ fm_exchange fm_onlooker_ask(fm_onlooker *onlooker, const fm_member *members, siz
 void fm_onlooker_accept(fm_onlooker *onlooker, fm_rejection *rejection, fm_bytes meme);
 FM_CHECKED fm_status fm_onlooker_close(fm_onlooker *onlooker, fm_error *error);
 
-fm_score fm_onlooker_test(void *self);
+FM_CHECKED fm_status fm_onlooker_test(void *self, fm_score *score, fm_error *error);
 FM_CHECKED fm_status fm_onlooker_hash(void *self, fm_digest *digest, fm_error *error);
 size_t fm_onlooker_memory(const fm_setup *setup, size_t threads);
 

@@ -101,4 +101,4 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
 }
 
 const fm_node_half fm_relay_node = {fm_custody_create_desk, fm_custody_destroy_desk, perform,
-                                    needs};
+                                    .needs = needs};

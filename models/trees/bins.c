@@ -147,7 +147,7 @@ size_t fm_feature_bin(const fm_feature *feature, float value)
 }
 
 /* Bytes have so few values that each is looked up once. */
-static void fill_from_bytes(uint8_t *bins, const fm_matrix *matrix, const fm_feature *features,
+static void fill_from_bytes(uint8_t *bins, const fm_inputs *inputs, const fm_feature *features,
                             size_t first, size_t width)
 {
     uint8_t table[FM_BLOCK_COLUMNS][UINT8_MAX + 1];
@@ -155,37 +155,37 @@ static void fill_from_bytes(uint8_t *bins, const fm_matrix *matrix, const fm_fea
         for (size_t value = 0; value <= UINT8_MAX; value++)
             table[i][value] = (uint8_t)fm_feature_bin(&features[first + i], (float)value);
 
-    for (size_t row = 0; row < matrix->rows; row++) {
-        const uint8_t *values = (const uint8_t *)matrix->values + fm_matrix_start(matrix, row);
+    for (size_t row = 0; row < inputs->rows; row++) {
+        const uint8_t *values = (const uint8_t *)inputs->values + fm_inputs_start(inputs, row);
         for (size_t i = 0; i < width; i++)
             bins[row * width + i] = table[i][values[first + i]];
     }
 }
 
-static void fill_from_floats(uint8_t *bins, const fm_matrix *matrix, const fm_feature *features,
+static void fill_from_floats(uint8_t *bins, const fm_inputs *inputs, const fm_feature *features,
                              size_t first, size_t width)
 {
-    const float *block = (const float *)matrix->values + first;
-    for (size_t row = 0; row < matrix->rows; row++) {
-        const float *values = block + fm_matrix_start(matrix, row);
+    const float *block = (const float *)inputs->values + first;
+    for (size_t row = 0; row < inputs->rows; row++) {
+        const float *values = block + fm_inputs_start(inputs, row);
         __builtin_prefetch(block +
-                           fm_matrix_start(matrix, fm_min(row + ROWS_AHEAD, matrix->rows - 1)));
+                           fm_inputs_start(inputs, fm_min(row + ROWS_AHEAD, inputs->rows - 1)));
         for (size_t i = 0; i < width; i++)
             bins[row * width + i] = (uint8_t)fm_feature_bin(&features[first + i], values[i]);
     }
 }
 
-fm_status fm_binned_fill(fm_binned *binned, const fm_matrix *matrix, const fm_feature *features,
+fm_status fm_binned_fill(fm_binned *binned, const fm_inputs *inputs, const fm_feature *features,
                          fm_error *error)
 {
-    FM_TRY(fm_buffer_resize(&binned->bins, fm_multiply(matrix->rows, matrix->columns), error));
-    binned->rows = matrix->rows;
-    binned->columns = matrix->columns;
+    FM_TRY(fm_buffer_resize(&binned->bins, fm_multiply(inputs->rows, inputs->columns), error));
+    binned->rows = inputs->rows;
+    binned->columns = inputs->columns;
 
-    for (size_t first = 0; matrix->rows > 0 && first < matrix->columns; first += FM_BLOCK_COLUMNS) {
-        uint8_t *bins = (uint8_t *)binned->bins.data + first * matrix->rows;
-        const size_t width = fm_min(FM_BLOCK_COLUMNS, matrix->columns - first);
-        (matrix->has_bytes ? fill_from_bytes : fill_from_floats)(bins, matrix, features, first,
+    for (size_t first = 0; inputs->rows > 0 && first < inputs->columns; first += FM_BLOCK_COLUMNS) {
+        uint8_t *bins = (uint8_t *)binned->bins.data + first * inputs->rows;
+        const size_t width = fm_min(FM_BLOCK_COLUMNS, inputs->columns - first);
+        (inputs->has_bytes ? fill_from_bytes : fill_from_floats)(bins, inputs, features, first,
                                                                  width);
     }
     return FM_OK;

@@ -46,7 +46,7 @@ typedef struct fm_binned {
     fm_buffer bins; /* [block][rows][its columns]; the last block may have fewer */
 } fm_binned;
 
-FM_CHECKED fm_status fm_binned_fill(fm_binned *binned, const fm_matrix *matrix,
+FM_CHECKED fm_status fm_binned_fill(fm_binned *binned, const fm_inputs *inputs,
                                     const fm_feature *features, fm_error *error);
 
 /* The bin of row r is `first[r * stride]`. */

@@ -7,6 +7,7 @@
 enum {
     FM_MOST_BINS = 256,
     FM_MOST_LEAVES = 1 << 14,
+    FM_MOST_BOOSTED_COLUMNS = 1 << 20,
 };
 
 typedef struct fm_boosting {

@@ -15,6 +15,20 @@ void fm_stem_leaves(fm_bud *leaves, const fm_stem *stem)
     }
 }
 
+bool fm_cut_is_sound(const fm_cut *cut, const fm_feature *feature)
+{
+    const size_t plain = fm_feature_plain_bins(feature);
+    const size_t allowed = feature->is_categorical ? plain : feature->bins;
+
+    for (size_t bin = 0; bin < FM_MOST_BINS; bin++) {
+        const bool follows_gap =
+            !feature->is_categorical && bin > 0 && bin < plain && !fm_cut_goes_left(cut, bin - 1);
+        if (fm_cut_goes_left(cut, bin) && (bin >= allowed || follows_gap))
+            return false;
+    }
+    return true;
+}
+
 static void check_tree(fm_reader *reader, size_t columns)
 {
     const fm_stem *stem = fm_get_bytes(reader, sizeof *stem).data;

@@ -36,6 +36,9 @@ static inline bool fm_cut_goes_left(const fm_cut *cut, size_t bin)
     return cut->left[bin / 64] >> bin % 64 & 1;
 }
 
+/* Whether a search could have made it: the first few bins of numbers, or some categories. */
+bool fm_cut_is_sound(const fm_cut *cut, const fm_feature *feature);
+
 typedef struct fm_branching {
     fm_cut cut;
     double gain;

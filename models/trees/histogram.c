@@ -1,5 +1,6 @@
 #include "models/trees/histogram.h"
 
+#include <limits.h>
 #include <string.h>
 
 enum {
@@ -88,9 +89,33 @@ void fm_histogram_build(fm_sum *histogram, fm_strips strips, fm_leaf_rows leaf)
     }
 }
 
+fm_sum fm_histogram_total(const fm_sum *histogram, fm_strips strips)
+{
+    fm_sum total = {0};
+    for (size_t bin = 0; bin < strips.items->bins; bin++)
+        total += histogram[bin];
+    return total;
+}
+
+void fm_histogram_subtract(fm_sum *whole, const fm_sum *part, size_t bins)
+{
+    for (size_t bin = 0; bin < bins; bin++)
+        whole[bin] -= part[bin];
+}
+
 size_t fm_histogram_packed_bytes(size_t bins)
 {
     return fm_divide_up(bins, WORD_BINS) * sizeof(uint64_t) + bins * sizeof(fm_sum);
+}
+
+size_t fm_histogram_likely_bytes(fm_strips strips, double rows)
+{
+    if (strips.count == 0)
+        return 0;
+
+    const double bins = (double)fm_strips_span(strips) / (double)strips.count;
+    const double used = -bins * expm1(-rows / bins);
+    return (size_t)((double)strips.count * (bins / CHAR_BIT + used * sizeof(fm_sum)));
 }
 
 /* Without a branch: an empty sum is written too, and the next goes over it. Returns the end. */

@@ -10,6 +10,11 @@
 #include "models/trees/bins.h"
 #include "models/trees/sums.h"
 
+enum {
+    FM_ROW_FLOPS = 3,  /* to add a row to a bin */
+    FM_BIN_FLOPS = 16, /* to try a split after one */
+};
+
 /* A column, and where its bins lie in a histogram. */
 typedef struct fm_strip {
     uint32_t column;
@@ -62,11 +67,18 @@ fm_sum fm_leaf_rows_total(fm_leaf_rows leaf);
 /* Of strips that lie end to end; `histogram` is where the first of them starts. */
 void fm_histogram_build(fm_sum *histogram, fm_strips strips, fm_leaf_rows leaf);
 
+/* Of all rows, each of which is in one bin of the first strip. */
+fm_sum fm_histogram_total(const fm_sum *histogram, fm_strips strips);
+
+void fm_histogram_subtract(fm_sum *whole, const fm_sum *part, size_t bins);
+
 /* Appends the strips, of a histogram that starts as in fm_histogram_build. */
 FM_CHECKED fm_status fm_histogram_pack(fm_buffer *packed, const fm_sum *histogram, fm_strips strips,
                                        fm_error *error);
 
+/* The most, for one strip; and what so many rows would come to if they were spread evenly. */
 size_t fm_histogram_packed_bytes(size_t bins);
+size_t fm_histogram_likely_bytes(fm_strips strips, double rows);
 
 /* The first reads past the strips, and fails `reader` if they do not fit; the second adds them. */
 void fm_histogram_check(fm_strips strips, fm_reader *reader);

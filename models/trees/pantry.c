@@ -22,6 +22,12 @@ void fm_pantry_cleanup(fm_pantry *pantry)
     fm_buffer_cleanup(&pantry->proposals);
 }
 
+size_t fm_pantry_bytes(size_t columns, const fm_boosting *settings)
+{
+    return columns *
+           (settings->num_leaves * settings->max_bin * sizeof(fm_sum) + 2 * sizeof(fm_proposal));
+}
+
 fm_status fm_pantry_prepare(fm_pantry *pantry, fm_twins twins, size_t bins, fm_error *error)
 {
     for (size_t i = 0; i < twins.count; i++) {
@@ -59,8 +65,8 @@ static void search_strip(const fm_pantry *pantry, const fm_pantry_search *terms,
 
     for (size_t twin = 0; twin < terms->twins.count; twin++) {
         fm_sum *bins = fm_pantry_at(pantry, terms->twins.leaves[twin]) + start;
-        for (size_t bin = 0; twin == 1 && terms->subtracts && bin < strip.bins; bin++)
-            bins[bin] -= smaller[bin];
+        if (twin == 1 && terms->subtracts)
+            fm_histogram_subtract(bins, smaller, strip.bins);
 
         const fm_sum total = terms->totals[twin];
         ((fm_proposal *)pantry->proposals.data)[twin * terms->strips.count + index] =

@@ -22,6 +22,9 @@ typedef struct fm_pantry {
 
 void fm_pantry_cleanup(fm_pantry *pantry);
 
+/* The most that it takes, for so many columns. */
+size_t fm_pantry_bytes(size_t columns, const fm_boosting *settings);
+
 /* Makes room for both. The second of them then has the histogram of the leaf that was split. */
 FM_CHECKED fm_status fm_pantry_prepare(fm_pantry *pantry, fm_twins twins, size_t bins,
                                        fm_error *error);

@@ -11,19 +11,19 @@ void fm_scoreboard_cleanup(fm_scoreboard *board)
     fm_buffer_cleanup(&board->scores);
 }
 
-static fm_status begin(fm_scoreboard *board, const fm_grove *grove, const fm_matrix *matrix,
+static fm_status begin(fm_scoreboard *board, const fm_grove *grove, const fm_inputs *inputs,
                        fm_error *error)
 {
-    if (grove->columns != matrix->columns)
+    if (grove->columns != inputs->columns)
         return FM_REFUSE(error, "the trees are for %zu columns, and the rows have %zu",
-                         grove->columns, matrix->columns);
+                         grove->columns, inputs->columns);
 
     const size_t row_bytes = grove->outputs * sizeof(double);
     fm_placement_forget(&board->placement);
-    FM_TRY(fm_binned_fill(&board->binned, matrix, grove->features, error));
-    FM_TRY(fm_buffer_resize(&board->scores, fm_multiply(matrix->rows, row_bytes), error));
+    FM_TRY(fm_binned_fill(&board->binned, inputs, grove->features, error));
+    FM_TRY(fm_buffer_resize(&board->scores, fm_multiply(inputs->rows, row_bytes), error));
 
-    for (size_t row = 0; row < matrix->rows; row++)
+    for (size_t row = 0; row < inputs->rows; row++)
         memcpy((char *)board->scores.data + row * row_bytes, grove->starts, row_bytes);
     board->size = grove->trees_at;
     board->trees = 0;
@@ -50,7 +50,7 @@ static fm_status add_tree(fm_scoreboard *board, const fm_stem *stem, size_t outp
     return FM_OK;
 }
 
-fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove, const fm_matrix *matrix,
+fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove, const fm_inputs *inputs,
                                fm_error *error)
 {
     uint64_t followed = 0;
@@ -61,7 +61,7 @@ fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove, cons
     const bool goes_on = may_go_on && followed == board->fingerprint;
     board->fingerprint = 0;
     if (!goes_on)
-        FM_TRY(begin(board, grove, matrix, error));
+        FM_TRY(begin(board, grove, inputs, error));
 
     for (const fm_stem *stem; (stem = fm_grove_next(grove, &board->size));)
         FM_TRY(add_tree(board, stem, grove->outputs, error));

@@ -4,7 +4,7 @@
 
 #include "models/trees/placement.h"
 
-/* Starts as {0}, and is for one matrix throughout. */
+/* Starts as {0}, and is for the same inputs throughout. */
 typedef struct fm_scoreboard {
     fm_binned binned;
     fm_placement
@@ -21,7 +21,7 @@ void fm_scoreboard_cleanup(fm_scoreboard *board);
 
 /* Only adds the new trees, unless `grove` has not grown out of the one that it last followed. */
 FM_CHECKED fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove,
-                                          const fm_matrix *matrix, fm_error *error);
+                                          const fm_inputs *inputs, fm_error *error);
 
 size_t fm_scoreboard_bytes(size_t rows, fm_grove_head head);
 

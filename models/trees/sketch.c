@@ -80,6 +80,7 @@ void fm_sketch_cleanup(fm_sketch *sketch)
     fm_buffer_cleanup(&sketch->cells);
     fm_buffer_cleanup(&sketch->ranges);
     fm_buffer_cleanup(&sketch->parts);
+    *sketch = (fm_sketch){0};
 }
 
 void fm_sketch_ask(fm_buffer *question, const fm_sketch *sketch)
@@ -208,11 +209,11 @@ void fm_tallier_cleanup(fm_tallier *tallier)
 }
 
 /* A loop of its own, in which the loads of rows that lie far apart overlap. Leaves out NaN. */
-static size_t gather_keys(uint32_t *keys, const fm_matrix *matrix, size_t column)
+static size_t gather_keys(uint32_t *keys, const fm_inputs *inputs, size_t column)
 {
     size_t count = 0;
-    for (size_t row = 0; row < matrix->rows; row++) {
-        const float value = fm_matrix_at(matrix, row, column);
+    for (size_t row = 0; row < inputs->rows; row++) {
+        const float value = fm_inputs_at(inputs, row, column);
         keys[count] = key_of(value);
         count += isnan(value) ? 0 : 1;
     }
@@ -249,21 +250,21 @@ static int by_part_number(const void *a, const void *b)
 }
 
 fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
-                           const fm_matrix *matrix, size_t column, fm_error *error)
+                           const fm_inputs *inputs, size_t column, fm_error *error)
 {
     const size_t ranges = fm_get_u32(question);
     const fm_bytes listed = fm_get_bytes(question, ranges * sizeof(range));
     if (question->failed || ranges > MOST_RANGES)
         return FM_REFUSE(error, "the question about its columns is malformed");
 
-    FM_TRY(fm_buffer_resize(&tallier->keys, matrix->rows * sizeof(uint32_t), error));
+    FM_TRY(fm_buffer_resize(&tallier->keys, inputs->rows * sizeof(uint32_t), error));
     FM_TRY(fm_buffer_resize(&tallier->used, MOST_PARTS * sizeof(uint32_t), error));
     if (tallier->tallies.size == 0)
         FM_TRY(fm_buffer_zero(&tallier->tallies, MOST_PARTS * sizeof(tally), error));
 
-    const size_t present = ranges > 0 ? gather_keys(tallier->keys.data, matrix, column) : 0;
+    const size_t present = ranges > 0 ? gather_keys(tallier->keys.data, inputs, column) : 0;
     const size_t used = count_keys(tallier, grid_of(listed.data, ranges), present);
-    fm_put_u32(answer, ranges > 0 ? matrix->rows - present : 0);
+    fm_put_u32(answer, ranges > 0 ? inputs->rows - present : 0);
     fm_put_u32(answer, used);
 
     /* Sorted, or their order would tell which rows come first. */

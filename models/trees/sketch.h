@@ -12,7 +12,7 @@
 #define FM_MODELS_TREES_SKETCH_H
 
 #include "base/bytes.h"
-#include "models/trees/matrix.h"
+#include "models/trees/inputs.h"
 
 /* Keys are in the order of their floats, and both zeros have one. */
 typedef struct fm_cell {
@@ -61,7 +61,7 @@ void fm_tallier_cleanup(fm_tallier *tallier);
 
 /* Reads one question, and appends its answer. */
 FM_CHECKED fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
-                                      const fm_matrix *matrix, size_t column, fm_error *error);
+                                      const fm_inputs *inputs, size_t column, fm_error *error);
 
 /* Bounds on both, for a column of so many rows. */
 size_t fm_sketch_question_bytes(void);

@@ -44,6 +44,14 @@ static inline fm_units fm_units_for(size_t rows, double largest_gradient, double
                       fm_unit_for(largest_hessian, 63 - 2 * bits), bits};
 }
 
+/* For units that may come from anyone: whether a row with these values can be counted in them. */
+static inline bool fm_units_hold(fm_units units, double gradient, double hessian)
+{
+    return units.count_bits <= fm_bits_for_count(FM_MOST_BOOSTED_ROWS) &&
+           isnormal(units.gradient) && gradient < units.gradient * 0x1p62 &&
+           isnormal(units.hessian) && hessian < units.hessian * 0x1p62;
+}
+
 static inline size_t fm_sum_count(fm_sum sum, fm_units units)
 {
     return sum[1] & ((UINT64_C(1) << units.count_bits) - 1);

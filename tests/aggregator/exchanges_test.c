@@ -101,7 +101,7 @@ static const fm_algorithm CENSUS = {
     .halves =
         &(const fm_halves){&(const fm_aggregator_half){create, destroy, open_exchange,
                                                        accept_update, .close = close_exchange},
-                           &(const fm_node_half){create_desk, fm_free, perform, needs}},
+                           &(const fm_node_half){create_desk, fm_free, perform, .needs = needs}},
 };
 
 TEST(a_round_may_have_several_exchanges_with_different_nodes)

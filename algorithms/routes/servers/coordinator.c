@@ -309,9 +309,11 @@ static fm_status close_exchange(void *self, fm_error *error)
     return c->merges_again ? FM_OK : keep_magnitudes(c, error);
 }
 
-static fm_score test(void *self)
+static fm_status test(void *self, fm_score *score, fm_error *error)
 {
-    return fm_referee_score(&((coordinator *)self)->referee);
+    (void)error;
+    *score = fm_referee_score(&((coordinator *)self)->referee);
+    return FM_OK;
 }
 
 static fm_status hash(void *self, fm_digest *digest, fm_error *error)

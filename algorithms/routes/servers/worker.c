@@ -137,4 +137,4 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
     return total;
 }
 
-const fm_node_half fm_servers_node = {create_desk, destroy_desk, perform, needs};
+const fm_node_half fm_servers_node = {create_desk, destroy_desk, perform, .needs = needs};

@@ -1,0 +1,71 @@
+#include "algorithms/boost/boost.h"
+
+static const char *const learners[] = {"data", "voting", "feature", NULL};
+
+static const fm_option options[] = {
+    {FM_OPTION(fm_boost, learner, choice), .choices = learners, .fallback = "\"data\"",
+     .help = "whether nodes send all histograms, vote on which to send, or each have all rows and "
+             "search some of the columns"},
+    {FM_OPTION(fm_boost, top_k, count), .fallback = "20", .min = 1, .max = 1e6,
+     .help = "under `voting`, the columns that a node votes for; twice as many win"},
+    {0},
+};
+
+static void plan(fm_plan *plan, const void *settings)
+{
+    (void)settings;
+    *plan = (fm_plan){.has_meme = true};
+}
+
+static const fm_halves halves = {&fm_boost_aggregator, &fm_boost_node};
+
+const fm_algorithm fm_algorithm_boost = {
+    .kind = {"boost",
+             "Grows the [trees](#trees) of the model `gbdt` from sums over all nodes' rows. A "
+             "round is an iteration.",
+             options, .settings_size = sizeof(fm_boost)},
+    .plan = plan,
+    .halves = &halves,
+};
+
+static fm_goal goal_of(const fm_setup *setup)
+{
+    if (setup->schema.classes > 0)
+        return setup->schema.classes > 2 ? FM_GOAL_MULTICLASS : FM_GOAL_BINARY;
+    return setup->experiment->data.task == FM_REGRESS ? FM_GOAL_REGRESSION : FM_GOAL_RANKING;
+}
+
+fm_status fm_boost_fit(fm_setup *setup, fm_error *error)
+{
+    setup->goal = goal_of(setup);
+    if (setup->goal != FM_GOAL_BINARY && fm_boosting_of(setup->experiment)->scale_pos_weight != 1)
+        return FM_REFUSE(error, "model.scale_pos_weight: that is for two classes; weigh rows with "
+                                "data.weight");
+    if (setup->schema.values > FM_MOST_BOOSTED_COLUMNS)
+        return FM_REFUSE(error, "model: trees take rows of up to %s values, and these have %s",
+                         fm_text_count(FM_MOST_BOOSTED_COLUMNS).text,
+                         fm_text_count(setup->schema.values).text);
+    return FM_OK;
+}
+
+fm_grove_head fm_boost_head(const fm_setup *setup)
+{
+    return (fm_grove_head){(uint32_t)setup->schema.values,
+                           setup->goal == FM_GOAL_MULTICLASS ? (uint32_t)setup->schema.classes : 1};
+}
+
+fm_inputs fm_boost_inputs(fm_rows rows)
+{
+    const fm_dataset *dataset = rows.dataset;
+    return (fm_inputs){dataset->values, dataset->encoding == FM_PIXELS,
+                       fm_shape_size(dataset->shape), rows.indices, rows.count};
+}
+
+fm_truth fm_boost_truth(const fm_setup *setup, fm_rows rows)
+{
+    const fm_dataset *dataset = rows.dataset;
+    return (fm_truth){setup->goal,     fm_boost_head(setup).outputs,
+                      rows.count,      rows.indices,
+                      dataset->labels, dataset->weights,
+                      dataset->queries};
+}

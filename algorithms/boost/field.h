@@ -1,0 +1,70 @@
+/*
+ * A node's cache: its rows in their bins, and all that it has worked out from them. Each function
+ * does only what is left to do, which after a restart is everything.
+ */
+#ifndef FM_ALGORITHMS_BOOST_FIELD_H
+#define FM_ALGORITHMS_BOOST_FIELD_H
+
+#include "algorithms/boost/news.h"
+#include "algorithms/boost/order.h"
+#include "models/trees/objective.h"
+#include "models/trees/scoreboard.h"
+
+/* What tells one tree from another. It has no padding. */
+typedef struct fm_tree_key {
+    uint64_t fingerprint; /* of the grove */
+    uint64_t output;
+    fm_units units;
+} fm_tree_key;
+
+typedef struct fm_field {
+    fm_copy copy;
+    fm_scoreboard train;
+    fm_scoreboard holdout;
+
+    uint64_t sloped;  /* the fingerprint of the grove that the next is for */
+    fm_buffer slopes; /* of fm_slope: [outputs][rows] */
+
+    /* The tree that is growing: */
+    fm_tree_key tree;
+    fm_buffer sums; /* of fm_sum, by row */
+    fm_buffer strips;
+
+    /* Its histograms, for a learner under which nodes search: */
+    fm_pantry pantry;
+    fm_strips shelved;    /* the strips that they have */
+    fm_buffer is_shelved; /* of bool, by leaf */
+    size_t newest;        /* the leaves that the tree had when the last were made */
+} fm_field;
+
+/* That of the work's node. */
+FM_CHECKED fm_status fm_field_open(fm_field **out, const fm_work *work, fm_error *error);
+
+/* The most that it takes. */
+size_t fm_field_bytes(const fm_setup *setup, size_t rows);
+
+/* Of the training rows, under the grove as it is. */
+FM_CHECKED fm_status fm_field_slopes(const fm_slope **slopes, fm_field *field, const fm_work *work,
+                                     fm_error *error);
+
+/* Reads an order, and readies the sums, the strips and the leaves for it. */
+FM_CHECKED fm_status fm_field_obey(fm_order *order, fm_field *field, fm_reader *question,
+                                   const fm_work *work, fm_error *error);
+
+fm_leaf_rows fm_field_leaf(const fm_field *field, size_t leaf);
+
+/* Puts the histograms of the order's twins in the pantry. `strips` are a run of the field's. */
+FM_CHECKED fm_status fm_field_shelve(fm_field *field, const fm_order *order, fm_strips strips,
+                                     fm_error *error);
+
+/* The same, and then searches them; the pantry has each strip's proposals. */
+typedef struct fm_finding {
+    fm_sum totals[2];
+    fm_proposal best[2];
+} fm_finding;
+
+FM_CHECKED fm_status fm_field_search(fm_finding *finding, fm_field *field, const fm_order *order,
+                                     fm_strips strips, const fm_boosting *settings, fm_pool *pool,
+                                     fm_error *error);
+
+#endif

@@ -1,0 +1,169 @@
+/*
+ * The learner "data": nodes send the histogram of the smaller twin, and the aggregator searches the
+ * sums. The question is an order, and the answer is the twin's total and its packed strips.
+ */
+#include "algorithms/boost/question.h"
+
+#include <string.h>
+
+static fm_sum *smaller(const fm_nursery *n)
+{
+    return fm_pantry_at(&n->pantry, n->sapling.twins.leaves[0]);
+}
+
+static fm_status ask(fm_buffer *question, fm_nursery *n, fm_error *error)
+{
+    const size_t bins = fm_strips_span(fm_strips_in(&n->strips));
+    fm_put_order(question, &n->sapling, n->output);
+    FM_TRY(fm_pantry_prepare(&n->pantry, n->sapling.twins, bins, error));
+    memset(smaller(n), 0, bins * sizeof(fm_sum));
+    return FM_OK;
+}
+
+/* Block by block, so that each is packed while it is in the cache. */
+static fm_status answer(fm_sitting *s, fm_error *error)
+{
+    fm_order order;
+    FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
+    FM_TRY(fm_buffer_resize(s->scratch, (size_t)FM_BLOCK_COLUMNS * FM_MOST_BINS * sizeof(fm_sum),
+                            error));
+
+    const fm_leaf_rows leaf = fm_field_leaf(s->field, order.head.twins.leaves[0]);
+    const fm_sum total = order.head.count == 0 ? fm_leaf_rows_total(leaf) : (fm_sum){0};
+    FM_PUT(s->answer, total);
+
+    for (fm_strips rest = fm_strips_in(&s->field->strips); rest.count > 0;) {
+        const fm_strips block = fm_strips_from(rest, 0, fm_strips_in_block(rest));
+        fm_histogram_build(s->scratch->data, block, leaf);
+        FM_TRY(fm_histogram_pack(s->answer, s->scratch->data, block, error));
+        rest = fm_strips_from(rest, block.count, rest.count);
+    }
+    return FM_OK;
+}
+
+/* The strips may be left out, if a subtotal has them. */
+static void check(const fm_nursery *n, fm_reader *answer)
+{
+    fm_get_bytes(answer, sizeof(fm_sum));
+    if (!n->is_summed)
+        fm_histogram_check(fm_strips_in(&n->strips), answer);
+}
+
+static void take(fm_nursery *n, fm_reader *answer)
+{
+    fm_sum total;
+    FM_GET(answer, total);
+    n->root += total;
+    if (answer->rest.size > 0)
+        fm_histogram_add(smaller(n), fm_strips_in(&n->strips), answer);
+}
+
+static fm_status conclude(fm_nursery *n, fm_error *error)
+{
+    fm_pantry_search terms = {&n->sapling.search, fm_strips_in(&n->strips), n->sapling.twins,
+                              .subtracts = true, .pool = n->pool};
+    fm_nursery_totals(terms.totals, n);
+    FM_TRY(fm_pantry_find(n->best, &n->pantry, &terms, error));
+    return fm_nursery_grow(n, error);
+}
+
+static fm_cost cost(const fm_nursery *n, size_t rows)
+{
+    const fm_strips strips = fm_strips_in(&n->strips);
+    const double twin = fm_nursery_twin_rows(n, 0, rows);
+    return (fm_cost){FM_ROW_FLOPS * twin * (double)strips.count,
+                     .bytes_up = fm_histogram_likely_bytes(strips, twin)};
+}
+
+static fm_needs needs(const fm_setup *setup, size_t rows)
+{
+    (void)rows;
+    const fm_boosting *settings = fm_boosting_of(setup->experiment);
+    return (fm_needs){.task = fm_order_bytes(settings),
+                      .update = sizeof(fm_sum) + setup->schema.values *
+                                                     fm_histogram_packed_bytes(settings->max_bin)};
+}
+
+const fm_question fm_question_histograms = {
+    FM_ASK_HISTOGRAMS, .is_about_a_split = true, .ask = ask,   .answer = answer, .check = check,
+    .take = take,      .conclude = conclude,     .cost = cost, .needs = needs,
+};
+
+/* A host's sum of its own nodes' histograms. Its terms are the strips. */
+typedef struct subtotal {
+    fm_buffer strips;
+    fm_buffer histogram;
+} subtotal;
+
+/* The aggregator's half starts with its nursery. */
+static fm_bytes terms_of(const void *half)
+{
+    const fm_nursery *n = half;
+    return n->next == &fm_question_histograms ? fm_buffer_bytes(&n->strips) : (fm_bytes){0};
+}
+
+static void absorb(void *half, fm_bytes sum)
+{
+    const fm_nursery *n = half;
+    fm_histogram_add(smaller(n), fm_strips_in(&n->strips), &(fm_reader){.rest = sum});
+}
+
+static fm_status create_subtotal(void **out, const fm_setup *setup, fm_error *error)
+{
+    (void)setup;
+    subtotal *s;
+    FM_TRY(FM_NEW(s, 1, error));
+    *out = s;
+    return FM_OK;
+}
+
+static void destroy_subtotal(void *self)
+{
+    subtotal *s = self;
+    if (!s)
+        return;
+
+    fm_buffer_cleanup(&s->strips);
+    fm_buffer_cleanup(&s->histogram);
+    fm_free(s);
+}
+
+static fm_status start_subtotal(void *self, fm_bytes terms, fm_bytes task, fm_error *error)
+{
+    (void)task;
+    subtotal *s = self;
+    FM_TRY(fm_buffer_assign(&s->strips, terms, error));
+    return fm_buffer_zero(&s->histogram, fm_strips_span(fm_strips_in(&s->strips)) * sizeof(fm_sum),
+                          error);
+}
+
+static void add_to_subtotal(void *self, fm_member from, fm_bytes *payload)
+{
+    (void)from;
+    subtotal *s = self;
+    fm_reader strips = {.rest = *payload};
+    if (fm_get_u8(&strips) != FM_UP_TO_DATE)
+        return;
+    fm_get_bytes(&strips, sizeof(fm_sum));
+
+    fm_reader checked = strips;
+    fm_histogram_check(fm_strips_in(&s->strips), &checked);
+    if (checked.failed || checked.rest.size > 0)
+        return;
+
+    payload->size -= strips.rest.size;
+    fm_histogram_add(s->histogram.data, fm_strips_in(&s->strips), &strips);
+}
+
+static void take_subtotal(void *self, fm_buffer *sum)
+{
+    const subtotal *s = self;
+    fm_error no_memory;
+    sum->failed |=
+        fm_histogram_pack(sum, s->histogram.data, fm_strips_in(&s->strips), &no_memory) != FM_OK;
+}
+
+const fm_summing fm_histogram_summing = {
+    terms_of,       absorb,          create_subtotal, destroy_subtotal,
+    start_subtotal, add_to_subtotal, take_subtotal,
+};
