@@ -40,6 +40,13 @@ static fm_status read_url(fm_enrolment *applicant, const char *text, fm_error *e
     return FM_OK;
 }
 
+static size_t training_rows(const json_t *data, const fm_data_settings *settings)
+{
+    const size_t rows = fm_json_count(data, "train_rows");
+    return settings->task == FM_RANK ? rows - fm_min(fm_json_count(data, "holdout_rows"), rows)
+                                     : fm_share_size_of(rows, settings->holdout).train;
+}
+
 fm_status fm_applicant_read(fm_enrolment *applicant, const json_t *form, const fm_message *request,
                             const fm_caller *caller, const fm_experiment *experiment,
                             fm_error *error)
@@ -49,12 +56,11 @@ fm_status fm_applicant_read(fm_enrolment *applicant, const json_t *form, const f
     FM_TRY(fm_applicant_check_name(caller, name, error));
 
     const json_t *shard = json_object_get(form, "shard");
-    const size_t rows = fm_json_count(json_object_get(form, "data"), "train_rows");
     *applicant = (fm_enrolment){
         .node = request->to,
         .token = request->token,
         .certified = *caller->name != '\0',
-        .rows = shard ? 0 : fm_share_size_of(rows, experiment->data.holdout).train,
+        .rows = shard ? 0 : training_rows(json_object_get(form, "data"), &experiment->data),
         .last_round = fm_json_count(shard, "round"),
         .is_shard = shard != NULL,
     };

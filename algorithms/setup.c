@@ -9,6 +9,14 @@
 static fm_status build(fm_blueprint *blueprint, const fm_setup *setup, const fm_model *model,
                        fm_phrase key, fm_error *error)
 {
+    if (setup->schema.ranking)
+        return FM_REFUSE(
+            error,
+            "data.task: networks cannot rank; set model to \"gbdt\" and algorithm to \"boost\"");
+    if (setup->schema.weighted || fm_weight_column(&setup->experiment->data))
+        return FM_REFUSE(error, "data.weight: the rows have weights, which only trees take; set it "
+                                "to \"none\", or model to \"gbdt\" and algorithm to \"boost\"");
+
     FM_TRY_IN(fm_network_create(&blueprint->network, model, setup->schema.input,
                                 fm_schema_outputs(setup->schema), error),
               error, "%s (%s, on rows of %s)", key.text, fm_model_title(model),

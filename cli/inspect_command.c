@@ -61,9 +61,18 @@ static void print_overview(const json_t *report)
                       json_is_true(json_object_get(report, "pixels")) ? "pixels" : "numbers");
     print_extent("values", json_object_get(report, "values"));
 
+    const json_t *queries = json_object_get(report, "queries");
     fm_print_fact(stdout, "to predict", "%s%s%s", label, *label ? ", " : "",
-                  classes > 0 ? fm_text_amount(classes, "class").text : "a number");
+                  classes > 0               ? fm_text_amount(classes, "class").text
+                  : json_is_object(queries) ? "the order within each query"
+                                            : "a number");
     print_extent("labels", json_object_get(report, "target"));
+    print_extent("weights", json_object_get(report, "weights"));
+    if (json_is_object(queries))
+        fm_print_fact(stdout, "queries", "%s for the nodes, and %s for the test set",
+                      fm_text_count(fm_json_count(queries, "train")).text,
+                      fm_text_count(fm_json_count(queries, "test")).text);
+    print_extent("query rows", json_object_get(queries, "rows"));
 }
 
 static fm_status print_first(const json_t *list, size_t most, const fm_column *columns,

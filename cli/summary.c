@@ -179,6 +179,7 @@ static void print_settings(FILE *stream, const fm_setup *setup, const json_t *da
                   fm_text_count(fm_json_count(data, "test_rows")).text,
                   fm_shape_text(fm_setup_input(setup)).text,
                   setup->schema.classes > 0 ? fm_text_amount(setup->schema.classes, "class").text
+                  : setup->schema.ranking   ? "ranking"
                                             : "regression");
     print_columns(stream, data);
     print_rounds(stream, experiment);

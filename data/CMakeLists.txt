@@ -4,6 +4,7 @@ fm_library(data
     csv_format.c csv_settings.c glossary.c heading.c libsvm_format.c lines.c roles.c rotated.c
     groups.c idx.c idx_format.c locate.c npy_header.c npy_items.c npz.c npz_format.c npz_write.c
     partition.c probe.c rows.c sample.c schema.c settings.c shards.c split.c survey.c
+    deal_queries.c ranking.c side_file.c weights.c
 
     album.c cifar_format.c layout.c npy_format.c picture.c picture_format.c picture_jpeg.c
     picture_png.c picture_resize.c siblings.c

@@ -83,7 +83,7 @@ static fm_status refuse_unlabelled(const char *path, fm_error *error)
 static fm_status take_class(uint32_t *label, fm_classes *classes, const char *name, fm_error *error)
 {
     if (classes->regression)
-        return FM_REFUSE(error, "a folder of pictures is a class, and data.task is \"regress\"");
+        return FM_REFUSE(error, "a folder of pictures is a class, and data.task needs a number");
     if (fm_classes_find(label, classes, name))
         return FM_OK;
     if (classes->fixed_by)

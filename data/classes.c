@@ -150,7 +150,7 @@ fm_status fm_classes_take_text(uint32_t *number, fm_classes *classes, const char
                                fm_error *error)
 {
     if (classes->regression)
-        return FM_REFUSE(error, "the label of row %zu is a text, and data.task is \"regress\"",
+        return FM_REFUSE(error, "the label of row %zu is a text, and data.task needs a number",
                          row + 1);
     if (fm_classes_find(number, classes, label))
         return FM_OK;

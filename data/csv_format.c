@@ -2,9 +2,11 @@
 #include "base/bits.h"
 #include "data/decimal.h"
 #include "data/glossary.h"
+#include "data/ranking.h"
 #include "data/roles.h"
 #include "data/rows.h"
 #include "data/survey.h"
+#include "data/weights.h"
 
 #include <float.h>
 #include <strings.h>
@@ -18,6 +20,7 @@ typedef struct reader {
     fm_glossary *glossaries; /* by field */
     fm_buffer blanks;        /* of size_t: the fields that must stay empty */
     fm_buffer sentinels;     /* of double: the numbers in data.missing */
+    fm_query_names queries;
 
     fm_decimals decimals;
     size_t doubt_line; /* of the first number whose mark may group thousands */
@@ -38,6 +41,7 @@ static void reader_cleanup(reader *r)
     fm_roles_cleanup(&r->roles);
     fm_buffer_cleanup(&r->blanks);
     fm_buffer_cleanup(&r->sentinels);
+    fm_query_names_cleanup(&r->queries);
     fm_stock_cleanup(&r->kept);
 }
 
@@ -66,7 +70,10 @@ static fm_status prepare(reader *r, fm_error *error)
     r->decimals = (fm_decimals){fm_csv_stated_mark(&settings->csv), fm_csv_separator(r->csv) == ';',
                                 .key = "data.csv.decimal"};
     r->kept.first = fm_table_of(excerpt->columns);
-    FM_TRY(fm_stock_reserve(&r->kept, 0, 0, excerpt->group != NULL, error));
+    r->kept.has_groups = excerpt->group != NULL;
+    r->kept.has_weights = r->roles.weight != FM_NO_FIELD && fm_excerpt_takes_weights(excerpt);
+    r->kept.has_queries = r->roles.query != FM_NO_FIELD && fm_excerpt_takes_queries(excerpt);
+    FM_TRY(fm_stock_reserve(&r->kept, 0, 0, error));
     FM_TRY(fm_buffer_check(&r->blanks, error));
     return fm_buffer_check(&r->sentinels, error);
 }
@@ -76,7 +83,11 @@ static fm_status refuse_number(const reader *r, size_t field, const char *text, 
     const char *advice = "correct it, or list it in data.missing, or the column in "
                          "data.categorical or data.ignore";
     if (field == r->roles.label)
-        advice = "data.task is \"regress\", so correct it or set data.label";
+        advice = r->excerpt->settings->task == FM_RANK
+                     ? "data.task is \"rank\", so correct it or set data.label"
+                     : "data.task is \"regress\", so correct it or set data.label";
+    if (field == r->roles.weight)
+        advice = "correct it, or set data.weight to another column";
     if (fm_decimal_parse(&(double){0}, &(fm_decimals){.mark = '.'}, text))
         advice = "to read it as one, set data.csv.decimal to \"point\"";
     else if (fm_decimal_parse(&(double){0}, &(fm_decimals){.mark = ','}, text))
@@ -142,7 +153,7 @@ static fm_status read_input(float *value, reader *r, size_t index, const char *t
 static fm_status read_key(uint32_t *number, reader *r, size_t field, const char *text,
                           fm_error *error)
 {
-    if (field == r->roles.label && r->excerpt->settings->task == FM_REGRESS) {
+    if (field == r->roles.label && fm_data_has_numbers(r->excerpt->settings)) {
         float value;
         FM_TRY(read_number(&value, r, field, text, error));
         *number = isnan(value) ? FM_NO_NAME : fm_float_to_bits(value);
@@ -173,7 +184,30 @@ static fm_status keep_cell(const fm_excerpt *excerpt, const char *text, fm_error
     return fm_buffer_check(excerpt->origins, error);
 }
 
-/* Leaves `*field` on the one that a failure is about. */
+/* Here and in the next, `*field` is left on the one that a failure is about. */
+static fm_status read_asides(size_t *field, reader *r, fm_csv_row row, fm_error *error)
+{
+    fm_stock *kept = &r->kept;
+    *field = r->roles.group;
+    if (kept->has_groups)
+        FM_TRY(read_key((uint32_t *)kept->groups.data + kept->rows, r, *field, row.fields[*field],
+                        error));
+
+    *field = r->roles.weight;
+    if (kept->has_weights) {
+        float *weight = (float *)kept->weights.data + kept->rows;
+        FM_TRY(read_number(weight, r, *field, row.fields[*field], error));
+        FM_TRY(fm_weight_check(*weight, error));
+    }
+
+    *field = r->roles.query;
+    if (!kept->has_queries)
+        return FM_OK;
+    const char *query = row.fields[*field];
+    return fm_query_names_take((uint32_t *)kept->queries.data + kept->rows, &r->queries,
+                               fm_is_missing(query, r->excerpt->settings) ? "" : query, error);
+}
+
 static fm_status read_cells(size_t *field, reader *r, fm_csv_row row, fm_error *error)
 {
     const fm_excerpt *excerpt = r->excerpt;
@@ -186,10 +220,7 @@ static fm_status read_cells(size_t *field, reader *r, fm_csv_row row, fm_error *
         return FM_OK;
 
     ((uint32_t *)r->kept.labels.data)[place] = label;
-    *field = r->roles.group;
-    if (excerpt->group)
-        FM_TRY(read_key((uint32_t *)r->kept.groups.data + place, r, *field, row.fields[*field],
-                        error));
+    FM_TRY(read_asides(field, r, row, error));
 
     const size_t count = excerpt->columns->count;
     float *values = (float *)r->kept.values.data + place * count;
@@ -242,8 +273,7 @@ static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
         /* Room for all that seems to be coming, so that hardly any row is copied. */
         const double expected = (double)r->rows / fmax(fm_csv_progress(r->csv), 1e-9);
         const size_t rows = fm_max((size_t)fmin(1.1 * expected, 0x1p40), 2 * r->rows + 64);
-        FM_TRY_IN(fm_stock_reserve(&r->kept, r->rows + 1, fm_min(rows, r->excerpt->limit),
-                                   r->excerpt->group != NULL, error),
+        FM_TRY_IN(fm_stock_reserve(&r->kept, r->rows + 1, fm_min(rows, r->excerpt->limit), error),
                   error, "%s, line %zu", r->path, row.line);
     }
 
@@ -346,7 +376,7 @@ static bool claims(const char *path)
     for (size_t i = 0; i < FM_COUNT(suffixes); i++)
         if (fm_is_named_as(path, suffixes[i]))
             return true;
-    return false;
+    return fm_is_named_for_lightgbm(path);
 }
 
 const fm_data_format fm_data_format_csv = {.name = "CSV", .claims = claims, .read = read_table};

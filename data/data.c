@@ -2,7 +2,9 @@
 
 #include "data/gather.h"
 #include "data/partitioner.h"
+#include "data/ranking.h"
 #include "data/rows.h"
+#include "data/weights.h"
 
 #include <string.h>
 
@@ -122,7 +124,8 @@ static fm_status begin(fm_data **out, fm_excerpt *excerpt, const fm_data_setting
 {
     FM_TRY(FM_NEW(*out, 1, error));
     fm_data *data = *out;
-    data->regression = settings->task == FM_REGRESS;
+    data->regression = fm_data_has_numbers(settings);
+    data->ranking = settings->task == FM_RANK;
     data->target = FM_UNSCALED;
     data->groups.noun = "site";
 
@@ -172,7 +175,8 @@ static fm_status hold_out(fm_data *data, const fm_data_settings *settings, fm_er
     else
         FM_TRY(fm_hold_out_share(data, settings->test_share, error));
     if (settings->test_limit > 0)
-        data->test.rows = fm_min(data->test.rows, settings->test_limit);
+        FM_TRY_IN(fm_dataset_cut(&data->test, settings->test_limit, error), error,
+                  "data.test_limit");
     return FM_OK;
 }
 
@@ -186,8 +190,12 @@ static fm_status alter_rows(fm_data *data, fm_part partition, fm_error *error)
 
 fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error *error)
 {
-    if (settings->task == FM_REGRESS && settings->classes.count > 0)
-        return FM_REFUSE(error, "data.classes: in regression there are none; leave it out");
+    if (fm_data_has_numbers(settings) && settings->classes.count > 0)
+        return FM_REFUSE(error, "data.classes: in %s there are none; leave it out",
+                         settings->task == FM_RANK ? "ranking" : "regression");
+    if (settings->query && settings->task != FM_RANK)
+        return FM_REFUSE(error, "data.query is for ranking; set data.task to \"rank\", or list the "
+                                "column in data.ignore instead");
 
     FM_OWNED(fm_data) *data = NULL;
     FM_OWNED(fm_classes) classes = {0};
@@ -209,6 +217,8 @@ fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error
     }
     if (data->train.groups)
         FM_TRY(fm_sort_groups(data, error));
+    FM_TRY(fm_weights_check_any(&data->train, "training", error));
+    FM_TRY(fm_weights_check_any(&data->test, "test", error));
 
     *out = FM_MOVE(data);
     return FM_OK;
@@ -227,6 +237,8 @@ fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settin
     FM_TRY(fm_gather_file(&data->train, excerpt, error));
     FM_TRY(sort_classes(data, &classes, error));
     data->dealt = fm_data_format_of(location.train.images) == &fm_data_format_npz;
+    if (!data->dealt)
+        FM_TRY_IN(fm_weights_check_any(&data->train, "its", error), error, "%s", path);
 
     *out = FM_MOVE(data);
     return FM_OK;
@@ -244,6 +256,7 @@ fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, con
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
     excerpt.origins = &data->origins;
     FM_TRY(fm_gather_file(&data->test, excerpt, error));
+    FM_TRY_IN(fm_weights_check_any(&data->test, "its", error), error, "%s", settings->source);
 
     if (classes) {
         FM_TRY(copy_names(&data->class_names, classes, error));
@@ -288,6 +301,10 @@ fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error)
         {train->labels, train->rows * sizeof *train->labels},
         {test->values, test->rows * fm_dataset_row_bytes(test)},
         {test->labels, test->rows * sizeof *test->labels},
+        {train->weights, train->weights ? train->rows * sizeof *train->weights : 0},
+        {train->queries, train->queries ? train->rows * sizeof *train->queries : 0},
+        {test->weights, test->weights ? test->rows * sizeof *test->weights : 0},
+        {test->queries, test->queries ? test->rows * sizeof *test->queries : 0},
     };
     return fm_hash(digest, pieces, FM_COUNT(pieces), error);
 }

@@ -10,9 +10,10 @@
 typedef struct fm_data {
     fm_dataset train;
     fm_dataset test; /* may have no rows */
-    size_t classes;  /* 0 in regression */
+    size_t classes;  /* 0 in regression and ranking */
     fm_phrase *class_names;
-    bool regression;
+    bool regression; /* labels are numbers, as in ranking too */
+    bool ranking;
     fm_scale target;    /* of the label in regression */
     fm_columns columns; /* of a table; else none */
     fm_classes groups;  /* of the training rows, sorted; else none */
@@ -46,7 +47,7 @@ FM_CHECKED fm_status fm_data_probe(const char *path, fm_error *error);
 /*
  * Rows to put to a trained model, as `test`: the test rows of the source, or all if it has none. A
  * table is read as `columns`. Labels are numbered by `classes`. If that is NULL, the rows need no
- * labels, and get 0.
+ * labels, and get 0, and neither weights nor queries are read.
  */
 FM_CHECKED fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings,
                                        const json_t *columns, fm_classes *classes, fm_error *error);

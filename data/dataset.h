@@ -44,6 +44,20 @@ static inline size_t fm_rows_at(fm_rows rows, size_t place)
     return rows.indices ? rows.indices[place] : place;
 }
 
+/* Without queries, each row is one of its own. */
+static inline bool fm_dataset_starts_query(const fm_dataset *dataset, size_t row)
+{
+    return !dataset->queries || row == 0 || dataset->queries[row] != dataset->queries[row - 1];
+}
+
+static inline size_t fm_dataset_count_queries(const fm_dataset *dataset)
+{
+    size_t count = 0;
+    for (size_t row = 0; row < dataset->rows; row++)
+        count += fm_dataset_starts_query(dataset, row);
+    return count;
+}
+
 static inline size_t fm_dataset_row_bytes(const fm_dataset *dataset)
 {
     return fm_shape_size(dataset->shape) * (dataset->encoding == FM_PIXELS ? 1 : sizeof(float));

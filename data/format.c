@@ -46,6 +46,12 @@ bool fm_is_named_as(const char *path, const char *suffix)
     return end >= length && strncasecmp(path + end - length, suffix, length) == 0;
 }
 
+bool fm_is_named_for_lightgbm(const char *path)
+{
+    return fm_is_named_as(path, ".train") || fm_is_named_as(path, ".test") ||
+           fm_is_named_as(path, ".valid");
+}
+
 fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error)
 {
     if (settings->ignore.count + settings->categorical.count > 0)

@@ -62,6 +62,9 @@ const fm_data_format *fm_data_format_of(const char *path);
 /* Whether `path` ends in `suffix`, in any case, and with or without ".gz" after it. */
 bool fm_is_named_as(const char *path, const char *suffix);
 
+/* As rank.train and rank.test are. Such a table has its label first, unless a header says. */
+bool fm_is_named_for_lightgbm(const char *path);
+
 /* For formats that take every column as numbers: refuses settings that ask for more. */
 FM_CHECKED fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error);
 

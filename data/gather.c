@@ -3,8 +3,11 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "data/picture.h"
+#include "data/ranking.h"
 #include "data/rows.h"
 #include "data/siblings.h"
+#include "data/side_file.h"
+#include "data/weights.h"
 
 #include <string.h>
 
@@ -53,6 +56,19 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
     return fm_columns_convert(dataset->values, dataset->rows, &own, wanted, true, error);
 }
 
+static fm_status read_rows(fm_dataset *dataset, const fm_data_format *format, fm_excerpt excerpt,
+                           fm_error *error)
+{
+    /* One row more tells whether the limit falls inside a query. */
+    const size_t limit = excerpt.limit;
+    excerpt.limit += limit < SIZE_MAX && fm_excerpt_takes_queries(&excerpt);
+    FM_TRY(format->read(dataset, &excerpt, error));
+    FM_TRY(fm_weights_complete(dataset, &excerpt, error));
+    FM_TRY(fm_queries_complete(dataset, &excerpt, error));
+    FM_TRY_IN(fm_dataset_cut(dataset, limit, error), error, "%s", excerpt.files.images);
+    return FM_OK;
+}
+
 fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
 {
     const char *path = excerpt.files.images;
@@ -61,7 +77,7 @@ fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *erro
     if (excerpt.settings->keep.count > 0 && format != &fm_data_format_csv)
         return FM_REFUSE(error, "--keep is for CSV files, and %s is none; leave it out", path);
     FM_TRY(fm_image_settings_check(excerpt.settings->images, error));
-    FM_TRY(format->read(dataset, &excerpt, error));
+    FM_TRY(read_rows(dataset, format, excerpt, error));
     FM_TRY_IN(fm_pictures_conform(dataset, excerpt.settings->images, error), error, "%s", path);
 
     if (excerpt.group && !dataset->groups)
@@ -102,7 +118,7 @@ bool fm_gather_is_site(const char *path, const char *test)
     const char *name = fm_file_name(path);
     const bool is_note = strncasecmp(name, "README", strlen("README")) == 0 ||
                          strncmp(name, "LICENSE", strlen("LICENSE")) == 0;
-    return !is_note && !is_own_file(path) && !fm_is_npy_labels(path) &&
+    return !is_note && !is_own_file(path) && !fm_is_npy_labels(path) && !fm_is_side_file(path) &&
            !(test && fm_file_same(path, test));
 }
 
@@ -165,10 +181,12 @@ fm_status fm_hold_out_share(fm_data *data, double share, fm_error *error)
 
     /* Not by the experiment's seed, so that runs of several seeds are judged on the same rows. */
     fm_random random = fm_random_stream(0, FM_FOR_TEST_SHARE, 0, 0);
-    size_t wanted = (size_t)((double)rows * share);
+    size_t left = fm_dataset_count_queries(&data->train);
+    size_t wanted = (size_t)((double)left * share);
     for (size_t row = 0; row < rows; row++) {
-        moves[row] = fm_random_below(&random, rows - row) < wanted;
-        wanted -= moves[row];
+        const bool starts = fm_dataset_starts_query(&data->train, row);
+        moves[row] = starts ? fm_random_below(&random, left--) < wanted : moves[row - 1];
+        wanted -= starts && moves[row];
     }
     return fm_dataset_move(&data->test, &data->train, moves, error);
 }

@@ -17,7 +17,10 @@ bool fm_gather_is_site(const char *path, const char *test);
 FM_CHECKED fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt excerpt,
                                       fm_error *error);
 
-/* Moves training rows to the empty test set: those of one group, or a share drawn at random. */
+/*
+ * Moves training rows to the empty test set: those of one group, or a share drawn at random, of the
+ * rows or in ranking of the queries.
+ */
 FM_CHECKED fm_status fm_hold_out_group(fm_data *data, const char *group, fm_error *error);
 FM_CHECKED fm_status fm_hold_out_share(fm_data *data, double share, fm_error *error);
 

@@ -5,6 +5,7 @@
 #include "data/gather.h"
 #include "data/inspection.h"
 #include "data/picture.h"
+#include "data/side_file.h"
 #include "data/uses.h"
 
 #include <stdarg.h>
@@ -29,6 +30,7 @@ typedef struct guesser {
 
     fm_data_settings settings; /* the section, as it was last read */
     fm_arena arena;
+    const char *path; /* of the first file */
     fm_traits traits;
     fm_use *uses; /* for each of those */
 } guesser;
@@ -143,6 +145,7 @@ static fm_status take_first_look(guesser *g)
     FM_TRY(fm_inspect_locate(&location, &g->settings, g->error));
 
     const char *path = location.train.images;
+    FM_TRY(fm_arena_copy_text(&g->path, &g->arena, path, g->error));
     const fm_data_format *format = fm_data_format_of(path);
     if (format == &fm_data_format_pictures && !is_given(g, "images"))
         return guess_size(g, path);
@@ -239,20 +242,51 @@ static fm_status write_uses(guesser *g, fm_use_kind kind, const char *key)
         if (g->uses[i].kind != kind)
             continue;
 
-        FM_TRY(site ? set_site(g, name) : extend(g, key, json_string(name)));
+        FM_TRY(site                    ? set_site(g, name)
+               : kind > FM_USE_AS_SITE ? set(g, key, json_string(name))
+                                       : extend(g, key, json_string(name)));
         FM_TRY(fm_guess_note(g->notes, g->error, key, "%s%s: %s", site ? "one node for each " : "",
                              name, g->uses[i].reason));
     }
     return FM_OK;
 }
 
+static fm_status set_ranking(guesser *g, const char *reason)
+{
+    FM_TRY(set(g, "task", json_string("rank")));
+    return fm_guess_note(g->notes, g->error, "task", "rank: %s", reason);
+}
+
+static fm_status guess_ranking(guesser *g)
+{
+    if (is_given(g, "task"))
+        return FM_OK;
+    if (is_given(g, "query"))
+        return set_ranking(g, "the rows have queries");
+
+    FM_OWNED(fm_buffer) sizes = {0};
+    fm_buffer_print(&sizes, "%s" FM_QUERY_SUFFIX, g->path);
+    FM_TRY(fm_buffer_check(&sizes, g->error));
+    return fm_file_exists(sizes.data) ? set_ranking(g, "a .query file lies beside the rows")
+                                      : FM_OK;
+}
+
 static fm_status guess_columns(guesser *g, bool ignores, bool categorizes)
 {
     if (g->traits.count == 0)
-        return FM_OK;
+        return guess_ranking(g);
 
-    fm_uses_guess(g->uses, &g->traits,
-                  (fm_open_uses){.label = !g->settings.label, .site = !is_given(g, "partition")});
+    const fm_open_uses open = {
+        .label = !g->settings.label,
+        .site = !is_given(g, "partition"),
+        .weight = !g->settings.weight,
+        .query = !g->settings.query && (!is_given(g, "task") || g->settings.task == FM_RANK),
+        .label_first = fm_is_named_for_lightgbm(g->path),
+    };
+    fm_uses_guess(g->uses, &g->traits, open);
+    FM_TRY(write_uses(g, FM_USE_AS_QUERY, "query"));
+    FM_TRY(write_uses(g, FM_USE_AS_WEIGHT, "weight"));
+    FM_TRY(guess_ranking(g));
     FM_TRY(write_label(g));
     if (ignores)
         FM_TRY(write_uses(g, FM_USE_NOT, "ignore"));
@@ -269,10 +303,26 @@ static bool labels_vary(const fm_dataset *dataset)
     return false;
 }
 
+/* LibSVM files and archives may have queries of their own, which only a reading shows. */
+static bool loads_as_ranking(fm_data **out, const guesser *g)
+{
+    const fm_data_format *format = fm_data_format_of(g->path);
+    if (is_given(g, "task") || (format != &fm_data_format_libsvm && format != &fm_data_format_npz))
+        return false;
+
+    fm_error unused;
+    fm_data_settings settings = g->settings;
+    settings.task = FM_RANK;
+    return fm_data_load(out, &settings, &unused) == FM_OK;
+}
+
 /* Labels that lie apart from the values are classes if they load as such, and enough rows agree. */
 static fm_status load(fm_data **out, guesser *g)
 {
     FM_TRY(read_section(g));
+    if (loads_as_ranking(out, g))
+        return set_ranking(g, "the rows have queries");
+
     FM_OWNED(fm_data) *data = NULL;
     const fm_status status = fm_data_load(&data, &g->settings, g->error);
     const bool doubtful =

@@ -149,6 +149,39 @@ static json_t *write_target(const fm_data *data)
     return write_extent(extent);
 }
 
+static json_t *write_weights(const fm_data *data)
+{
+    fm_extent extent = {0};
+    const fm_dataset *const parts[] = {&data->train, &data->test};
+    for (size_t i = 0; i < FM_COUNT(parts); i++)
+        for (size_t row = 0; parts[i]->weights && row < parts[i]->rows; row++)
+            take(&extent, parts[i]->weights[row], 1);
+    return extent.count > 0 ? write_extent(extent) : json_null();
+}
+
+static void take_sizes(fm_extent *extent, const fm_dataset *dataset)
+{
+    for (size_t first = 0, end = 1; end <= dataset->rows; end++) {
+        if (end == dataset->rows || fm_dataset_starts_query(dataset, end)) {
+            take(extent, (double)(end - first), 1);
+            first = end;
+        }
+    }
+}
+
+static json_t *write_queries(const fm_data *data)
+{
+    if (!data->ranking)
+        return json_null();
+
+    fm_extent sizes = {0};
+    take_sizes(&sizes, &data->train);
+    const size_t train = sizes.count;
+    take_sizes(&sizes, &data->test);
+    return json_pack("{sI sI so}", "train", (json_int_t)train, "test",
+                     (json_int_t)(sizes.count - train), "rows", write_extent(sizes));
+}
+
 static json_t *write_values(const fm_data *data)
 {
     if (data->columns.count > 0)
@@ -185,10 +218,11 @@ fm_status fm_inspect_data(json_t **out, const fm_data *data, const fm_data_setti
     const char *format = fm_data_format_of(location.train.images)->name;
     const char *label = data->columns.label.text;
     *out = json_pack(
-        "{so ss? sI sI ss sb ss? sO sO so so}", "source", fm_json_text(settings->source), "format",
-        format, "train_rows", (json_int_t)data->train.rows, "test_rows",
+        "{so ss? sI sI ss sb ss? sO sO so so so so}", "source", fm_json_text(settings->source),
+        "format", format, "train_rows", (json_int_t)data->train.rows, "test_rows",
         (json_int_t)data->test.rows, "shape", fm_shape_text(data->train.shape).text, "pixels",
         data->train.encoding == FM_PIXELS, "label", *label ? label : NULL, "columns", columns,
-        "classes", classes, "target", write_target(data), "values", write_values(data));
+        "classes", classes, "target", write_target(data), "values", write_values(data), "weights",
+        write_weights(data), "queries", write_queries(data));
     return *out ? FM_OK : FM_FAIL(error, "out of memory");
 }

@@ -15,9 +15,10 @@ FM_CHECKED fm_status fm_inspect_locate(fm_location *location, const fm_data_sett
  *     {"source", "format", "train_rows", "test_rows", "shape", "pixels", "label",
  *      "columns": [{"name", "kind": "number", "missing", "min", "mean", "max"},
  *                  {"name", "kind": "category", "missing", "categories", "commonest"}],
- *      "classes": [{"place", "name", "train", "test", "share"}], "target": {"min", "mean", "max"}}
+ *      "classes": [{"place", "name", "train", "test", "share"}], "target": {"min", "mean", "max"},
+ *      "weights": {the same}, "queries": {"train", "test", "rows": {the same}}}
  *
- * Only regression has "target". Data that is no table has "values", of the same form, in the units
+ * Classes have no "target". Data that is no table has "values", of the same form, in the units
  * that `normalize` gets. What does not apply is null.
  */
 FM_CHECKED fm_status fm_inspect_data(json_t **out, const fm_data *data,

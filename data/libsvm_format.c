@@ -3,15 +3,16 @@
  *
  *     LABEL [qid:QUERY] INDEX:VALUE ... [# comment]
  *
- * A column is named by its index, and what a line leaves out is 0. The query is no input: it fills
- * the rows' groups, if those are asked for as the column "qid". One pass finds the size of the
- * table, and a second fills it.
+ * A column is named by its index, and what a line leaves out is 0. The query is no input: it is for
+ * ranking, and for the rows' groups if those are asked for as the column "qid". One pass finds the
+ * size of the table, and a second fills it.
  */
 #include "base/bits.h"
 #include "data/decimal.h"
 #include "data/format.h"
 #include "data/glossary.h"
 #include "data/lines.h"
+#include "data/ranking.h"
 #include "data/rows.h"
 
 #include <float.h>
@@ -37,7 +38,8 @@ typedef struct reader {
     size_t highest;
     fm_decimals decimals;
     fm_glossary labels;
-    fm_glossary queries;
+    fm_glossary sites;
+    fm_query_names queries;
     fm_stock kept;
 } reader;
 
@@ -45,7 +47,8 @@ static void reader_cleanup(reader *r)
 {
     fm_lines_destroy(r->lines);
     fm_glossary_cleanup(&r->labels);
-    fm_glossary_cleanup(&r->queries);
+    fm_glossary_cleanup(&r->sites);
+    fm_query_names_cleanup(&r->queries);
     fm_stock_cleanup(&r->kept);
 }
 
@@ -92,6 +95,7 @@ static fm_status next_pair(entry *e, fm_error *error)
 
 static fm_status measure(reader *r, entry *e, fm_error *error)
 {
+    r->kept.has_queries |= e->query && fm_excerpt_takes_queries(r->excerpt);
     while (*e->rest) {
         FM_TRY(next_pair(e, error));
         r->lowest = fm_min(r->lowest, e->index);
@@ -144,10 +148,13 @@ static fm_status fill(reader *r, entry *e, fm_error *error)
     ((uint32_t *)r->kept.labels.data)[place] = label;
     if (excerpt->group) {
         uint32_t *group = (uint32_t *)r->kept.groups.data + place;
-        FM_TRY(fm_glossary_take(group, &r->queries, e->query ? e->query : "", error));
+        FM_TRY(fm_glossary_take(group, &r->sites, e->query ? e->query : "", error));
         if (*group == FM_NO_NAME)
             return FM_REFUSE(error, "the row has no qid");
     }
+    if (r->kept.has_queries)
+        FM_TRY(fm_query_names_take((uint32_t *)r->kept.queries.data + place, &r->queries,
+                                   e->query ? e->query : "", error));
 
     const size_t count = excerpt->columns->count;
     float *values = (float *)r->kept.values.data + place * count;
@@ -221,7 +228,7 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
 
     FM_OWNED(reader) r = {excerpt, .lowest = 1,
                           .labels = {excerpt->classes, excerpt->settings, .labels = true},
-                          .queries = {excerpt->groups, .settings = excerpt->settings}};
+                          .sites = {excerpt->groups, .settings = excerpt->settings}};
     FM_TRY(fm_lines_create(&r.lines, path, error));
     FM_TRY(pass(&r, measure, error));
     if (excerpt->columns->count == 0)
@@ -230,8 +237,8 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
 
     const size_t rows = fm_min(r.rows, excerpt->limit);
     r.kept.first = fm_table_of(excerpt->columns);
-    FM_TRY_IN(fm_stock_reserve(&r.kept, rows, rows, excerpt->group != NULL, error), error, "%s",
-              path);
+    r.kept.has_groups = excerpt->group != NULL;
+    FM_TRY_IN(fm_stock_reserve(&r.kept, rows, rows, error), error, "%s", path);
     FM_TRY(pass(&r, fill, error));
 
     fm_stock_take(dataset, &r.kept);

@@ -62,4 +62,15 @@ FM_CHECKED fm_status fm_npy_read_values(fm_dataset *dataset, const fm_npy *npy,
 FM_CHECKED fm_status fm_npy_read_labels(fm_dataset *dataset, fm_classes *classes, const fm_npy *npy,
                                         fm_npy_source source, fm_error *error);
 
+/* Of an array with one item a row: a text, or if that is NULL, a number. */
+typedef struct fm_npy_item {
+    size_t row;
+    const char *text;
+    long double number;
+} fm_npy_item;
+
+FM_CHECKED fm_status fm_npy_visit(const fm_npy *npy, fm_npy_source source,
+                                  fm_status (*visit)(void *, fm_npy_item, fm_error *),
+                                  void *context, fm_error *error);
+
 #endif

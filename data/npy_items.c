@@ -239,26 +239,47 @@ static fm_status text_of(fm_buffer *text, const uint8_t *item, const fm_npy *npy
     return fm_buffer_check(text, error);
 }
 
-fm_status fm_npy_read_labels(fm_dataset *dataset, fm_classes *classes, const fm_npy *npy,
-                             fm_npy_source source, fm_error *error)
+fm_status fm_npy_visit(const fm_npy *npy, fm_npy_source source,
+                       fm_status (*visit)(void *, fm_npy_item, fm_error *), void *context,
+                       fm_error *error)
 {
     FM_ASSERT(fm_npy_count(npy) == npy->sizes[0]);
     FM_OWNED(fm_buffer) text = {0};
     cursor items = cursor_over(npy, source);
 
     for (size_t row = 0; row < npy->sizes[0]; row++) {
-        const uint8_t *item;
-        uint32_t number;
-        FM_TRY(next_item(&item, &items, error));
+        const uint8_t *bytes;
+        fm_npy_item item = {.row = row};
+        FM_TRY(next_item(&bytes, &items, error));
         if (holds_texts(npy)) {
-            FM_TRY(text_of(&text, item, npy, error));
-            FM_TRY(fm_classes_take_text(&number, classes, fm_buffer_text(&text), row, error));
+            FM_TRY(text_of(&text, bytes, npy, error));
+            item.text = fm_buffer_text(&text);
         } else {
-            FM_TRY(fm_classes_take_number(&number, classes, number_of(item, npy), row, error));
+            item.number = number_of(bytes, npy);
         }
-
-        if (row < dataset->rows)
-            dataset->labels[row] = number;
+        FM_TRY(visit(context, item, error));
     }
     return FM_OK;
+}
+
+typedef struct labelling {
+    fm_dataset *dataset;
+    fm_classes *classes;
+} labelling;
+
+static fm_status take_label(void *context, fm_npy_item item, fm_error *error)
+{
+    const labelling *l = context;
+    uint32_t number;
+    FM_TRY(item.text ? fm_classes_take_text(&number, l->classes, item.text, item.row, error)
+                     : fm_classes_take_number(&number, l->classes, item.number, item.row, error));
+    if (item.row < l->dataset->rows)
+        l->dataset->labels[item.row] = number;
+    return FM_OK;
+}
+
+fm_status fm_npy_read_labels(fm_dataset *dataset, fm_classes *classes, const fm_npy *npy,
+                             fm_npy_source source, fm_error *error)
+{
+    return fm_npy_visit(npy, source, take_label, &(labelling){dataset, classes}, error);
 }

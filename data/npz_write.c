@@ -64,7 +64,9 @@ void fm_npz_labels_cleanup(fm_npz_labels *labels)
 size_t fm_npz_bytes(const fm_dataset *dataset, size_t rows, const fm_npz_labels *labels)
 {
     const size_t headers = 1024;
-    return headers + rows * (fm_dataset_row_bytes(dataset) + labels->width);
+    const size_t asides =
+        (dataset->weights ? sizeof(float) : 0) + (dataset->queries ? sizeof(uint32_t) : 0);
+    return headers + rows * (fm_dataset_row_bytes(dataset) + labels->width + asides);
 }
 
 /* Images of one channel get no dimension for it, as is usual in NumPy. */
@@ -122,9 +124,28 @@ static fm_status make_arrays(fm_buffer *x, fm_buffer *y, fm_rows rows, const fm_
     return FM_OK;
 }
 
-/* Borrows `array` until the archive is closed. */
+/* Of weights or queries. It stays empty if `all` is NULL. */
+static fm_status make_aside(fm_buffer *array, fm_rows rows, const void *all, fm_npy_kind kind,
+                            fm_error *error)
+{
+    const size_t width = 4;
+    if (!all)
+        return FM_OK;
+
+    char *items;
+    FM_TRY(
+        start_array(&items, array, (fm_npy){kind, width, .rank = 1, .sizes = {rows.count}}, error));
+    for (size_t place = 0; place < rows.count; place++)
+        memcpy(items + place * width, (const char *)all + fm_rows_at(rows, place) * width, width);
+    return FM_OK;
+}
+
+/* Leaves out an empty `array`, and borrows any other until the archive is closed. */
 static bool add_member(fm_npz *npz, const char *name, const fm_buffer *array)
 {
+    if (array->size == 0)
+        return true;
+
     zip_source_t *source = zip_source_buffer(npz, array->data, array->size, 0);
     const zip_int64_t index = source ? zip_file_add(npz, name, source, 0) : -1;
     if (index < 0) {
@@ -146,7 +167,11 @@ static fm_status pack(zip_source_t *archive, fm_rows rows, const fm_npz_labels *
     FM_OWNED(fm_buffer) x = {0};
     FM_OWNED(fm_buffer) y = {0};
     FM_OWNED(fm_buffer) columns = {0};
+    FM_OWNED(fm_buffer) weights = {0};
+    FM_OWNED(fm_buffer) queries = {0};
     FM_TRY(make_arrays(&x, &y, rows, labels, error));
+    FM_TRY(make_aside(&weights, rows, rows.dataset->weights, FM_NPY_FLOAT, error));
+    FM_TRY(make_aside(&queries, rows, rows.dataset->queries, FM_NPY_UNSIGNED, error));
     if (rows.dataset->columns) {
         FM_OWNED(json_t) *list = fm_columns_write(rows.dataset->columns, true);
         fm_json_print(&columns, list);
@@ -160,7 +185,8 @@ static fm_status pack(zip_source_t *archive, fm_rows rows, const fm_npz_labels *
     /* Closing and discarding both let go of the source, which the caller still owns. */
     zip_source_keep(archive);
     if (add_member(npz, "x.npy", &x) && add_member(npz, "y.npy", &y) &&
-        (columns.size == 0 || add_member(npz, FM_NPZ_COLUMNS, &columns)) && zip_close(npz) == 0)
+        add_member(npz, "weight.npy", &weights) && add_member(npz, "query.npy", &queries) &&
+        add_member(npz, FM_NPZ_COLUMNS, &columns) && zip_close(npz) == 0)
         return FM_OK;
 
     fm_npz_close(npz);

@@ -1,4 +1,7 @@
-/* Rows as an .npz file with the arrays x and y, which NumPy loads and which we read back alike. */
+/*
+ * Rows as an .npz file, which NumPy loads and which we read back alike. It has the arrays x and y,
+ * and where there are any, weight and query.
+ */
 #ifndef FM_DATA_NPZ_WRITE_H
 #define FM_DATA_NPZ_WRITE_H
 

@@ -18,6 +18,13 @@ static const fm_kind *const kinds[] = {
 
 const fm_family fm_partition_family = {"partition", .kinds = kinds};
 
+static fm_status deal(fm_partition *partition, fm_error *error)
+{
+    fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, 0, 0);
+    return partition->data->ranking ? fm_deal_queries(partition, &random, error)
+                                    : partition->partitioner->prepare(partition, &random, error);
+}
+
 fm_status fm_partition_create(fm_partition **out, const fm_data *data,
                               const fm_data_settings *settings, size_t nodes, uint64_t seed,
                               fm_error *error)
@@ -40,24 +47,31 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
         .holdout = settings->holdout,
     };
 
-    fm_random random = fm_random_stream(seed, FM_FOR_PARTITION, 0, 0);
-    FM_TRY_IN(partition->partitioner->prepare(partition, &random, error), error, "data.partition");
+    FM_TRY_IN(deal(partition, error), error, "data.partition");
 
     *out = FM_MOVE(partition);
     return FM_OK;
 }
 
-static size_t count_whole(const fm_partition *partition, size_t node)
+/* Its settings say whether to shuffle. */
+static fm_status prepare_whole(fm_partition *partition, fm_random *random, fm_error *error)
 {
-    (void)node;
-    return partition->data->train.rows;
+    (void)random;
+    FM_TRY(fm_deal_start(partition, error));
+    partition->starts[1] = (uint32_t)partition->data->train.rows;
+    if (*(const bool *)partition->settings)
+        fm_deal_mix_alike(partition);
+    return FM_OK;
 }
 
-static fm_status list_whole(uint32_t *rows, const fm_partition *partition, size_t node,
-                            fm_error *error)
+static const fm_partitioner whole = {
+    .prepare = prepare_whole, .count = fm_deal_count, .list = fm_deal_list};
+
+/* Whichever node is asked for, a whole partition has only one. */
+static size_t as_dealt(const fm_partition *partition, size_t node)
 {
-    (void)node;
-    return fm_deal_list(rows, partition, 1, error);
+    FM_ASSERT(node >= 1 && (node <= partition->nodes || partition->partitioner == &whole));
+    return partition->partitioner == &whole ? 1 : node;
 }
 
 bool fm_partition_is_sequential(const fm_data_settings *settings)
@@ -69,19 +83,17 @@ fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
                                     const fm_data_settings *settings, uint64_t seed,
                                     fm_error *error)
 {
-    static const fm_partitioner whole = {.count = count_whole, .list = list_whole};
     FM_ASSERT(settings->holdout >= 0 && settings->holdout < 1);
 
     FM_OWNED(fm_partition) *partition = NULL;
     FM_TRY(FM_NEW(partition, 1, error));
-    *partition = (fm_partition){&whole, .data = data, .nodes = 1, .seed = seed,
-                                .holdout = settings->holdout};
-    FM_TRY(fm_deal_start(partition, error));
-    partition->starts[1] = (uint32_t)data->train.rows;
-    if (!data->dealt && !fm_partition_is_sequential(settings))
-        fm_deal_mix_alike(partition);
+    const bool shuffles = !data->dealt && !fm_partition_is_sequential(settings);
+    *partition = (fm_partition){&whole,     &shuffles,    data,
+                                .nodes = 1, .seed = seed, .holdout = settings->holdout};
+    const fm_status status = deal(partition, error);
+    partition->settings = NULL;
+    FM_TRY(status);
 
-    partition->nodes = SIZE_MAX;
     *out = FM_MOVE(partition);
     return FM_OK;
 }
@@ -93,6 +105,7 @@ void fm_partition_destroy(fm_partition *partition)
 
     fm_free(partition->order);
     fm_free(partition->starts);
+    fm_free(partition->held);
     fm_buffer_cleanup(&partition->pool);
     fm_free(partition);
 }
@@ -105,8 +118,11 @@ fm_share_size fm_share_size_of(size_t rows, double holdout)
 
 static fm_share_size size_as_dealt(const fm_partition *partition, size_t node)
 {
-    FM_ASSERT(node >= 1 && node <= partition->nodes);
-    return fm_share_size_of(partition->partitioner->count(partition, node), partition->holdout);
+    node = as_dealt(partition, node);
+    const size_t rows = partition->partitioner->count(partition, node);
+    return partition->held
+               ? (fm_share_size){rows - partition->held[node - 1], partition->held[node - 1]}
+               : fm_share_size_of(rows, partition->holdout);
 }
 
 fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
@@ -124,7 +140,7 @@ fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_parti
     FM_TRY(fm_buffer_resize(scratch, (size.train + size.holdout) * sizeof(uint32_t), error));
 
     uint32_t *rows = scratch->data;
-    FM_TRY(partition->partitioner->list(rows, partition, node, error));
+    FM_TRY(partition->partitioner->list(rows, partition, as_dealt(partition, node), error));
     share->train =
         (fm_rows){&partition->data->train, partition->pool.size > 0 ? partition->pool.data : rows,
                   fm_partition_size(partition, node).train};

@@ -1,4 +1,7 @@
-/* Which training rows each node holds. Read-only once made. Nodes count from 1. */
+/*
+ * Which training rows each node holds. Read-only once made. Nodes count from 1. In ranking a query
+ * is never split, between nodes or between training and holdout, and its rows follow each other.
+ */
 #ifndef FM_DATA_PARTITION_H
 #define FM_DATA_PARTITION_H
 
@@ -37,7 +40,7 @@ typedef struct fm_share_size {
     size_t holdout;
 } fm_share_size;
 
-/* Of a node with so many `rows` in all. */
+/* Of a node with so many `rows` in all, unless it ranks. */
 fm_share_size fm_share_size_of(size_t rows, double holdout);
 
 fm_share_size fm_partition_size(const fm_partition *partition, size_t node);

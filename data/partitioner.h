@@ -16,6 +16,7 @@ struct fm_partition {
     /* Kinds that deal each row once: node n holds order[starts[n - 1]] up to order[starts[n]]. */
     uint32_t *order;
     uint32_t *starts;
+    uint32_t *held; /* [nodes]: in ranking, the rows of each one's holdout; else NULL */
 
     fm_buffer pool; /* of uint32_t: the training rows of all nodes, once node 1 has them */
 };
@@ -51,6 +52,12 @@ void fm_deal_mix(fm_partition *partition, fm_random *random);
 
 /* The same, by the seed and a node's rows alone, so that a deployed node can do it by itself. */
 void fm_deal_mix_alike(fm_partition *partition);
+
+/*
+ * Deals the queries of a ranking as `prepare` deals rows, and holds out a share of each node's. The
+ * class of a query is the highest relevance in it.
+ */
+FM_CHECKED fm_status fm_deal_queries(fm_partition *partition, fm_random *random, fm_error *error);
 
 /* The rows by class, shuffled within each. Class c ends at rows[ends[c]]. Starts as {0}. */
 typedef struct fm_piles {

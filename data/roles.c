@@ -112,7 +112,8 @@ static fm_status cast(casting *c, size_t field, fm_role_kind kind, fm_error *err
 {
     static const char *const nouns[] = {
         [FM_INPUT] = "an input",  [FM_LABEL] = "the label", [FM_GROUP] = "the site",
-        [FM_IGNORED] = "ignored", [FM_BLANK] = "empty",
+        [FM_IGNORED] = "ignored", [FM_BLANK] = "empty",     [FM_WEIGHT] = "the weight",
+        [FM_QUERY] = "the query",
     };
     if (field == FM_NO_FIELD)
         return FM_OK;
@@ -188,6 +189,11 @@ static fm_status guess_label(size_t *field, const casting *c, fm_error *error)
         if (*field != FM_NO_FIELD && c->roles->of[*field].kind == FM_UNUSED)
             return FM_OK;
     }
+
+    if (!c->heading->has_header && fm_is_named_for_lightgbm(c->excerpt->files.images))
+        for (*field = 0; *field < c->width; ++*field)
+            if (c->roles->of[*field].kind == FM_UNUSED)
+                return FM_OK;
 
     for (*field = c->width; (*field)-- > 0;)
         if (c->roles->of[*field].kind == FM_UNUSED)
@@ -268,6 +274,27 @@ static bool are_places(const fm_columns *columns)
         if (place_of(fm_columns_at(columns, i)->name.text) == 0)
             return false;
     return true;
+}
+
+/* The weight or the query. Test rows may lack it, and rows to predict have no use for it. */
+static fm_status cast_aside(size_t *field, casting *c, const char *name, fm_role_kind kind,
+                            fm_error *error)
+{
+    const fm_excerpt *excerpt = c->excerpt;
+    const bool finds_inputs = !are_places(excerpt->columns) || c->width == excerpt->columns->count;
+    *field = FM_NO_FIELD;
+    if (!name || (!c->roles->inferred && !excerpt->classes && finds_inputs))
+        return FM_OK;
+
+    FM_TRY(find(field, c, name, !excerpt->test, error));
+    if (*field == FM_NO_FIELD)
+        return FM_OK;
+
+    /* Each query may be a site of its own. */
+    fm_role *role = &c->roles->of[*field];
+    if (role->kind == FM_IGNORED || (role->kind == FM_GROUP && kind == FM_QUERY))
+        role->kind = FM_UNUSED;
+    return cast(c, *field, kind, error);
 }
 
 static fm_status match_by_name(casting *c, fm_error *error)
@@ -354,6 +381,10 @@ fm_status fm_roles_assign(fm_roles *roles, const fm_heading *heading, const fm_e
     FM_TRY(mark_listed(&c, error));
     FM_TRY_IN(find_kept(&c, error), error, "--keep");
     FM_TRY_IN(cast_group(&c, error), error, "data.partition");
+    FM_TRY_IN(cast_aside(&roles->weight, &c, fm_weight_column(excerpt->settings), FM_WEIGHT, error),
+              error, "data.weight");
+    FM_TRY_IN(cast_aside(&roles->query, &c, excerpt->settings->query, FM_QUERY, error), error,
+              "data.query");
     FM_TRY(roles->inferred ? infer_columns(&c, error) : match_columns(&c, error));
 
     for (size_t field = c.width; field < heading->width; field++)

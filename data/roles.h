@@ -1,4 +1,4 @@
-/* What each field of a CSV file's rows is for: an input, the label, the group, or nothing. */
+/* What each field of a CSV file's rows is for: an input, the label, and so on, or nothing. */
 #ifndef FM_DATA_ROLES_H
 #define FM_DATA_ROLES_H
 
@@ -11,6 +11,8 @@ typedef enum fm_role_kind {
     FM_INPUT,
     FM_LABEL,
     FM_GROUP,
+    FM_WEIGHT,
+    FM_QUERY,
     FM_IGNORED,
     FM_BLANK, /* it has no name and seems empty, and must stay so */
 } fm_role_kind;
@@ -30,6 +32,8 @@ typedef struct fm_roles {
     size_t *kept;   /* and of each that the settings keep */
     size_t label;
     size_t group;
+    size_t weight;
+    size_t query;
     bool inferred; /* the columns are this file's own, and were not given */
 
     json_t *by_name; /* a field, or -1 if there are several */

@@ -6,6 +6,8 @@ void fm_dataset_cleanup(fm_dataset *dataset)
 {
     fm_free(FM_MOVE(dataset->values));
     fm_free(FM_MOVE(dataset->labels));
+    fm_free(FM_MOVE(dataset->weights));
+    fm_free(FM_MOVE(dataset->queries));
     fm_free(FM_MOVE(dataset->groups));
     dataset->rows = 0;
 }
@@ -15,6 +17,10 @@ static void copy_row(fm_dataset *to, size_t place, const fm_dataset *from, size_
     const size_t bytes = fm_dataset_row_bytes(from);
     memmove((char *)to->values + place * bytes, (const char *)from->values + row * bytes, bytes);
     to->labels[place] = from->labels[row];
+    if (to->weights)
+        to->weights[place] = from->weights[row];
+    if (to->queries)
+        to->queries[place] = from->queries[row];
     if (to->groups)
         to->groups[place] = from->groups[row];
 }
@@ -27,6 +33,10 @@ fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves, f
 
     *to = (fm_dataset){.shape = from->shape, .encoding = from->encoding, .columns = from->columns};
     FM_TRY(FM_NEW(to->labels, moving, error));
+    if (from->weights)
+        FM_TRY(FM_NEW(to->weights, moving, error));
+    if (from->queries)
+        FM_TRY(FM_NEW(to->queries, moving, error));
     to->values = fm_alloc(moving, fm_dataset_row_bytes(from), error);
     if (!to->values)
         return FM_FAILED;
@@ -36,6 +46,29 @@ fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves, f
         copy_row(moves[row] ? to : from, moves[row] ? to->rows++ : kept++, from, row);
     from->rows = kept;
     return FM_OK;
+}
+
+/* Where only some parts have weights, the rows of the others weigh 1. */
+static fm_status add_weights(fm_stock *stock, const fm_dataset *part, fm_error *error)
+{
+    const float one = 1;
+    stock->has_weights |= part->weights != NULL;
+    const size_t plain = stock->rows + (part->weights ? 0 : part->rows);
+    for (size_t row = stock->weights.size / sizeof one; stock->has_weights && row < plain; row++)
+        fm_buffer_append(&stock->weights, &one, sizeof one);
+
+    if (part->weights)
+        fm_buffer_append(&stock->weights, part->weights, part->rows * sizeof one);
+    return fm_buffer_check(&stock->weights, error);
+}
+
+static fm_status add_queries(fm_stock *stock, const fm_dataset *part, fm_error *error)
+{
+    const uint32_t *earlier = stock->queries.data;
+    const uint32_t first = stock->queries.size > 0 ? earlier[stock->rows - 1] + 1 : 0;
+    for (size_t row = 0; part->queries && row < part->rows; row++)
+        fm_buffer_append(&stock->queries, &(uint32_t){first + part->queries[row]}, sizeof first);
+    return fm_buffer_check(&stock->queries, error);
 }
 
 fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, fm_error *error)
@@ -52,6 +85,8 @@ fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, 
     if (part->rows > UINT32_MAX - stock->rows)
         return FM_REFUSE(error, "with it there are over %s rows", fm_text_count(UINT32_MAX).text);
 
+    FM_TRY(add_weights(stock, part, error));
+    FM_TRY(add_queries(stock, part, error));
     fm_buffer_append(&stock->values, part->values, part->rows * fm_dataset_row_bytes(part));
     fm_buffer_append(&stock->labels, part->labels, part->rows * sizeof *part->labels);
     for (size_t row = 0; row < part->rows; row++)
@@ -63,8 +98,7 @@ fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group, 
     return fm_buffer_check(&stock->groups, error);
 }
 
-fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, bool grouped,
-                           fm_error *error)
+fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, fm_error *error)
 {
     const size_t row_bytes = fm_dataset_row_bytes(&stock->first);
     const size_t memory = fm_memory_limit();
@@ -81,7 +115,12 @@ fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, bool g
     const size_t rows = fm_min(wanted, most);
     FM_TRY(fm_buffer_resize(&stock->values, rows * row_bytes, error));
     FM_TRY(fm_buffer_resize(&stock->labels, rows * sizeof(uint32_t), error));
-    return grouped ? fm_buffer_resize(&stock->groups, rows * sizeof(uint32_t), error) : FM_OK;
+    if (stock->has_weights)
+        FM_TRY(fm_buffer_resize(&stock->weights, rows * sizeof(float), error));
+    if (stock->has_queries)
+        FM_TRY(fm_buffer_resize(&stock->queries, rows * sizeof(uint32_t), error));
+    return stock->has_groups ? fm_buffer_resize(&stock->groups, rows * sizeof(uint32_t), error)
+                             : FM_OK;
 }
 
 void fm_stock_take(fm_dataset *dataset, fm_stock *stock)
@@ -90,6 +129,8 @@ void fm_stock_take(fm_dataset *dataset, fm_stock *stock)
     dataset->rows = stock->rows;
     dataset->values = FM_MOVE(stock->values.data);
     dataset->labels = FM_MOVE(stock->labels.data);
+    dataset->weights = FM_MOVE(stock->weights.data);
+    dataset->queries = FM_MOVE(stock->queries.data);
     dataset->groups = FM_MOVE(stock->groups.data);
 }
 
@@ -98,4 +139,6 @@ void fm_stock_cleanup(fm_stock *stock)
     fm_buffer_cleanup(&stock->values);
     fm_buffer_cleanup(&stock->labels);
     fm_buffer_cleanup(&stock->groups);
+    fm_buffer_cleanup(&stock->weights);
+    fm_buffer_cleanup(&stock->queries);
 }

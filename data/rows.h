@@ -25,10 +25,13 @@ typedef struct fm_stock {
     size_t rows;
     fm_buffer values;
     fm_buffer labels;
-    fm_buffer groups;
+
+    /* Each has 4 bytes a row, if a reader has asked for it. */
+    bool has_groups, has_weights, has_queries;
+    fm_buffer groups, weights, queries;
 } fm_stock;
 
-/* Adds a whole data set, as one group. */
+/* Adds a whole data set, as one group, whose queries are its own. */
 FM_CHECKED fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint32_t group,
                                   fm_error *error);
 
@@ -36,7 +39,7 @@ FM_CHECKED fm_status fm_stock_add(fm_stock *stock, const fm_dataset *part, uint3
  * For readers, which set `first`, write rows into the buffers and count them in `rows`. Makes room
  * for `wanted` rows, or as many as fit in memory, and refuses if that is under `needed`.
  */
-FM_CHECKED fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted, bool grouped,
+FM_CHECKED fm_status fm_stock_reserve(fm_stock *stock, size_t needed, size_t wanted,
                                       fm_error *error);
 
 static inline size_t fm_stock_room(const fm_stock *stock)

@@ -25,8 +25,7 @@ static bool has_shape(fm_schema schema)
 
 static fm_schema as_stored(const fm_data *data)
 {
-    return (fm_schema){data->train.shape, data->train.encoding, data->classes,
-                       .target = data->target};
+    return (fm_schema){data->train.shape, data->train.encoding, data->classes, .target = data->target, .ranking = data->ranking, .weighted = data->train.weights || data->test.weights};
 }
 
 static fm_schema as_encoded(fm_schema schema, const fm_columns *columns)
@@ -61,6 +60,7 @@ json_t *fm_schema_write(const fm_data *data)
               json_object_set_new(object, "label", json_string(columns->label.text)) != 0;
     failed |= data->regression &&
               json_object_set_new(object, "target", fm_scale_write(data->target)) != 0;
+    failed |= data->ranking && json_object_set(object, "ranking", json_true()) != 0;
     return failed ? NULL : FM_MOVE(object);
 }
 
@@ -93,6 +93,7 @@ static fm_status read_parts(description *described, const json_t *object, bool s
 
     const json_t *target = json_object_get(object, "target");
     described->regression = target != NULL;
+    described->schema.ranking = target && json_is_true(json_object_get(object, "ranking"));
     described->schema.target = FM_UNSCALED;
     if (target)
         FM_TRY(fm_scale_read(&described->schema.target, target, error));
@@ -203,7 +204,7 @@ fm_status fm_schema_admit(json_t *agreed, json_t *offered, bool widens, fm_error
     FM_TRY(describe(&node, offered, true, error));
     FM_TRY(check_rows(offered, &node, error));
 
-    if (node.regression != run.regression)
+    if (node.regression != run.regression || node.schema.ranking != run.schema.ranking)
         return FM_REFUSE(error, "the data is for another task than the run's");
     FM_TRY(check_fit(node.schema, run.schema, error));
     if (has_shape(run.schema))
@@ -231,7 +232,7 @@ fm_status fm_data_relabel(fm_data *data, json_t *schema, fm_error *error)
 {
     FM_OWNED(description) run = {0};
     FM_TRY(describe(&run, schema, true, error));
-    if (data->regression != run.regression)
+    if (data->regression != run.regression || data->ranking != run.schema.ranking)
         return FM_REFUSE(error, "the data is for another task than the run's");
     FM_TRY(check_fit(as_stored(data), run.schema, error));
 

@@ -8,10 +8,12 @@
 typedef struct fm_schema {
     fm_shape input; /* of the network; a table's rows are encoded first */
     fm_encoding encoding;
-    size_t classes; /* 0 in regression */
+    size_t classes; /* 0 in regression and ranking */
     fm_scale target;
     size_t values;             /* of a row as it is stored */
     const fm_columns *columns; /* borrowed from a table; NULL if the schema was only read */
+    bool ranking;
+    bool weighted; /* some of the rows that are here have weights */
 } fm_schema;
 
 fm_schema fm_schema_of(const fm_data *data);
@@ -31,7 +33,7 @@ static inline double fm_encoding_divisor(fm_encoding encoding)
  * A new {"input", "pixels", "classes", "train_rows", "test_rows"}; NULL if memory is short. "input"
  * is the shape of a stored row, or null for data that has none yet. A table also has "columns"
  * (columns.h) and "label", and regression "target". Those give only names and kinds until a survey
- * has concluded.
+ * has concluded. Ranking has a "target" that scales nothing, and "ranking": true.
  */
 json_t *fm_schema_write(const fm_data *data);
 

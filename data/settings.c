@@ -15,6 +15,11 @@ bool fm_data_is_on_nodes(const fm_data_settings *settings)
     return settings->source && strcmp(settings->source, ON_NODES) == 0;
 }
 
+bool fm_data_is_unweighted(const fm_data_settings *settings)
+{
+    return settings->weight && strcmp(settings->weight, "none") == 0;
+}
+
 /* A name stays as it is, as does a URL unless it is from the network; all else is a path. */
 static fm_status read_source(const fm_option *option, fm_reading *reading, json_t *value,
                              void *target)
@@ -130,7 +135,7 @@ static const fm_option image_options[] = {
     {0},
 };
 
-static const char *const tasks[] = {"classify", "regress", NULL};
+static const char *const tasks[] = {"classify", "regress", "rank", NULL};
 
 const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, source, source), .required = true,
@@ -141,10 +146,18 @@ const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, classes, classes),
      .help = "the classes, in any order; by default all the labels in the data"},
     {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"", .choices = tasks,
-     .help = "whether a label is a class or a number"},
+     .help =
+         "whether a label is a class, a number, or a row's relevance to its query, from 0 to 30"},
     {FM_OPTION(fm_data_settings, label, column),
      .help = "a table's label column, by name or by its place from 1; unset, the one called label, "
-             "target, class or y, or else the last"},
+             "target, class or y, or else the last; in a .train or .test file without a header, "
+             "the first"},
+    {FM_OPTION(fm_data_settings, weight, column),
+     .help = "the column or array with each row's weight, for trees; unset, those in FILE.weight "
+             "or in an array called weight, if any; \"none\" for no weights"},
+    {FM_OPTION(fm_data_settings, query, column),
+     .help = "in ranking, the column or array with each row's query; unset, LibSVM's qid, an array "
+             "called query, qid or group, or the sizes in FILE.query"},
     {FM_OPTION(fm_data_settings, ignore, list), .fallback = "[]", .item = &column_option,
      .item_size = sizeof(const char *), .help = "the columns to leave out"},
     {FM_OPTION(fm_data_settings, categorical, list), .fallback = "[]", .item = &column_option,

@@ -27,6 +27,8 @@ typedef struct fm_data_settings {
     size_t test_limit;
     double test_share;
     const char *label;
+    const char *weight; /* see fm_weight_column */
+    const char *query;
     fm_list ignore; /* of const char *, as are the next two */
     fm_list categorical;
     fm_list missing;
@@ -60,6 +62,21 @@ typedef struct fm_grouping {
 
 /* NULL for any other partition. */
 const fm_grouping *fm_partition_grouping(const fm_data_settings *settings);
+
+/* Whether data.weight is "none", so that no weights are looked for anywhere. */
+bool fm_data_is_unweighted(const fm_data_settings *settings);
+
+/* The column or array that data.weight names; or NULL. */
+static inline const char *fm_weight_column(const fm_data_settings *settings)
+{
+    return fm_data_is_unweighted(settings) ? NULL : settings->weight;
+}
+
+/* Whether labels are numbers, and not classes. */
+static inline bool fm_data_has_numbers(const fm_data_settings *settings)
+{
+    return settings->task == FM_REGRESS || settings->task == FM_RANK;
+}
 
 /* Whether the source is "nodes": only deployed nodes have the training rows. */
 bool fm_data_is_on_nodes(const fm_data_settings *settings);

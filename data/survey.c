@@ -28,7 +28,8 @@ fm_status fm_survey_create(fm_survey **out, const json_t *schema, fm_error *erro
 {
     FM_OWNED(fm_survey) *survey = NULL;
     FM_TRY(FM_NEW(survey, 1, error));
-    survey->regression = json_is_object(json_object_get(schema, "target"));
+    survey->regression = json_is_object(json_object_get(schema, "target")) &&
+                         !json_is_true(json_object_get(schema, "ranking"));
 
     const json_t *columns = json_object_get(schema, "columns");
     if (json_is_array(columns))

@@ -41,7 +41,7 @@ FM_CHECKED fm_status fm_survey_add_written(fm_survey *survey, const json_t *writ
 /* Refuses a column with more categories than can be encoded, as the next does too. */
 FM_CHECKED fm_status fm_survey_check(const fm_survey *survey, fm_error *error);
 
-/* Puts the outcome into `schema`, for fm_data_relabel. The label is standardised in any case. */
+/* Puts the outcome into `schema`, for fm_data_relabel. In regression the label is always scaled. */
 FM_CHECKED fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize,
                                         fm_error *error);
 

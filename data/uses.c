@@ -1,5 +1,6 @@
 #include "data/uses.h"
 
+#include "data/ranking.h"
 #include "data/survey.h"
 
 #include <ctype.h>
@@ -15,13 +16,15 @@ enum {
 
 /* In each list the likeliest come first. */
 static const char *const CLASS_WORDS[] = {"label", "class", "labels", NULL};
-static const char *const LABEL_WORDS[] = {"label",  "target",  "class",     "y",
-                                          "labels", "outcome", "diagnosis", "survived",
-                                          "churn",  "species", "response",  NULL};
+static const char *const LABEL_WORDS[] = {"label",    "target",    "class",    "y",     "labels",
+                                          "outcome",  "diagnosis", "survived", "churn", "species",
+                                          "response", "relevance", NULL};
 static const char *const SITE_WORDS[] = {"site",        "hospital", "clinic",  "centre", "center",
                                          "institution", "facility", "silo",    "client", "node",
                                          "domain",      "school",   "branch",  "store",  "user",
                                          "writer",      "device",   "subject", NULL};
+static const char *const QUERY_WORDS[] = {"qid", "query_id", "queryid", "query", NULL};
+static const char *const WEIGHT_WORDS[] = {"sample_weight", "sample_weights", "row_weight", NULL};
 static const char *const ID_WORDS[] = {"id", "uuid", "guid", NULL};
 static const char *const NAMING_WORDS[] = {"id", "name", "code", "no", "nr", "number", NULL};
 
@@ -152,7 +155,7 @@ static void guess_label(fm_use *uses, const fm_traits *traits)
     fm_use *last = NULL;
     size_t best_rank = SIZE_MAX;
     for (size_t i = 0; i < traits->count; i++) {
-        if (traits->of[i].role.kind != FM_INPUT || uses[i].kind == FM_USE_AS_SITE)
+        if (traits->of[i].role.kind != FM_INPUT || uses[i].kind >= FM_USE_AS_SITE)
             continue;
 
         const size_t rank = label_rank(traits->of[i].role.name.text, traits);
@@ -169,6 +172,32 @@ static void guess_label(fm_use *uses, const fm_traits *traits)
         *last = (fm_use){FM_USE_AS_LABEL, "it is the last column that could be"};
 }
 
+/* A column that is just called "weight" is more often an input. */
+static fm_use *guess_by_name(fm_use *uses, const fm_traits *traits, const char *const *words,
+                             fm_use_kind kind)
+{
+    for (size_t i = 0; i < traits->count; i++) {
+        const fm_trait *trait = &traits->of[i];
+        const bool fits =
+            kind == FM_USE_AS_QUERY ? !trait->fractions || is_text(trait) : !is_text(trait);
+        if (trait->role.kind == FM_INPUT && fits && is_among(words, trait->role.name.text)) {
+            uses[i] = (fm_use){kind, "by its name"};
+            return &uses[i];
+        }
+    }
+    return NULL;
+}
+
+static bool has_relevances(const fm_use *uses, const fm_traits *traits)
+{
+    for (size_t i = 0; i < traits->count; i++) {
+        const fm_trait *trait = &traits->of[i];
+        if (trait->role.kind == FM_LABEL || uses[i].kind == FM_USE_AS_LABEL)
+            return !is_text(trait) && !trait->fractions && trait->distinct <= FM_RELEVANCES;
+    }
+    return false;
+}
+
 void fm_uses_guess(fm_use *uses, const fm_traits *traits, fm_open_uses open)
 {
     for (size_t i = 0; i < traits->count; i++)
@@ -176,8 +205,19 @@ void fm_uses_guess(fm_use *uses, const fm_traits *traits, fm_open_uses open)
             uses[i] = guess_input(&traits->of[i]);
     if (open.site)
         guess_site(uses, traits);
-    if (open.label)
+    if (open.weight)
+        guess_by_name(uses, traits, WEIGHT_WORDS, FM_USE_AS_WEIGHT);
+    fm_use *query = open.query ? guess_by_name(uses, traits, QUERY_WORDS, FM_USE_AS_QUERY) : NULL;
+
+    if (open.label && open.label_first && traits->of[0].role.kind == FM_INPUT &&
+        !traits->of[0].role.is_named)
+        uses[0] = (fm_use){FM_USE_AS_LABEL, "it is the first column, as LightGBM has it"};
+    else if (open.label)
         guess_label(uses, traits);
+
+    const fm_trait *queries = query ? &traits->of[query - uses] : NULL;
+    if (query && (!has_relevances(uses, traits) || mostly_differs(queries)))
+        *query = guess_input(queries);
 }
 
 bool fm_uses_regresses(const char **reason, const fm_trait *label)

@@ -8,8 +8,10 @@ typedef enum fm_use_kind {
     FM_USE_AS_SET, /* an input, or what the settings make of it */
     FM_USE_AS_CATEGORIES,
     FM_USE_NOT,
-    FM_USE_AS_SITE,
+    FM_USE_AS_SITE, /* from here on, each is for one column */
     FM_USE_AS_LABEL,
+    FM_USE_AS_WEIGHT,
+    FM_USE_AS_QUERY,
 } fm_use_kind;
 
 typedef struct fm_use {
@@ -21,6 +23,9 @@ typedef struct fm_use {
 typedef struct fm_open_uses {
     bool label;
     bool site;
+    bool weight;
+    bool query;
+    bool label_first; /* as LightGBM has it */
 } fm_open_uses;
 
 /* Fills the zeroed `uses`, one for each column. It may find no label, and no site. */

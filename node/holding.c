@@ -40,6 +40,12 @@ fm_status fm_holding_load(fm_holding *holding, json_t **out, fm_holding_terms te
     FM_OWNED(json_t) *description = fm_schema_write(holding->data);
     if (!description)
         return FM_FAIL(error, "out of memory");
+
+    /* Whole queries are held out, so the aggregator cannot work out how many rows that is. */
+    if (holding->data->ranking &&
+        json_object_set_new(description, "holdout_rows",
+                            json_integer((json_int_t)share.holdout.count)) != 0)
+        return FM_FAIL(error, "out of memory");
     if (!terms.is_settled && fm_survey_is_needed(description))
         FM_TRY(add_survey(description, share.train, error));
 

@@ -58,7 +58,8 @@ static fm_status add_experiment(json_t *terms, const fm_experiment *experiment, 
 
 static fm_status add_data(json_t *terms, const json_t *description, fm_error *error)
 {
-    static const char *const keys[] = {"input", "pixels", "classes", "columns", "target"};
+    static const char *const keys[] = {"input",   "pixels", "classes",
+                                       "columns", "target", "ranking"};
     for (size_t i = 0; i < FM_COUNT(keys); i++) {
         const json_t *value = json_object_get(description, keys[i]);
         FM_TRY(add_value(terms, fm_phrase_of("the data's %s", keys[i]).text,
