@@ -1,6 +1,8 @@
 #include "algorithms/starter.h"
 
+#include "algorithms/boost/dialect.h"
 #include "data/inspection.h"
+#include "data/schema.h"
 
 #include <stdlib.h>
 
@@ -17,8 +19,16 @@ enum {
 };
 
 /* Its key in recipes.json. */
-static const char *recipe_for(const fm_data *data)
+static bool wants_trees(const fm_data *data, json_t *given)
 {
+    return data->ranking || fm_schema_of(data).weighted || fm_dialect_applies(given);
+}
+
+static const char *recipe_for(const fm_data *data, json_t *given)
+{
+    if (wants_trees(data, given))
+        return "trees";
+
     const fm_shape shape = data->train.shape;
     if (shape.flat || fm_min(shape.height, shape.width) < SMALLEST_IMAGE)
         return data->train.rows < SMALL_TABLE ? "few rows" : "many rows";
@@ -51,22 +61,26 @@ static fm_status normalize(json_t *section, json_t *notes, const fm_data *data, 
 }
 
 /* Small nodes pass over their rows several times in a round. */
+static bool set_epochs(json_t *train, const json_t *given, size_t rows)
+{
+    const size_t steps = fm_divide_up(rows, fm_json_count(train, "batch"));
+    const bool has_steps = fm_json_count(json_object_get(given, "train"), "steps") > 0;
+    const size_t epochs = has_steps ? 1 : fm_min(fm_divide_up(ROUND_STEPS, steps), MOST_EPOCHS);
+    return json_object_set_new(train, "epochs", json_integer((json_int_t)epochs)) == 0;
+}
+
 static fm_status follow_recipe(fm_starter *starter, json_t *given, size_t nodes, fm_error *error)
 {
     FM_OWNED(json_t) *recipes = NULL;
     FM_TRY(fm_json_parse_text(&recipes, fm_embedded_recipes, error));
-    json_t *recipe = json_object_get(recipes, recipe_for(starter->data));
+    json_t *recipe = json_object_get(recipes, recipe_for(starter->data, given));
     if (!json_object_get(given, "model"))
         FM_TRY(
             fm_guess_note(starter->notes, error, "model", "%s", fm_json_string(recipe, "about")));
     json_object_del(recipe, "about");
 
     json_t *train = json_object_get(recipe, "train");
-    const size_t steps =
-        fm_divide_up(fm_divide_up(starter->data->train.rows, nodes), fm_json_count(train, "batch"));
-    const bool has_steps = fm_json_count(json_object_get(given, "train"), "steps") > 0;
-    const size_t epochs = has_steps ? 1 : fm_min(fm_divide_up(ROUND_STEPS, steps), MOST_EPOCHS);
-    if (json_object_set_new(train, "epochs", json_integer((json_int_t)epochs)) != 0 ||
+    if ((train && !set_epochs(train, given, fm_divide_up(starter->data->train.rows, nodes))) ||
         json_object_update(starter->file, recipe) != 0)
         return FM_FAIL(error, "out of memory");
     return FM_OK;
@@ -76,7 +90,8 @@ static fm_status compose(fm_starter *starter, json_t *given, fm_error *error)
 {
     const fm_data *data = starter->data;
     json_t *section = json_object_get(given, "data");
-    FM_TRY(normalize(section, starter->notes, data, error));
+    if (!wants_trees(data, given))
+        FM_TRY(normalize(section, starter->notes, data, error));
 
     const bool grouped = data->groups.count > 0;
     size_t nodes = fm_json_count(given, "nodes");

@@ -25,7 +25,12 @@ static bool has_shape(fm_schema schema)
 
 static fm_schema as_stored(const fm_data *data)
 {
-    return (fm_schema){data->train.shape, data->train.encoding, data->classes, .target = data->target, .ranking = data->ranking, .weighted = data->train.weights || data->test.weights};
+    return (fm_schema){data->train.shape,
+                       data->train.encoding,
+                       data->classes,
+                       .target = data->target,
+                       .ranking = data->ranking,
+                       .weighted = data->train.weights || data->test.weights};
 }
 
 static fm_schema as_encoded(fm_schema schema, const fm_columns *columns)

@@ -24,6 +24,11 @@ fm_status fm_holding_load(fm_holding *holding, json_t **out, fm_holding_terms te
         settings.label = fm_json_string(terms.known, "label");
     FM_TRY(fm_data_load_own(&holding->data, terms.path, &settings,
                             json_object_get(terms.known, "columns"), error));
+    if (holding->data->train.weights && !fm_experiment_has_trees(terms.experiment))
+        return FM_REFUSE(error,
+                         "the rows of %s have weights, and this run trains networks, which take "
+                         "none; remove them, or have the run set data.weight to \"none\"",
+                         terms.path);
     FM_TRY(fm_data_hash(&holding->digest, holding->data, error));
     FM_TRY(fm_partition_create_whole(&holding->partition, holding->data, &settings,
                                      terms.experiment->seed, error));

@@ -1,5 +1,7 @@
 #include "algorithms/boost/boost.h"
 
+#include "algorithms/goal.h"
+
 static const char *const learners[] = {"data", "voting", "feature", NULL};
 
 static const fm_option options[] = {
@@ -28,16 +30,9 @@ const fm_algorithm fm_algorithm_boost = {
     .halves = &halves,
 };
 
-static fm_goal goal_of(const fm_setup *setup)
-{
-    if (setup->schema.classes > 0)
-        return setup->schema.classes > 2 ? FM_GOAL_MULTICLASS : FM_GOAL_BINARY;
-    return setup->experiment->data.task == FM_REGRESS ? FM_GOAL_REGRESSION : FM_GOAL_RANKING;
-}
-
 fm_status fm_boost_fit(fm_setup *setup, fm_error *error)
 {
-    setup->goal = goal_of(setup);
+    setup->goal = fm_schema_goal(setup->schema);
     if (setup->goal != FM_GOAL_BINARY && fm_boosting_of(setup->experiment)->scale_pos_weight != 1)
         return FM_REFUSE(error, "model.scale_pos_weight: that is for two classes; weigh rows with "
                                 "data.weight");

@@ -164,10 +164,15 @@ static fm_status pair_up(json_t *experiment, fm_error *error)
     return FM_OK;
 }
 
+bool fm_dialect_applies(json_t *experiment)
+{
+    return fm_model_names_trees(json_object_get(experiment, "model")) ||
+           strcmp(kind_of(experiment, "algorithm"), fm_algorithm_boost.kind.name) == 0;
+}
+
 fm_status fm_dialect_translate(json_t *experiment, fm_error *error)
 {
-    if (!fm_model_names_trees(json_object_get(experiment, "model")) &&
-        strcmp(kind_of(experiment, "algorithm"), fm_algorithm_boost.kind.name) != 0)
+    if (!fm_dialect_applies(experiment))
         return FM_OK;
 
     FM_TRY(pair_up(experiment, error));

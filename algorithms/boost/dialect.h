@@ -7,6 +7,8 @@
 
 #include "base/json.h"
 
+bool fm_dialect_applies(json_t *experiment);
+
 /*
  * Rewrites such an experiment in the keys of the option tables, and refuses those that are for
  * networks. Leaves any other as it is.

@@ -48,8 +48,8 @@ static void spell(fm_buffer *text, fm_rows rows)
     const fm_dataset *d = rows.dataset;
     for (size_t place = 0; place < rows.count; place++) {
         const size_t row = fm_rows_at(rows, place);
-        const bool starts = place > 0 && d->queries &&
-                            d->queries[row] != d->queries[fm_rows_at(rows, place - 1)];
+        const bool starts =
+            place > 0 && d->queries && d->queries[row] != d->queries[fm_rows_at(rows, place - 1)];
         fm_buffer_print(text, "%s%g", starts ? "|" : place > 0 ? " " : "", first_input(d, row));
         if (d->weights)
             fm_buffer_print(text, "*%g", d->weights[row]);
@@ -185,8 +185,13 @@ static size_t assert_whole_queries(size_t seen[QUERIES], fm_rows rows)
 }
 
 static const char *const PARTITIONS[] = {
-    "'iid'",    "'sequential'", "'dirichlet'", "'quantity'",
-    "'shards'", "'classes'",    "{'kind':'column','name':'site'}",
+    "'iid'",
+    "'sequential'",
+    "'dirichlet'",
+    "'quantity'",
+    "'shards'",
+    "'classes'",
+    "{'kind':'column','name':'site'}",
 };
 
 static void load_dealt_by(loaded *l, const char *partition)
@@ -207,7 +212,8 @@ TEST(no_partition_holdout_or_test_share_splits_a_query)
         assert_ok(fm_partition_create(&partition, l.data, &l.settings, 4, 1, &check_error));
 
         size_t seen[QUERIES] = {0};
-        size_t total = assert_whole_queries(seen, (fm_rows){&l.data->test, NULL, l.data->test.rows});
+        size_t total =
+            assert_whole_queries(seen, (fm_rows){&l.data->test, NULL, l.data->test.rows});
         assert_int_equal(total, 12);
         for (size_t node = 1; node <= 4; node++) {
             fm_share share;
@@ -261,7 +267,8 @@ TEST(a_node_with_a_file_from_split_has_the_share_of_a_simulated_one)
     fm_split_report report;
     load_dealt_by(&l, "'dirichlet'");
     assert_ok(fm_partition_create(&dealt, l.data, &l.settings, 4, 1, &check_error));
-    assert_ok(fm_data_split(&report, (fm_split_request){l.data, &l.settings, 4, 1, "out"}, &check_error));
+    assert_ok(
+        fm_data_split(&report, (fm_split_request){l.data, &l.settings, 4, 1, "out"}, &check_error));
 
     for (size_t node = 1; node <= 4; node++) {
         FM_OWNED(fm_data) *own = NULL;
