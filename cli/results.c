@@ -34,6 +34,17 @@ static fm_phrase last_result(const json_t *run, const char *whose)
     return text;
 }
 
+/* Of the nodes' best scores. One node, as in a peer's records, has none. */
+static fm_phrase spread_of(const json_t *best, fm_criterion by)
+{
+    const size_t nodes = fm_json_count(best, "nodes");
+    if (nodes == 1)
+        return (fm_phrase){0};
+    return fm_phrase_of(", with %s from %s to %s", fm_text_amount(nodes, "node").text,
+                        result_of(best, "local_lowest", by).text,
+                        result_of(best, "local_highest", by).text);
+}
+
 void fm_results_print_scores(FILE *stream, const json_t *run)
 {
     const json_t *best = json_object_get(run, "best");
@@ -45,11 +56,9 @@ void fm_results_print_scores(FILE *stream, const json_t *run)
                       fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local", "%s on the holdouts; best %s, with %s from %s to %s",
+        fm_print_fact(stream, "local", "%s on the holdouts; best %s%s",
                       last_result(run, "local").text, result_of(best, "local", by).text,
-                      fm_text_amount(fm_json_count(best, "nodes"), "node").text,
-                      result_of(best, "local_lowest", by).text,
-                      result_of(best, "local_highest", by).text);
+                      spread_of(best, by).text);
 
     if (isfinite(fm_json_real(run, "epsilon")))
         fm_print_fact(

@@ -192,6 +192,14 @@ TEST(without_the_module_several_ranks_are_refused)
     assert_false(fm_file_exists("runs.db"));
 }
 
+TEST(a_process_that_no_launcher_has_started_loads_no_mpi)
+{
+    FM_OWNED(program) p = {0};
+    run_script(&p, 0, "LD_DEBUG=files " PROGRAM " sim small.json 2>&1 | grep -o 'file=[^ ]*'");
+    assert_contains(output_of(&p), "file=libc.so");
+    assert_int_equal(occurrences(output_of(&p), "mpi.so"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -202,6 +210,7 @@ int main(void)
         rigged(an_installed_program_finds_its_module_after_a_move),
         rigged(other_commands_refuse_to_run_once_for_each_rank),
         rigged(without_the_module_several_ranks_are_refused),
+        rigged(a_process_that_no_launcher_has_started_loads_no_mpi),
     };
     return cmocka_run_group_tests(tests, confine_open_mpi, NULL);
 }

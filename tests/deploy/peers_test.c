@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "tests/deploy/likeness.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define FIVE "route=gossip nodes=5 rounds=6 data.partition=dirichlet "
@@ -88,7 +89,10 @@ TEST(five_peers_give_the_simulators_bits_although_one_is_killed_and_restarted)
     assert_string_equal(query_peer(2, "SELECT mode, status, count(distance), sum(bytes_up), "
                                       "sum(bytes_peer) / 1088 FROM runs, rounds"),
                         "peer|finished|6|0|12");
-    assert_contains(output_of(fedmeme(0, "runs show 1 --db state-2/node.db")), "gossip");
+    const char *shown = output_of(fedmeme(0, "runs show 1 --db state-2/node.db"));
+    assert_contains(shown, "gossip");
+    assert_contains(shown, "on the holdouts; best ");
+    assert_null(strstr(shown, "with 1 node"));
     assert_usage_error("export 1 --node 3 --db state-2/node.db -o x", "records of node 2");
 }
 
