@@ -7,6 +7,8 @@ fm_library(models
     trees/bins.c trees/boosting.c trees/grove.c trees/histogram.c trees/lambdarank.c
     trees/objective.c trees/pantry.c trees/placement.c trees/prior.c
     trees/sapling.c trees/scoreboard.c trees/search.c trees/sketch.c
+    trees/forest.c trees/forest_grove.c trees/forest_lists.c trees/forest_notes.c
+    trees/forest_objective.c trees/forest_read.c trees/forest_shap.c trees/forest_write.c
   EMBED zoo.json
   USES fm_base
   PRIVATE ${CMAKE_DL_LIBS})

@@ -2,6 +2,8 @@
 
 #include "base/file.h"
 #include "models/safetensors.h"
+#include "models/trees/forest_notes.h"
+#include "models/trees/forest_text.h"
 
 #include <string.h>
 
@@ -33,6 +35,13 @@ fm_status fm_model_file_write(const char *path, const fm_network *network, const
     FM_OWNED(fm_buffer) file = {0};
     FM_TRY(fm_safetensors_encode(&file, network, weights, metadata, error));
     return fm_file_write(path, fm_buffer_bytes(&file), error);
+}
+
+fm_status fm_model_file_write_forest(const char *path, const fm_forest *forest, fm_error *error)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    FM_TRY(fm_forest_write(&text, forest, error));
+    return fm_file_write(path, fm_buffer_bytes(&text), error);
 }
 
 fm_status fm_model_file_read_weights(float *weights, const fm_network *network, const char *path,
@@ -84,7 +93,7 @@ static fm_status read_note(json_t **note, const json_t *metadata, const char *ke
     return FM_OK;
 }
 
-static fm_status decode(fm_model_file *file, fm_bytes contents, fm_error *error)
+static fm_status decode_network(fm_model_file *file, fm_bytes contents, fm_error *error)
 {
     FM_OWNED(json_t) *metadata = NULL;
     FM_TRY(fm_safetensors_metadata(&metadata, contents, error));
@@ -100,6 +109,15 @@ static fm_status decode(fm_model_file *file, fm_bytes contents, fm_error *error)
     return fm_safetensors_decode(file->weights, file->network, contents, error);
 }
 
+static fm_status decode(fm_model_file *file, fm_bytes contents, fm_error *error)
+{
+    if (!fm_forest_is_text(contents))
+        return decode_network(file, contents, error);
+
+    FM_TRY(fm_forest_read(&file->forest, contents, error));
+    return fm_forest_notes(&file->notes, &file->forest, error);
+}
+
 fm_status fm_model_file_read(fm_model_file *file, const char *path, fm_error *error)
 {
     FM_OWNED(fm_buffer) contents = {0};
@@ -111,6 +129,7 @@ fm_status fm_model_file_read(fm_model_file *file, const char *path, fm_error *er
 void fm_model_file_cleanup(fm_model_file *file)
 {
     fm_network_destroy(file->network);
+    fm_forest_cleanup(&file->forest);
     json_decref(file->notes.classes);
     json_decref(file->notes.preprocessing);
     json_decref(file->notes.origin);

@@ -138,7 +138,7 @@ size_t fm_feature_bin(const fm_feature *feature, float value)
 {
     if (isnan(value) && feature->has_missing)
         return feature->bins - 1;
-    value = isnan(value) ? 0 : value;
+    value = fabsf(value) > FM_NEARLY_ZERO ? value : 0;
 
     size_t bin = 0;
     for (size_t step = FM_MOST_BINS / 2; step > 0; step /= 2)

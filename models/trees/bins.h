@@ -5,6 +5,9 @@
 #include "models/trees/boosting.h"
 #include "models/trees/sketch.h"
 
+/* As in LightGBM, a value of at most this size counts as 0. */
+#define FM_NEARLY_ZERO 1e-35F
+
 /*
  * Stored and sent as it lies. A number is in the first bin whose mark it is not above, or else in
  * the one after those. A category is in the bin whose mark it is. If there is a bin for missing
