@@ -10,6 +10,8 @@ fm_library(algorithms
     boost/node.c boost/nursery.c boost/order.c boost/proposing.c boost/scoring.c boost/summing.c
     boost/voting.c
 
+    appraisal.c oracle_forest.c oracle_network.c
+
     routes/servers/coordinator.c routes/servers/hogwild.c routes/servers/layout.c
     routes/servers/orders.c routes/servers/replica.c routes/servers/servers.c
     routes/servers/shard.c routes/servers/shard_merge.c routes/servers/tables.c

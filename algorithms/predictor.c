@@ -1,56 +1,42 @@
 #include "algorithms/predictor.h"
 
-#include "algorithms/desk.h"
+#include "algorithms/experiment.h"
+#include "data/format.h"
 
 struct fm_predictor {
+    const fm_oracle *oracle;
+    void *self; /* the oracle's */
+    fm_manner manner;
     fm_classes classes;
+    fm_columns columns;
     json_t *preprocessing;
-    fm_encoding encoding;
+
     fm_list keep;
-    fm_unseen unseen;
-    fm_kernels kernels;
-    fm_batch batch;
-    fm_learner learner;
+    fm_load_facts latest;
+
+    fm_question question;
+    fm_reply blank; /* what each reply to that starts as */
+    fm_buffer values;
+    fm_buffer choices;
 };
 
-static fm_status read_preprocessing(fm_scale *normalize, fm_encoding *encoding,
-                                    const json_t *preprocessing, fm_error *error)
-{
-    const double divide = fm_json_real(preprocessing, "divide");
-    *encoding = divide == fm_encoding_divisor(FM_PIXELS) ? FM_PIXELS : FM_FLOATS;
-    normalize->mean = fm_json_real(preprocessing, "mean");
-    normalize->std = fm_json_real(preprocessing, "std");
-
-    if (divide != fm_encoding_divisor(*encoding) || isnan(normalize->mean) || !(normalize->std > 0))
-        return FM_REFUSE(error,
-                         "its preprocessing must have a divide of 1 or 255, a mean, and a std "
-                         "above 0; fedmeme export writes files that do");
-    return FM_OK;
-}
-
-fm_status fm_predictor_create(fm_predictor **out, fm_network *network, const float *weights,
-                              fm_model_notes notes, fm_error *error)
+fm_status fm_predictor_create(fm_predictor **out, fm_learnt model, fm_error *error)
 {
     FM_OWNED(fm_predictor) *predictor = NULL;
     FM_TRY(FM_NEW(predictor, 1, error));
-    FM_TRY(fm_classes_read(&predictor->classes, notes.classes, error));
-    FM_ASSERT(fm_max(predictor->classes.count, 1) == network->classes);
-    predictor->preprocessing = json_incref(notes.preprocessing);
-    if (predictor->classes.count == 0)
-        FM_TRY_IN(
-            fm_scale_read(&network->target, json_object_get(notes.preprocessing, "target"), error),
-            error, "its target");
+    predictor->oracle = model.forest ? &fm_oracle_of_forests : &fm_oracle_of_networks;
+    predictor->preprocessing = json_incref(model.notes.preprocessing);
+    FM_TRY(fm_classes_read(&predictor->classes, model.notes.classes, error));
     predictor->classes.fixed_by = "the model's classes";
 
-    fm_intake intake = {network->input, .kernels = &predictor->kernels};
-    FM_TRY(read_preprocessing(&intake.normalize, &predictor->encoding, notes.preprocessing, error));
-    FM_TRY(fm_kernels_choose(&predictor->kernels, error));
-
-    /* The batches of a run's own evaluation, so that the same rows get the same score. */
-    const size_t rows = fm_desk_judging_rows(network);
-    FM_TRY(fm_batch_open_for(&predictor->batch, intake, rows, error));
-    FM_TRY(fm_learner_open_to_judge(&predictor->learner, network, &predictor->kernels, weights,
-                                    rows, error));
+    const json_t *columns = json_object_get(predictor->preprocessing, "columns");
+    if (columns)
+        FM_TRY(fm_columns_read(&predictor->columns, columns, error));
+    FM_TRY(predictor->oracle->create(&predictor->self, &predictor->manner, model,
+                                     &predictor->columns, error));
+    if (predictor->manner.is_foreign)
+        predictor->classes.fixed_by = "the model's classes, which count from 0 unless data.classes "
+                                      "names them";
 
     *out = FM_MOVE(predictor);
     return FM_OK;
@@ -61,16 +47,34 @@ void fm_predictor_destroy(fm_predictor *predictor)
     if (!predictor)
         return;
 
+    predictor->oracle->destroy(predictor->self);
     fm_classes_cleanup(&predictor->classes);
+    fm_columns_cleanup(&predictor->columns);
     json_decref(predictor->preprocessing);
-    fm_batch_cleanup(&predictor->batch);
-    fm_learner_cleanup(&predictor->learner);
+    fm_buffer_cleanup(&predictor->values);
+    fm_buffer_cleanup(&predictor->choices);
     fm_free(predictor);
+}
+
+const fm_manner *fm_predictor_manner(const fm_predictor *predictor)
+{
+    return &predictor->manner;
 }
 
 const fm_classes *fm_predictor_classes(const fm_predictor *predictor)
 {
     return &predictor->classes;
+}
+
+const fm_columns *fm_predictor_columns(const fm_predictor *predictor)
+{
+    return &predictor->columns;
+}
+
+void fm_predictor_expect_text(fm_predictor *predictor, bool from_text)
+{
+    if (predictor->oracle->expect_text)
+        predictor->oracle->expect_text(predictor->self, from_text);
 }
 
 void fm_predictor_keep(fm_predictor *predictor, fm_list columns)
@@ -80,21 +84,40 @@ void fm_predictor_keep(fm_predictor *predictor, fm_list columns)
 
 /* The `data` of an experiment that reads `source` as the model's own data was read. */
 static fm_status describe_source(fm_experiment **out, const fm_predictor *predictor,
-                                 const char *source, fm_list assignments, fm_error *error)
+                                 const char *source, fm_list assignments, bool labelled,
+                                 fm_error *error)
 {
+    const bool ranks = labelled && predictor->manner.goal == FM_GOAL_RANKING;
+    const char *task = predictor->classes.count > 0 ? "classify" : ranks ? "rank" : "regress";
     const json_t *stored = json_object_get(predictor->preprocessing, "reading");
     FM_OWNED(json_t) *object =
         json_pack("{so}", "data", json_is_object(stored) ? json_deep_copy(stored) : json_object());
     json_t *data = json_object_get(object, "data");
     if (json_object_set_new(data, "source", json_string("nodes")) != 0 ||
-        json_object_set_new(
-            data, "task", json_string(predictor->classes.count > 0 ? "classify" : "regress")) != 0)
+        json_object_set_new(data, "task", json_string(task)) != 0)
         return FM_FAIL(error, "out of memory");
 
     FM_TRY(fm_experiment_edit(object, assignments, error));
     FM_TRY(fm_experiment_create_foreign(out, object, error));
     (*out)->data.source = source;
     (*out)->data.keep = predictor->keep;
+    (*out)->data.foreign_label = predictor->manner.label_place;
+    return FM_OK;
+}
+
+/* Another program's classes have only numbers. Sorted names are what scikit-learn numbered. */
+static fm_status name_classes(fm_classes *classes, fm_list names, fm_error *error)
+{
+    if (names.count != classes->count)
+        return FM_REFUSE(error, "data.classes: the model has %s, not %zu",
+                         fm_text_amount(classes->count, "class").text, names.count);
+
+    fm_classes_cleanup(classes);
+    *classes = (fm_classes){.fixed_by = "data.classes"};
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = ((const fm_phrase *)names.items)[i].text;
+        FM_TRY(fm_classes_add(classes, (fm_bytes){name, strlen(name)}, error));
+    }
     return FM_OK;
 }
 
@@ -128,115 +151,84 @@ static fm_status refuse_shape(const char *source, const fm_dataset *rows, fm_sha
                      can_resize ? resize.text : "");
 }
 
+static fm_status check_rows(const fm_dataset *rows, const char *source, const fm_manner *manner,
+                            fm_error *error)
+{
+    const fm_shape shape = rows->columns && manner->encodes_tables
+                               ? fm_shape_flat(fm_columns_width(rows->columns))
+                               : rows->shape;
+    if (manner->is_foreign ? fm_shape_size(shape) != fm_shape_size(manner->input)
+                           : !fm_shape_equal(shape, manner->input))
+        return refuse_shape(source, rows, manner->input, error);
+
+    /* Floats may run to 1 or to 255, and a wrong guess would give wrong answers in silence. */
+    if (rows->encoding != manner->encoding && !manner->is_foreign)
+        return FM_REFUSE(error, "%s holds %s, but the model was trained on %s; convert it", source,
+                         fm_encoding_name(rows->encoding), fm_encoding_name(manner->encoding));
+    return FM_OK;
+}
+
 fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *source,
                             fm_list assignments, bool labelled, fm_error *error)
 {
-    const json_t *columns = json_object_get(predictor->preprocessing, "columns");
     FM_OWNED(fm_experiment) *reading = NULL;
+    FM_TRY(describe_source(&reading, predictor, source, assignments, labelled, error));
+    if (predictor->manner.is_foreign && reading->data.classes.count > 0)
+        FM_TRY(name_classes(&predictor->classes, reading->data.classes, error));
+
+    const json_t *columns = json_object_get(predictor->preprocessing, "columns");
     FM_OWNED(fm_data) *data = NULL;
-    FM_TRY(describe_source(&reading, predictor, source, assignments, error));
     FM_TRY(fm_data_load_test(&data, &reading->data, columns, labelled ? &predictor->classes : NULL,
                              error));
 
-    predictor->unseen = (fm_unseen){0};
-    const bool is_table = data->test.columns != NULL;
-    if (is_table && columns)
-        FM_TRY(restore_columns(&predictor->unseen, data, columns, error));
+    predictor->latest = (fm_load_facts){.k = reading->eval.k};
+    if (predictor->manner.is_foreign)
+        predictor->latest.assumed_label = data->columns.label;
+    if (data->test.columns && columns)
+        FM_TRY(restore_columns(&predictor->latest.unseen, data, columns, error));
+    FM_TRY(check_rows(&data->test, source, &predictor->manner, error));
 
-    const fm_shape shape = predictor->batch.intake.shape;
-    if (!fm_shape_equal(
-            is_table ? fm_shape_flat(fm_columns_width(&data->columns)) : data->test.shape, shape))
-        return refuse_shape(source, &data->test, shape, error);
-
-    /* Floats may run to 1 or to 255, and a wrong guess would give wrong answers in silence. */
-    if (data->test.encoding != predictor->encoding)
-        return FM_REFUSE(error, "%s holds %s, but the model was trained on %s; convert it", source,
-                         fm_encoding_name(data->test.encoding),
-                         fm_encoding_name(predictor->encoding));
-
+    const fm_data_format *format = fm_data_format_of(source);
+    fm_predictor_expect_text(predictor,
+                             format == &fm_data_format_csv || format == &fm_data_format_libsvm);
     *out = FM_MOVE(data);
     return FM_OK;
 }
 
-fm_unseen fm_predictor_unseen(const fm_predictor *predictor)
+const fm_load_facts *fm_predictor_latest(const fm_predictor *predictor)
 {
-    return predictor->unseen;
+    return &predictor->latest;
 }
 
-const fm_output *fm_predictor_answer(fm_predictor *predictor, const fm_dataset *dataset,
-                                     size_t first)
+fm_status fm_predictor_pose(size_t *width, fm_predictor *predictor, fm_question question,
+                            fm_error *error)
 {
-    const fm_random unused = {0};
-    fm_batch *batch = &predictor->batch;
-    fm_batch_fill(batch, (fm_rows){dataset, NULL, dataset->rows}, first, NULL, unused);
+    fm_reply blank = {0};
+    predictor->blank = blank;
+    FM_TRY(predictor->oracle->pose(&blank, predictor->self, question, error));
+    FM_TRY(fm_buffer_resize(&predictor->values, blank.rows * blank.width * sizeof(double), error));
+    FM_TRY(fm_buffer_zero(&predictor->choices, blank.rows * sizeof(size_t), error));
 
-    predictor->learner.tally = (fm_tally){0};
-    fm_learner_forward(&predictor->learner, batch->input, batch->labels, batch->rows, unused);
-    return &predictor->learner.output;
-}
-
-/* A score that overflows leaves no probability of its row a number. */
-fm_status fm_predictor_check_answer(const fm_output *answer, size_t row, size_t first,
-                                    fm_error *error)
-{
-    if (!isfinite(answer->probabilities[row]))
-        return FM_FAIL(error,
-                       "the model's answer to row %zu is not finite; are its values on the "
-                       "scale of the training data?",
-                       first + row + 1);
+    blank.values = predictor->values.data;
+    blank.choices = predictor->choices.data;
+    predictor->blank = blank;
+    predictor->question = question;
+    *width = blank.width;
     return FM_OK;
 }
 
-typedef struct class_count {
-    size_t rows;
-    size_t predicted;
-    size_t correct;
-} class_count;
-
-static json_t *share_of(size_t part, size_t whole)
+fm_status fm_predictor_answer(fm_reply *reply, fm_predictor *predictor, const fm_dataset *dataset,
+                              size_t first, fm_error *error)
 {
-    return whole > 0 ? json_real((double)part / (double)whole) : json_null();
-}
+    FM_ASSERT(predictor->blank.rows > 0);
+    *reply = predictor->blank;
+    predictor->oracle->answer(reply, predictor->self, predictor->question, dataset, first);
 
-static json_t *write_counts(const class_count *counts, const fm_classes *classes)
-{
-    FM_OWNED(json_t) *list = json_array();
-    for (size_t i = 0; i < classes->count; i++) {
-        const class_count count = counts[i];
-        json_t *entry =
-            json_pack("{ss sI sI so so}", "class", fm_classes_names(classes)[i].text, "rows",
-                      (json_int_t)count.rows, "predicted", (json_int_t)count.predicted, "precision",
-                      share_of(count.correct, count.predicted), "recall",
-                      share_of(count.correct, count.rows));
-        if (json_array_append_new(list, entry) != 0)
-            return NULL;
-    }
-    return FM_MOVE(list);
-}
-
-fm_status fm_predictor_evaluate(json_t **out, fm_predictor *predictor, const fm_dataset *dataset,
-                                fm_error *error)
-{
-    FM_OWNED_MEMORY class_count *counts = NULL;
-    FM_TRY(FM_NEW(counts, predictor->classes.count, error));
-
-    fm_tally tally = {0};
-    while (tally.rows < dataset->rows) {
-        const fm_output *answer = fm_predictor_answer(predictor, dataset, tally.rows);
-        for (size_t row = 0; row < answer->rows && !fm_output_regresses(answer); row++) {
-            const size_t label = predictor->batch.labels[row];
-            const size_t choice = fm_output_choice(answer, row);
-            counts[label].rows++;
-            counts[label].correct += choice == label;
-            counts[choice].predicted++;
-        }
-        fm_tally_add(&tally, predictor->learner.tally);
-    }
-
-    const fm_score score = fm_tally_score(tally, FM_GLOBAL, FM_TEST);
-    *out = json_pack("{sI so so so so}", "rows", (json_int_t)score.samples, "loss",
-                     fm_json_number(score.loss), "accuracy", fm_json_number(score.accuracy), "rmse",
-                     fm_json_number(fm_score_rmse(score)), "classes",
-                     write_counts(counts, &predictor->classes));
-    return *out ? FM_OK : FM_FAIL(error, "out of memory");
+    for (size_t i = 0; i < reply->rows * reply->width && predictor->question != FM_ASK_GOAL; i++)
+        if (!isfinite(reply->values[i]))
+            return FM_FAIL(error,
+                           "the model's answer to row %zu is not finite; are its values on the "
+                           "scale of the training data?",
+                           first + i / reply->width + 1);
+    return FM_OK;
 }

@@ -21,6 +21,7 @@ add_executable(fedmeme
   data_command.c
   export_command.c
   fetch_command.c fetching.c
+  importance_command.c
   init_command.c guessing.c
   inspect_command.c heat_map.c
   keys_command.c

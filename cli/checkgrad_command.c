@@ -8,8 +8,11 @@
 static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, fm_error *error)
 {
     const char *operand = arguments->operand;
-    if (*operand != '{' && strpbrk(operand, "./") && !fm_text_ends_with(operand, ".json"))
-        return fm_model_file_read(file, operand, error);
+    if (*operand != '{' && strpbrk(operand, "./") && !fm_text_ends_with(operand, ".json")) {
+        FM_TRY(fm_model_file_read(file, operand, error));
+        return file->network ? FM_OK
+                             : FM_REFUSE(error, "%s holds trees, which have no gradients", operand);
+    }
 
     FM_OWNED(json_t) *description = NULL;
     FM_TRY(fm_model_parse(&description, operand, error));

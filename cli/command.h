@@ -195,6 +195,7 @@ extern const fm_command fm_command_runs_serve;
 extern const fm_command fm_command_export;
 extern const fm_command fm_command_predict;
 extern const fm_command fm_command_eval;
+extern const fm_command fm_command_importance;
 extern const fm_command fm_command_data_split;
 extern const fm_command fm_command_data_fetch;
 extern const fm_command fm_command_checkgrad;

@@ -1,6 +1,15 @@
 #include "cli/print.h"
 #include "cli/saved.h"
 
+static fm_phrase describe(fm_learnt model)
+{
+    if (model.forest)
+        return fm_phrase_of("%s, in LightGBM's text format",
+                            fm_text_amount(model.forest->tree_count, "tree").text);
+    return fm_phrase_of("%s, %s", fm_model_title(model.network->model),
+                        fm_text_amount(model.network->parameters, "parameter").text);
+}
+
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
     size_t number = 0;
@@ -19,11 +28,10 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     const char *role = arguments->meme ? "meme" : model->is_tuned ? "tuned model" : "local model";
     fprintf(stderr, "Wrote ");
     fm_print_plain(stderr, arguments->output);
-    fprintf(stderr, ": %s after round %zu (%s, %s).\n",
+    fprintf(stderr, ": %s after round %zu (%s).\n",
             model->node > 0 ? fm_phrase_of("node %zu's %s", model->node, role).text
                             : "the global model",
-            model->round, fm_model_title(model->network->model),
-            fm_text_amount(model->network->parameters, "parameter").text);
+            model->round, describe(model->learnt).text);
     if (model->diverged)
         fprintf(stderr, "Warning: it has diverged, and is not finite; try --best.\n");
     return FM_OK;
@@ -32,10 +40,11 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
 const fm_command fm_command_export = {
     .name = "export",
     .operand = "[RUN]",
-    .summary = "write a run's model as a safetensors file",
+    .summary = "write a run's model for PyTorch or LightGBM",
     .details =
-        "Writes a model of run RUN, with the names and shapes of the equivalent "
-        "torch.nn.Sequential. A run that has not finished gives what its last checkpoint holds.\n\n"
+        "Writes a model of run RUN: a network as safetensors, with the names and shapes of the "
+        "equivalent torch.nn.Sequential, and trees as LightGBM's text. A run that has not finished "
+        "gives what its last checkpoint holds.\n\n"
         "The best global model is the best on the test set, and a node's the best on its holdout. "
         "Under fedavg every node's own model is the global one. After `finetune`, a node's model "
         "is its tuned one. Under simulated gossip the global model is the mean of the nodes' "
@@ -44,6 +53,7 @@ const fm_command fm_command_export = {
         "`fedmeme runs list --db DIR/node.db` numbers them.",
     .examples = "  fedmeme export 1 -o global.safetensors\n"
                 "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n"
+                "  fedmeme export 2 --best -o trees.txt\n"
                 "  fedmeme export --state /var/lib/fedmeme -o local.safetensors\n",
     .flags =
         (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_meme,

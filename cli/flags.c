@@ -87,7 +87,8 @@ const fm_flag fm_flag_output_folder = {"--output", "-o", .value = "DIR", STORED_
 
 const fm_flag fm_flag_give = {"--give", .value = "WHAT", .fallback = "labels",
                               STORED_IN(give, text),
-                              .help = "labels, probabilities or scores (the raw outputs)"};
+                              .help = "labels, probabilities, scores (the raw outputs), or of "
+                                      "trees, leaves or contributions (SHAP values)"};
 
 const fm_flag fm_flag_ca = {"--ca", .value = "DIR", .fallback = "ca", STORED_IN(ca, text),
                             .help = "the folder of the certificate authority"};

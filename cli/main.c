@@ -18,10 +18,10 @@ static const fm_command *const commands[] = {
     &fm_command_runs_list,     &fm_command_runs_show,    &fm_command_runs_compare,
     &fm_command_runs_report,   &fm_command_runs_serve,   &fm_command_runs_sql,
     &fm_command_runs_annotate, &fm_command_runs_rm,      &fm_command_export,
-    &fm_command_predict,       &fm_command_eval,         &fm_command_data_fetch,
-    &fm_command_data_inspect,  &fm_command_data_split,   &fm_command_certs_init,
-    &fm_command_certs_issue,   &fm_command_certs_revoke, &fm_command_certs_list,
-    &fm_command_checkgrad,     &fm_command_keys,
+    &fm_command_predict,       &fm_command_eval,         &fm_command_importance,
+    &fm_command_data_fetch,    &fm_command_data_inspect, &fm_command_data_split,
+    &fm_command_certs_init,    &fm_command_certs_issue,  &fm_command_certs_revoke,
+    &fm_command_certs_list,    &fm_command_checkgrad,    &fm_command_keys,
 };
 
 /* Of the commands whose names start with `prefix`. */

@@ -1,4 +1,5 @@
 /* The two commands that put a model file to use. */
+#include "algorithms/appraisal.h"
 #include "base/file.h"
 #include "cli/parse.h"
 #include "cli/predictions.h"
@@ -26,21 +27,18 @@ static fm_status open_model(opened *o, const fm_arguments *arguments, fm_error *
         return FM_REFUSE(error, "give DATA, and either a MODEL file before it or --state DIR");
 
     if (!path) {
-        const fm_export *model = &o->saved.model;
         FM_TRY(fm_saved_open(&o->saved, 0, arguments, error));
         if (arguments->output && fm_db_owns_file(o->saved.db, arguments->output))
             return FM_REFUSE(error, "%s is part of the node's state; write to another file",
                              arguments->output);
-        return fm_predictor_create(&o->predictor, model->network, model->weights, model->notes,
-                                   error);
+        return fm_predictor_create(&o->predictor, o->saved.model.learnt, error);
     }
 
     if (arguments->output && fm_file_same(arguments->output, path))
         return FM_REFUSE(error, "%s is the model; write to another file", arguments->output);
     FM_TRY(fm_model_file_read(&o->file, path, error));
-    FM_TRY_IN(
-        fm_predictor_create(&o->predictor, o->file.network, o->file.weights, o->file.notes, error),
-        error, "%s", path);
+    FM_TRY_IN(fm_predictor_create(&o->predictor, fm_model_file_learnt(&o->file), error), error,
+              "%s", path);
     return FM_OK;
 }
 
@@ -62,7 +60,13 @@ static const fm_column regression_columns[] = {
     {"RMSE", "rmse", FM_AS_FIGURE},
 };
 
-/* The table alone: a line for each class, or in regression just one. */
+static const fm_column ranking_columns[] = {
+    {"rows", "rows", FM_AS_COUNT},
+    {"k", "k", FM_AS_COUNT},
+    {"NDCG", "ndcg", FM_AS_LOSS},
+};
+
+/* The table alone: a line for each class, or without classes just one. */
 static fm_status print_sheet(json_t *result, fm_style style, fm_error *error)
 {
     const json_t *classes = json_object_get(result, "classes");
@@ -70,21 +74,30 @@ static fm_status print_sheet(json_t *result, fm_style style, fm_error *error)
         return fm_print_rows(classes, class_columns, FM_COUNT(class_columns), style, error);
 
     FM_OWNED(json_t) *rows = json_pack("[O]", result);
+    if (fm_json_count(result, "k") > 0)
+        return fm_print_rows(rows, ranking_columns, FM_COUNT(ranking_columns), style, error);
     return fm_print_rows(rows, regression_columns, FM_COUNT(regression_columns), style, error);
 }
 
 static void print_evaluation(const json_t *result)
 {
-    const double loss = fm_json_real(result, "loss");
-    if (json_array_size(json_object_get(result, "classes")) == 0) {
-        printf("RMSE %.6g on %s.\n", fm_json_real(result, "rmse"),
-               fm_text_amount(fm_json_count(result, "rows"), "row").text);
+    const fm_phrase rows = fm_text_amount(fm_json_count(result, "rows"), "row");
+    if (fm_json_count(result, "k") > 0) {
+        printf("NDCG@%zu %.4f on %s.\n", fm_json_count(result, "k"), fm_json_real(result, "ndcg"),
+               rows.text);
         return;
     }
-    printf("Accuracy %s and loss %s on %s.\n\n",
+    if (json_array_size(json_object_get(result, "classes")) == 0) {
+        printf("RMSE %.6g on %s.\n", fm_json_real(result, "rmse"), rows.text);
+        return;
+    }
+
+    const double loss = fm_json_real(result, "loss");
+    const double auc = fm_json_real(result, "auc");
+    printf("Accuracy %s%s and loss %s on %s.\n\n",
            fm_print_percent(fm_json_real(result, "accuracy")).text,
-           isfinite(loss) ? fm_phrase_of(loss < 1e4 ? "%.4f" : "%.3g", loss).text : "not finite",
-           fm_text_amount(fm_json_count(result, "rows"), "row").text);
+           isnan(auc) ? "" : fm_phrase_of(", AUC %.4f", auc).text,
+           isfinite(loss) ? fm_print_number(loss, FM_AS_LOSS).text : "not finite", rows.text);
     fm_print_table(json_object_get(result, "classes"), class_columns, FM_COUNT(class_columns));
 }
 
@@ -100,7 +113,7 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
     fm_predictions_warn(model.predictor);
 
     FM_OWNED(json_t) *result = NULL;
-    FM_TRY(fm_predictor_evaluate(&result, model.predictor, &data->test, error));
+    FM_TRY(fm_appraise(&result, model.predictor, &data->test, error));
     const fm_style style = fm_arguments_style(arguments);
     if (style == FM_STYLE_JSON)
         return fm_print_json(result, error);
@@ -119,16 +132,18 @@ const fm_command fm_command_predict = {
     .name = "predict",
     .operand = "[MODEL] DATA",
     .summary = "give a model's answer to each row, as CSV",
-    .details = "Puts the rows of DATA to the file MODEL, which `fedmeme export` wrote, and prints "
-               "CSV: a header, and a line for each row. Probabilities and scores have a column for "
-               "each class, and pictures are named in a column of their own.\n\n"
-               "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
-               "test part, only that is used. A table's columns are matched by name. With --state, "
-               "the model is a deployed node's own, "
-               "from its latest run.",
-    .examples =
-        "  fedmeme predict global.safetensors new.csv --keep id\n"
-        "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n",
+    .details =
+        "Puts the rows of DATA to the file MODEL, which `fedmeme export` or LightGBM wrote, "
+        "and prints CSV: a header, and a line for each row. Probabilities and scores have a "
+        "column for each class, though trees give two classes one score. Pictures are named "
+        "in a column of their own.\n\n"
+        "DATA is a data set's name, a folder or a file, and needs no labels. If it has a "
+        "test part, only that is used. A table's columns are matched by name, or for a model "
+        "of LightGBM's whose names it lacks, by place. With --state, the model is a deployed "
+        "node's own, from its latest run.",
+    .examples = "  fedmeme predict global.safetensors new.csv --keep id\n"
+                "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n"
+                "  fedmeme predict trees.txt new.csv --give contributions\n",
     .flags = (const fm_flag *const[]){&fm_flag_give, &keep_flag, &fm_flag_output, &fm_flag_state,
                                       &fm_flag_set, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_predict,
@@ -138,10 +153,10 @@ const fm_command fm_command_eval = {
     .name = "eval",
     .operand = "[MODEL] DATA",
     .summary = "score a model on labelled rows, also by class",
-    .details = "Scores the file MODEL, which `fedmeme export` wrote, on the rows of DATA: loss and "
-               "accuracy, and for each class precision and recall; or in regression, RMSE. Labels "
-               "are matched to the "
-               "model's classes by name.\n\n"
+    .details = "Scores the file MODEL, which `fedmeme export` or LightGBM wrote, on the rows of "
+               "DATA: loss and accuracy, with two classes AUC, and for each class precision and "
+               "recall; in regression RMSE; in ranking NDCG, of as many rows as --set eval.k says. "
+               "Labels are matched to the model's classes by name.\n\n"
                "DATA is a data set's name, a folder or a file. If it has a test part, only that is "
                "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"

@@ -11,13 +11,16 @@ typedef enum answer_kind {
     LABELS,
     PROBABILITIES,
     SCORES,
+    LEAVES,
+    CONTRIBUTIONS,
 } answer_kind;
 
 static fm_status parse_kind(answer_kind *kind, const char *word, fm_error *error)
 {
-    static const char *const words[] = {"labels", "probabilities", "scores"};
+    static const char *const words[] = {"labels", "probabilities", "scores", "leaves",
+                                        "contributions"};
     fm_guess guess = {.given = word};
-    for (*kind = LABELS; *kind <= SCORES; (*kind)++) {
+    for (*kind = LABELS; *kind <= CONTRIBUTIONS; (*kind)++) {
         if (strcmp(words[*kind], word) == 0)
             return FM_OK;
         fm_guess_offer(&guess, words[*kind]);
@@ -41,29 +44,69 @@ static fm_status check_output(const char *output, const char *source, fm_error *
     return FM_OK;
 }
 
-static void put_header(fm_buffer *csv, const fm_classes *classes, answer_kind kind)
+static fm_question question_for(answer_kind kind)
 {
-    const bool by_class = kind != LABELS && classes->count > 0;
-    for (size_t i = 0; i < (by_class ? classes->count : 1); i++) {
+    return kind == SCORES          ? FM_ASK_SCORES
+           : kind == LEAVES        ? FM_ASK_LEAVES
+           : kind == CONTRIBUTIONS ? FM_ASK_CONTRIBUTIONS
+                                   : FM_ASK_VALUES;
+}
+
+/* Pixels go by LightGBM's names. With several outputs, the class comes first. */
+static void name_contribution(fm_buffer *title, const fm_predictor *predictor, size_t index,
+                              size_t width)
+{
+    const fm_columns *columns = fm_predictor_columns(predictor);
+    const size_t each = fm_divide_up(width, fm_predictor_manner(predictor)->outputs);
+    const size_t column = index % each;
+
+    if (each < width)
+        fm_buffer_print(
+            title, "%s:", fm_classes_names(fm_predictor_classes(predictor))[index / each].text);
+    if (column + 1 == each)
+        fm_buffer_print(title, "(expected)");
+    else if (columns->count > 0)
+        fm_buffer_print(title, "%s", fm_columns_at(columns, column)->name.text);
+    else
+        fm_buffer_print(title, "Column_%zu", column);
+}
+
+static void put_header(fm_buffer *csv, const fm_predictor *predictor, answer_kind kind,
+                       size_t width)
+{
+    const fm_classes *classes = fm_predictor_classes(predictor);
+    const bool has_labels =
+        kind == LABELS && fm_predictor_manner(predictor)->goal != FM_GOAL_RANKING;
+    FM_OWNED(fm_buffer) title = {0};
+
+    for (size_t i = 0; i < (kind == LABELS ? 1 : width); i++) {
+        fm_buffer_clear(&title);
+        if (kind == LEAVES)
+            fm_buffer_print(&title, "tree_%zu", i);
+        else if (kind == CONTRIBUTIONS)
+            name_contribution(&title, predictor, i, width);
+        else
+            fm_buffer_print(&title, "%s",
+                            has_labels  ? "label"
+                            : width > 1 ? fm_classes_names(classes)[i].text
+                                        : "score");
+
+        csv->failed |= title.failed;
         fm_buffer_append(csv, ",", i > 0);
-        fm_escape_csv(csv, by_class         ? fm_classes_names(classes)[i].text
-                           : kind == LABELS ? "label"
-                                            : "score");
+        fm_escape_csv(csv, fm_buffer_text(&title));
     }
     fm_buffer_append(csv, "\n", 1);
 }
 
-/* Nine digits bring back any float exactly. */
-static void put_row(fm_buffer *csv, const fm_output *answer, size_t row, const fm_classes *classes,
+static void put_row(fm_buffer *csv, const fm_reply *reply, size_t row, const fm_classes *classes,
                     answer_kind kind)
 {
-    if (kind == LABELS && classes->count > 0) {
-        fm_escape_csv(csv, fm_classes_names(classes)[fm_output_choice(answer, row)].text);
-    } else {
-        const float *values = kind == SCORES ? answer->logits : answer->probabilities;
-        for (size_t i = 0; i < answer->classes; i++)
-            fm_buffer_print(csv, "%s%.9g", i > 0 ? "," : "", values[i * answer->rows + row]);
-    }
+    if (kind == LABELS && classes->count > 0)
+        fm_escape_csv(csv, fm_classes_names(classes)[reply->choices[row]].text);
+    else
+        for (size_t i = 0; i < reply->width; i++)
+            fm_buffer_print(csv, "%s%.*g", i > 0 ? "," : "", reply->digits,
+                            reply->values[row * reply->width + i]);
     fm_buffer_append(csv, "\n", 1);
 }
 
@@ -100,17 +143,6 @@ static void put_origin(fm_buffer *csv, origins *origin)
     }
 }
 
-static fm_status put_batch(fm_buffer *csv, const fm_output *answer, size_t first, origins *origin,
-                           const fm_classes *classes, answer_kind kind, fm_error *error)
-{
-    for (size_t row = 0; row < answer->rows; row++) {
-        FM_TRY(fm_predictor_check_answer(answer, row, first, error));
-        put_origin(csv, origin);
-        put_row(csv, answer, row, classes, kind);
-    }
-    return fm_buffer_check(csv, error);
-}
-
 /* False if nobody takes the output any more. Why is told when the program ends. */
 static bool print_so_far(fm_buffer *csv)
 {
@@ -121,7 +153,15 @@ static bool print_so_far(fm_buffer *csv)
 
 void fm_predictions_warn(const fm_predictor *predictor)
 {
-    fm_unseen unseen = fm_predictor_unseen(predictor);
+    fm_phrase label = fm_predictor_latest(predictor)->assumed_label;
+    fm_print_make_plain(label.text);
+    if (*label.text)
+        fprintf(stderr,
+                "Note: the columns go by their places, and column %s is taken for the label, as "
+                "LightGBM does; to name another, use --set data.label=N.\n",
+                label.text);
+
+    fm_unseen unseen = fm_predictor_latest(predictor)->unseen;
     fm_print_make_plain(unseen.category.text);
     fm_print_make_plain(unseen.column.text);
     if (unseen.count > 0)
@@ -142,7 +182,11 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
 
     const fm_classes *classes = fm_predictor_classes(predictor);
     if (kind == PROBABILITIES && classes->count == 0)
-        return FM_REFUSE(error, "--give: this model regresses, and so has no probabilities");
+        return FM_REFUSE(error, "--give: this model %s, and so has no probabilities",
+                         fm_predictor_manner(predictor)->goal == FM_GOAL_RANKING ? "ranks"
+                                                                                 : "regresses");
+    size_t width;
+    FM_TRY_IN(fm_predictor_pose(&width, predictor, question_for(kind), error), error, "--give");
 
     FM_OWNED(fm_data) *data = NULL;
     fm_predictor_keep(predictor, arguments->keep);
@@ -151,14 +195,19 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
 
     FM_OWNED(fm_buffer) csv = {0};
     origins origin = name_origins(&csv, data, arguments->keep);
-    put_header(&csv, classes, kind);
+    put_header(&csv, predictor, kind, width);
     FM_TRY(fm_buffer_check(&csv, error));
 
     /* A file is written whole or not at all; standard output gets each batch as it comes. */
     for (size_t first = 0; (arguments->output || print_so_far(&csv)) && first < data->test.rows;) {
-        const fm_output *answer = fm_predictor_answer(predictor, &data->test, first);
-        FM_TRY(put_batch(&csv, answer, first, &origin, classes, kind, error));
-        first += answer->rows;
+        fm_reply reply;
+        FM_TRY(fm_predictor_answer(&reply, predictor, &data->test, first, error));
+        for (size_t row = 0; row < reply.rows; row++) {
+            put_origin(&csv, &origin);
+            put_row(&csv, &reply, row, classes, kind);
+        }
+        FM_TRY(fm_buffer_check(&csv, error));
+        first += reply.rows;
     }
     return arguments->output ? fm_file_write(arguments->output, fm_buffer_bytes(&csv), error)
                              : FM_OK;

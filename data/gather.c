@@ -30,6 +30,15 @@ static fm_status name_by_place(fm_columns *own, size_t count, const fm_columns *
     return FM_OK;
 }
 
+static bool share_a_name(const fm_columns *own, const fm_columns *wanted)
+{
+    size_t unused;
+    for (size_t i = 0; i < own->count; i++)
+        if (fm_columns_find(&unused, wanted, fm_columns_at(own, i)->name.text))
+            return true;
+    return false;
+}
+
 static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
                             const fm_excerpt *excerpt, fm_error *error)
 {
@@ -39,6 +48,8 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
     FM_OWNED(fm_columns) own = {0};
     if (format->read_columns)
         FM_TRY(format->read_columns(&own, excerpt->files.images, error));
+    if (excerpt->settings->foreign_label > 0 && !share_a_name(&own, wanted))
+        fm_columns_cleanup(&own);
     if (own.count == 0 && wanted->count == 0)
         FM_TRY(fm_refuse_csv_keys(excerpt->settings, error));
     if (own.count == 0)

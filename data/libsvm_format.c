@@ -199,11 +199,15 @@ static fm_status name_columns(reader *r, fm_error *error)
 static fm_status check_columns(reader *r, fm_error *error)
 {
     const fm_columns *columns = r->excerpt->columns;
-    const size_t lowest = strcmp(fm_columns_at(columns, 0)->name.text, "0") != 0;
+    const bool is_foreign = r->excerpt->settings->foreign_label > 0;
+
+    /* To LightGBM an index is a column's number from 0, but scikit-learn drops an unused 0. */
+    const size_t lowest = is_foreign ? r->lowest == 1 && r->highest == columns->count
+                                     : strcmp(fm_columns_at(columns, 0)->name.text, "0") != 0;
     for (size_t i = 0; i < columns->count; i++) {
         const fm_table_column *column = fm_columns_at(columns, i);
         if (column->categories ||
-            strcmp(column->name.text, fm_phrase_of("%zu", lowest + i).text) != 0)
+            (!is_foreign && strcmp(column->name.text, fm_phrase_of("%zu", lowest + i).text) != 0))
             return FM_REFUSE(error, "a LibSVM file cannot give the column \"%s\"; use CSV",
                              column->name.text);
     }

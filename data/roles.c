@@ -180,7 +180,7 @@ static size_t count_unused(const casting *c)
 }
 
 /* A column called y is a coordinate if there is one called x. */
-static fm_status guess_label(size_t *field, const casting *c, fm_error *error)
+static fm_status find_named_label(size_t *field, const casting *c, fm_error *error)
 {
     static const char *const names[] = {"label", "target", "class", "y"};
     const size_t count = FM_COUNT(names) - (json_object_get(c->roles->by_gist, "x") != NULL);
@@ -189,6 +189,15 @@ static fm_status guess_label(size_t *field, const casting *c, fm_error *error)
         if (*field != FM_NO_FIELD && c->roles->of[*field].kind == FM_UNUSED)
             return FM_OK;
     }
+    *field = FM_NO_FIELD;
+    return FM_OK;
+}
+
+static fm_status guess_label(size_t *field, const casting *c, fm_error *error)
+{
+    FM_TRY(find_named_label(field, c, error));
+    if (*field != FM_NO_FIELD)
+        return FM_OK;
 
     if (!c->heading->has_header && fm_is_named_for_lightgbm(c->excerpt->files.images))
         for (*field = 0; *field < c->width; ++*field)
@@ -326,6 +335,16 @@ static fm_status match_by_name(casting *c, fm_error *error)
     return FM_OK;
 }
 
+static void cast_unused_as_inputs(casting *c)
+{
+    for (size_t field = 0, i = 0; field < c->width; field++) {
+        if (c->roles->of[field].kind == FM_UNUSED) {
+            c->roles->of[field].kind = FM_INPUT;
+            c->roles->inputs[i++] = field;
+        }
+    }
+}
+
 /* For a file without a header, which has the columns in their order and perhaps the label. */
 static fm_status match_in_order(casting *c, fm_error *error)
 {
@@ -345,17 +364,60 @@ static fm_status match_in_order(casting *c, fm_error *error)
         return FM_REFUSE(error, "it has %s, and %zu are expected besides the label",
                          fm_text_amount(unused, "column").text, columns->count);
 
-    for (size_t field = 0, i = 0; field < c->width; field++) {
-        if (c->roles->of[field].kind == FM_UNUSED) {
-            c->roles->of[field].kind = FM_INPUT;
-            c->roles->inputs[i++] = field;
-        }
+    cast_unused_as_inputs(c);
+    return FM_OK;
+}
+
+static bool has_any_name(const casting *c)
+{
+    const fm_columns *columns = c->excerpt->columns;
+    for (size_t i = 0; i < columns->count; i++)
+        if (json_object_get(c->roles->by_gist,
+                            fm_name_gist(fm_columns_at(columns, i)->name.text).text))
+            return true;
+    return false;
+}
+
+/* Under a header, no column is taken for the label by its place alone. */
+static fm_status cast_foreign_label(casting *c, fm_error *error)
+{
+    if (label_name(c))
+        return cast_label(c, label_name(c), error);
+    if (!c->heading->has_header) {
+        c->excerpt->columns->label = fm_phrase_of("%zu", c->excerpt->settings->foreign_label);
+        return cast_label(c, label_name(c), error);
     }
+
+    FM_TRY(find_named_label(&c->roles->label, c, error));
+    if (c->roles->label == FM_NO_FIELD)
+        return FM_REFUSE(error,
+                         "it has none of the model's column names, and one column more; name "
+                         "that one in data.label or data.ignore");
+    return cast(c, c->roles->label, FM_LABEL, error);
+}
+
+static fm_status match_foreign(casting *c, fm_error *error)
+{
+    const size_t wanted = c->excerpt->columns->count;
+    const size_t unused = count_unused(c);
+    if (unused == wanted + 1)
+        FM_TRY(cast_foreign_label(c, error));
+    else if (unused != wanted || c->excerpt->classes)
+        return FM_REFUSE(error,
+                         "it has none of the model's column names, such as \"%s\", and %s where "
+                         "the model takes %zu besides the label%s",
+                         fm_columns_at(c->excerpt->columns, 0)->name.text,
+                         fm_text_amount(unused, "column").text, wanted,
+                         unused > wanted ? "; list the others in data.ignore" : "");
+    cast_unused_as_inputs(c);
     return FM_OK;
 }
 
 static fm_status match_columns(casting *c, fm_error *error)
 {
+    if (c->excerpt->settings->foreign_label > 0 && !has_any_name(c))
+        return match_foreign(c, error);
+
     const fm_columns *columns = c->excerpt->columns;
     const bool only_inputs = !c->excerpt->classes && count_unused(c) == columns->count;
     return c->heading->has_header || (are_places(columns) && !only_inputs)

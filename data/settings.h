@@ -44,6 +44,13 @@ typedef struct fm_data_settings {
     fm_list keep; /* of const char *: columns to copy to fm_data's `origins`. No key sets it */
 
     bool gives_all_to_each; /* node, whatever the partition; the algorithm decides that */
+
+    /*
+     * No key sets this either. If it is not 0, the columns are of a model that LightGBM wrote. They
+     * go by their places where a file has none of their names, and the label is then in this place,
+     * from 1.
+     */
+    size_t foreign_label;
 } fm_data_settings;
 
 extern const fm_option fm_data_options[];

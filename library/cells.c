@@ -14,11 +14,13 @@ typedef struct reader {
     double *sentinels;         /* for each of those, its number or NaN */
     size_t *fields;            /* for each column, one more than its place in a row */
     size_t unseen;
+    json_t *usual; /* holds the words of `missing`, if they are the default ones */
     fm_arena arena;
 } reader;
 
 static void reader_cleanup(reader *r)
 {
+    json_decref(r->usual);
     fm_arena_cleanup(&r->arena);
 }
 
@@ -43,6 +45,17 @@ static fm_status read_missing(reader *r, const json_t *list, fm_error *error)
             r->sentinels[i] = NAN;
     }
     return FM_OK;
+}
+
+/* For a model that names none of its own. */
+static fm_status read_usual_missing(reader *r, fm_error *error)
+{
+    const fm_option *option = fm_data_options;
+    while (strcmp(option->name, "missing") != 0)
+        option++;
+
+    FM_TRY(fm_json_parse_text(&r->usual, option->fallback, error));
+    return read_missing(r, r->usual, error);
 }
 
 static fm_status read_header(reader *r, fm_error *error)
@@ -122,8 +135,8 @@ fm_status fm_cells_read(float *values, size_t *unseen, fm_cells cells, const fm_
                         const json_t *preprocessing, fm_error *error)
 {
     FM_OWNED(reader) r = {cells, .columns = columns};
-    const json_t *reading = json_object_get(preprocessing, "reading");
-    FM_TRY(read_missing(&r, json_object_get(reading, "missing"), error));
+    const json_t *missing = json_object_get(json_object_get(preprocessing, "reading"), "missing");
+    FM_TRY(missing ? read_missing(&r, missing, error) : read_usual_missing(&r, error));
     FM_TRY(read_header(&r, error));
 
     for (size_t index = 0; index < columns->count; index++)

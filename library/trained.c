@@ -10,7 +10,7 @@
 struct fm_trained {
     fm_model_file file;
     fm_predictor *predictor;
-    fm_columns columns; /* of a table; else none */
+    const fm_columns *columns; /* of a table; else none */
     fm_signature signature;
     fm_arena arena;
 
@@ -37,28 +37,21 @@ static fm_status list_names(const char *const **out, const fm_classes *names, fm
 
 static fm_status read_signature(fm_trained *model, fm_error *error)
 {
-    const json_t *preprocessing = model->file.notes.preprocessing;
-    const json_t *columns = json_object_get(preprocessing, "columns");
-    const fm_shape shape = model->file.network->input;
+    const fm_manner *manner = fm_predictor_manner(model->predictor);
+    const fm_shape shape = manner->input;
+    model->columns = fm_predictor_columns(model->predictor);
 
     fm_signature *signature = &model->signature;
     *signature = (fm_signature){
-        .takes_pixels = fm_json_real(preprocessing, "divide") == fm_encoding_divisor(FM_PIXELS),
-        .row_size = fm_shape_size(shape),
+        .takes_pixels = manner->encoding == FM_PIXELS,
+        .row_size = model->columns->count > 0 ? model->columns->count : fm_shape_size(shape),
         .channels = shape.flat ? 0 : shape.channels,
         .height = shape.flat ? 0 : shape.height,
         .width = shape.flat ? 0 : shape.width,
-        .outputs = model->file.network->classes,
     };
 
-    if (columns) {
-        FM_TRY(fm_columns_read(&model->columns, columns, error));
-        if (signature->takes_pixels ||
-            !fm_shape_equal(fm_shape_flat(fm_columns_width(&model->columns)), shape))
-            return FM_REFUSE(error, "its columns do not fit its input; export it again");
-        signature->row_size = model->columns.count;
-    }
-    FM_TRY(list_names(&signature->column_names, &model->columns.names, &model->arena, error));
+    FM_TRY(fm_predictor_pose(&signature->outputs, model->predictor, FM_ASK_VALUES, error));
+    FM_TRY(list_names(&signature->column_names, &model->columns->names, &model->arena, error));
     return list_names(&signature->class_names, fm_predictor_classes(model->predictor),
                       &model->arena, error);
 }
@@ -71,9 +64,8 @@ fm_status fm_trained_load(fm_trained **out, const char *path, fm_error *error)
 
     fm_model_file *file = &model->file;
     FM_TRY(fm_model_file_read(file, path, error));
-    FM_TRY_IN(
-        fm_predictor_create(&model->predictor, file->network, file->weights, file->notes, error),
-        error, "%s", path);
+    FM_TRY_IN(fm_predictor_create(&model->predictor, fm_model_file_learnt(file), error), error,
+              "%s", path);
     FM_TRY_IN(read_signature(model, error), error, "%s", path);
 
     *out = FM_MOVE(model);
@@ -90,7 +82,6 @@ void fm_trained_destroy(fm_trained *model)
     fm_buffer_cleanup(&model->labels);
     fm_buffer_cleanup(&model->input);
     fm_arena_cleanup(&model->arena);
-    fm_columns_cleanup(&model->columns);
     fm_predictor_destroy(model->predictor);
     fm_model_file_cleanup(&model->file);
     fm_free(model);
@@ -101,19 +92,12 @@ const fm_signature *fm_trained_signature(const fm_trained *model)
     return &model->signature;
 }
 
-static fm_status keep_batch(fm_trained *model, const fm_output *answer, size_t first,
-                            fm_error *error)
+static void keep_batch(fm_trained *model, const fm_reply *reply, size_t first)
 {
-    float *values = (float *)model->values.data + first * answer->classes;
-    size_t *classes = (size_t *)model->classes.data + first;
-
-    for (size_t row = 0; row < answer->rows; row++) {
-        FM_TRY(fm_predictor_check_answer(answer, row, first, error));
-        for (size_t i = 0; i < answer->classes; i++)
-            *values++ = answer->probabilities[i * answer->rows + row];
-        classes[row] = fm_output_choice(answer, row);
-    }
-    return FM_OK;
+    float *values = (float *)model->values.data + first * reply->width;
+    for (size_t i = 0; i < reply->rows * reply->width; i++)
+        values[i] = (float)reply->values[i];
+    memcpy((size_t *)model->classes.data + first, reply->choices, reply->rows * sizeof(size_t));
 }
 
 /* To the rows in `model->input`. */
@@ -132,12 +116,13 @@ static fm_status answer_all(const fm_answers **out, fm_trained *model, size_t ro
         .encoding = signature->takes_pixels ? FM_PIXELS : FM_FLOATS,
         .values = model->input.data,
         .labels = model->labels.data,
-        .columns = signature->column_names ? &model->columns : NULL,
+        .columns = signature->column_names ? model->columns : NULL,
     };
     for (size_t first = 0; first < rows;) {
-        const fm_output *answer = fm_predictor_answer(model->predictor, &dataset, first);
-        FM_TRY(keep_batch(model, answer, first, error));
-        first += answer->rows;
+        fm_reply reply;
+        FM_TRY(fm_predictor_answer(&reply, model->predictor, &dataset, first, error));
+        keep_batch(model, &reply, first);
+        first += reply.rows;
     }
 
     model->answers = (fm_answers){rows, model->values.data,
@@ -148,8 +133,8 @@ static fm_status answer_all(const fm_answers **out, fm_trained *model, size_t ro
 
 static bool has_categories(const fm_trained *model)
 {
-    for (size_t i = 0; i < model->columns.count; i++)
-        if (fm_columns_at(&model->columns, i)->categories)
+    for (size_t i = 0; i < model->columns->count; i++)
+        if (fm_columns_at(model->columns, i)->categories)
             return true;
     return false;
 }
@@ -197,6 +182,9 @@ fm_status fm_trained_predict_numbers(const fm_answers **out, fm_trained *model,
         if (isinf(numbers[i]) || (isnan(numbers[i]) && !model->signature.column_names))
             return FM_REFUSE(error, "value %zu of row %zu is not finite", i % row_size + 1,
                              i / row_size + 1);
+
+    FM_IN_C_LOCALE();
+    fm_predictor_expect_text(model->predictor, false);
     return answer_all(out, model, rows, 0, error);
 }
 
@@ -209,9 +197,10 @@ fm_status fm_trained_predict_cells(const fm_answers **out, fm_trained *model,
 
     FM_IN_C_LOCALE();
     size_t unseen = 0;
-    FM_TRY(fm_buffer_resize(&model->input, fm_multiply(rows, model->columns.count * sizeof(float)),
+    FM_TRY(fm_buffer_resize(&model->input, fm_multiply(rows, model->columns->count * sizeof(float)),
                             error));
     FM_TRY(fm_cells_read(model->input.data, &unseen, (fm_cells){header, cells, rows, row_size},
-                         &model->columns, model->file.notes.preprocessing, error));
+                         model->columns, model->file.notes.preprocessing, error));
+    fm_predictor_expect_text(model->predictor, true);
     return answer_all(out, model, rows, unseen, error);
 }

@@ -1,6 +1,8 @@
 #include "sim/export.h"
 
 #include "algorithms/routes/relay.h"
+#include "models/trees/forest_grove.h"
+#include "models/trees/forest_notes.h"
 #include "records/recorder.h"
 #include "records/roll.h"
 
@@ -77,6 +79,11 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
     if (has_mode(model->run, FM_ON_NODE) || has_mode(model->run, FM_ON_PEER))
         FM_TRY(find_self(request, db, experiment, error));
 
+    if (request->node > 0 && fm_experiment_has_trees(experiment))
+        return FM_REFUSE(error,
+                         "--node: the nodes of run %zu grew one set of trees together, and "
+                         "have none of their own; leave it out",
+                         request->run);
     if (request->node > experiment->nodes)
         return FM_REFUSE(error, "run %zu has no node %zu; its nodes are 1 to %zu", request->run,
                          request->node, experiment->nodes);
@@ -152,7 +159,7 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
 }
 
 /* The keys of `data` that say what a file's cells mean, and not how one file was laid out. */
-static json_t *write_reading(const json_t *run)
+static json_t *write_table_reading(const json_t *run)
 {
     const json_t *settings = json_object_get(json_object_get(run, "config"), "data");
     const char *label = fm_json_string(json_object_get(run, "data"), "label");
@@ -177,22 +184,75 @@ static json_t *write_image_reading(const fm_setup *setup)
                      (json_int_t)shape.width, "channels", channels);
 }
 
-static void write_notes(fm_export *model, size_t run)
+static json_t *write_reading(const json_t *run, const fm_setup *setup)
+{
+    const fm_data_settings *settings = &setup->experiment->data;
+    FM_OWNED(json_t) *reading =
+        json_pack("{ss* ss*}", "weight", settings->weight, "query", settings->query);
+    FM_OWNED(json_t) *more = json_object_get(json_object_get(run, "data"), "columns")
+                                 ? write_table_reading(run)
+                                 : write_image_reading(setup);
+    json_object_update(reading, more);
+    return json_object_size(reading) > 0 ? FM_MOVE(reading) : NULL;
+}
+
+/* With what both kinds of model say of their rows. It takes `preprocessing`, which has the rest. */
+static fm_status write_notes(fm_export *model, json_t *preprocessing, fm_error *error)
+{
+    const json_t *data = json_object_get(model->run, "data");
+    FM_OWNED(json_t) *common =
+        json_pack("{sO* so*}", "columns", json_object_get(data, "columns"), "reading",
+                  write_reading(model->run, model->archive.setup));
+
+    model->learnt.notes = (fm_model_notes){
+        json_object_get(data, "classes"),
+        preprocessing,
+        json_pack("{sI sI sI}", "run", (json_int_t)fm_json_count(model->run, "run"), "node",
+                  (json_int_t)model->node, "round", (json_int_t)model->round),
+    };
+    return json_object_update(preprocessing, common) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+static fm_status take_network(fm_export *model, const char *part, size_t owner, fm_error *error)
 {
     const fm_setup *setup = model->archive.setup;
-    const fm_scale *normalize = &setup->experiment->data.normalize;
-    const json_t *data = json_object_get(model->run, "data");
-    json_t *columns = json_object_get(data, "columns");
+    const fm_state *state = &model->snapshot.state;
+    fm_network *network = fm_setup_judged_network(setup, owner);
+    FM_TRY(fm_state_expect(state, part, fm_network_bytes(network), error));
 
-    model->notes = (fm_model_notes){
-        json_object_get(data, "classes"),
-        json_pack("{sf sf sf sO* sO* so*}", "divide", fm_encoding_divisor(setup->schema.encoding),
-                  "mean", normalize->mean, "std", normalize->std, "columns", columns, "target",
-                  json_object_get(data, "target"), "reading",
-                  columns ? write_reading(model->run) : write_image_reading(setup)),
-        json_pack("{sI sI sI}", "run", (json_int_t)run, "node", (json_int_t)model->node, "round",
-                  (json_int_t)model->round),
-    };
+    model->learnt = (fm_learnt){network, .weights = fm_state_read(state, part).data};
+    model->diverged = fm_network_diverged(network, &setup->kernels, model->learnt.weights) != NULL;
+
+    const fm_scale *normalize = &setup->experiment->data.normalize;
+    return write_notes(model,
+                       json_pack("{sf sf sf sO*}", "divide",
+                                 fm_encoding_divisor(setup->schema.encoding), "mean",
+                                 normalize->mean, "std", normalize->std, "target",
+                                 json_object_get(json_object_get(model->run, "data"), "target")),
+                       error);
+}
+
+static fm_status take_forest(fm_export *model, const char *part, fm_error *error)
+{
+    const fm_setup *setup = model->archive.setup;
+    fm_grove grove;
+    FM_TRY(fm_grove_open(&grove, fm_state_read(&model->snapshot.state, part), error));
+
+    FM_OWNED(fm_buffer) features = {0};
+    json_t *columns = json_object_get(json_object_get(model->run, "data"), "columns");
+    FM_TRY(fm_buffer_assign(&features,
+                            (fm_bytes){grove.features, grove.columns * sizeof(fm_feature)}, error));
+    FM_TRY(fm_features_adopt_codes(features.data, grove.columns, columns, error));
+    grove.features = features.data;
+    FM_TRY(fm_forest_from_grove(&model->forest, &grove, setup->goal, setup->experiment->lr.base,
+                                error));
+
+    model->learnt = (fm_learnt){.forest = &model->forest};
+    FM_TRY(write_notes(model,
+                       json_pack("{ss sb}", "input", fm_shape_text(fm_setup_input(setup)).text,
+                                 "pixels", setup->schema.encoding == FM_PIXELS),
+                       error));
+    return fm_forest_annotate(&model->forest, model->learnt.notes, error);
 }
 
 fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request, fm_error *error)
@@ -203,27 +263,24 @@ fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,
     FM_TRY(find_owner(&request, model, db, error));
 
     const char *part;
-    const fm_setup *setup = model->archive.setup;
     fm_snapshot *snapshot = &model->snapshot;
-    model->network = fm_setup_judged_network(setup, request.meme ? 0 : request.node);
     FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
     FM_TRY(date_model(snapshot, request.run, error));
     FM_TRY(choose_part(&part, snapshot, request, error));
-    FM_TRY(fm_state_expect(&snapshot->state, part, fm_network_bytes(model->network), error));
 
-    model->weights = fm_state_read(&snapshot->state, part).data;
     model->node = request.node;
     model->round = request.best ? fm_min(snapshot->best_round, snapshot->round) : snapshot->round;
     model->is_tuned = strcmp(part, FM_STATE_TUNED) == 0;
-    model->diverged = fm_network_diverged(model->network, &setup->kernels, model->weights) != NULL;
-    write_notes(model, request.run);
-    return FM_OK;
+    return fm_experiment_has_trees(model->archive.experiment)
+               ? take_forest(model, part, error)
+               : take_network(model, part, request.meme ? 0 : request.node, error);
 }
 
 void fm_export_cleanup(fm_export *model)
 {
-    json_decref(model->notes.preprocessing);
-    json_decref(model->notes.origin);
+    json_decref(model->learnt.notes.preprocessing);
+    json_decref(model->learnt.notes.origin);
+    fm_forest_cleanup(&model->forest);
     fm_snapshot_cleanup(&model->snapshot);
     fm_archive_cleanup(&model->archive);
     json_decref(model->run);
@@ -235,5 +292,9 @@ fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *p
     if (fm_db_owns_file(db, path))
         return FM_REFUSE(error, "%s is part of the database; write the model to another file",
                          path);
-    return fm_model_file_write(path, model->network, model->weights, model->notes, error);
+
+    const fm_learnt learnt = model->learnt;
+    return learnt.forest
+               ? fm_model_file_write_forest(path, learnt.forest, error)
+               : fm_model_file_write(path, learnt.network, learnt.weights, learnt.notes, error);
 }

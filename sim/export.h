@@ -13,11 +13,9 @@ typedef struct fm_export_request {
     bool meme; /* the one that the node keeps, as under gossip, and not its own model */
 } fm_export_request;
 
-/* Starts as {0}. */
+/* Starts as {0}, and must not be moved once it is open. */
 typedef struct fm_export {
-    fm_network *network;
-    const float *weights;
-    fm_model_notes notes;
+    fm_learnt learnt;
     size_t node; /* 0 also for a node whose own model is the global one */
     size_t round;
     bool is_tuned;
@@ -26,6 +24,7 @@ typedef struct fm_export {
     json_t *run;
     fm_archive archive;
     fm_snapshot snapshot;
+    fm_forest forest;
 } fm_export;
 
 FM_CHECKED fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request,

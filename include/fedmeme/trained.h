@@ -26,17 +26,17 @@ typedef struct fm_signature {
     const char *const *column_names; /* [row_size] for a table; else NULL */
 
     size_t outputs;
-    const char *const *class_names; /* [outputs]; NULL in regression, which has one output */
+    const char *const *class_names; /* [outputs]; NULL in regression and ranking, which have one */
 } fm_signature;
 
 typedef struct fm_answers {
     size_t rows;
-    const float *values;   /* [rows][outputs]: probabilities, or in regression the label */
+    const float *values; /* [rows][outputs]: probabilities, or else the label or the row's score */
     const size_t *classes; /* [rows]: the likeliest, as a place in class_names; or NULL as that */
     size_t unseen; /* cells whose category the model has never seen, and so took as missing */
 } fm_answers;
 
-/* From a file that `fedmeme export` or fm_simulation_export wrote. It needs no plugin. */
+/* From a file that `fedmeme export`, fm_simulation_export or LightGBM wrote. It needs no plugin. */
 FM_API fm_status fm_trained_load(fm_trained **out, const char *path, fm_error *error);
 FM_API void fm_trained_destroy(fm_trained *model); /* takes NULL */
 

@@ -34,7 +34,8 @@ static fm_status check_fork(const fm_tree *tree, const fm_fork *fork, size_t col
     return FM_OK;
 }
 
-/* A child comes after its parent, and has no other. That leaves no room for a cycle or an orphan. */
+/* A child comes after its parent, and has no other. That leaves no room for a cycle or an orphan.
+ */
 static fm_status adopt_children(size_t *depths, fm_tree *tree, size_t parent, fm_error *error)
 {
     const size_t forks = tree->leaf_count - 1;
@@ -146,7 +147,8 @@ static void descend(int32_t *places, const fm_tree *tree, const float *rows, siz
         for (size_t i = 0; i < left; i++) {
             const uint32_t row = moving[i];
             const fm_fork *fork = &tree->forks[places[row]];
-            places[row] = fork->children[!goes_left(tree, fork, rows[row * columns + fork->column])];
+            places[row] =
+                fork->children[!goes_left(tree, fork, rows[row * columns + fork->column])];
             moving[kept] = row;
             kept += places[row] >= 0;
         }

@@ -10,6 +10,7 @@
 #define FM_MODELS_TREES_FOREST_H
 
 #include "base/json.h"
+#include "base/text.h"
 #include "models/trees/grove.h"
 #include "models/truth.h"
 
@@ -69,8 +70,8 @@ typedef struct fm_forest {
     double slope;  /* multiplies a raw score before the link */
     bool averages; /* as a random forest does, so the rounds also divide it */
 
-    const char **names;  /* [columns] */
-    const char **ranges; /* [columns]: "[least:greatest]", categories as in "-1:0:3", or "none" */
+    const char **names;   /* [columns] */
+    const char **ranges;  /* [columns]: "[least:greatest]", categories as in "-1:0:3", or "none" */
     const char *declared; /* the columns that LightGBM was told are categorical, as in "1,4" */
     size_t label_index;   /* the label's place in the files that LightGBM itself reads */
     json_t *pandas;       /* a list of categories for each column that has them; or NULL */

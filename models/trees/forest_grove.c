@@ -16,16 +16,12 @@ static double threshold_at(float mark)
     return isinf(middle) ? mark : (float)middle == mark ? middle : nextafter(middle, -INFINITY);
 }
 
-static fm_status part_numbers(fm_fork *fork, const fm_cut *cut, const fm_feature *feature,
-                              fm_error *error)
+static void part_numbers(fm_fork *fork, const fm_cut *cut, const fm_feature *feature)
 {
     const size_t bins = fm_feature_plain_bins(feature);
     size_t left = 0;
     while (left < bins && fm_cut_goes_left(cut, left))
         left++;
-    for (size_t bin = left; bin < bins; bin++)
-        if (fm_cut_goes_left(cut, bin))
-            return FM_REFUSE(error, "the trees are damaged: a split of numbers has a gap");
 
     fork->threshold = left == 0      ? -FAR
                       : left == bins ? FAR
@@ -33,16 +29,12 @@ static fm_status part_numbers(fm_fork *fork, const fm_cut *cut, const fm_feature
     fork->decision = feature->has_missing ? FM_FORK_NAN_IS_MISSING : 0;
     if (fm_cut_goes_left(cut, fm_feature_bin(feature, NAN)))
         fork->decision |= FM_FORK_MISSING_LEFT;
-    return FM_OK;
 }
 
 /* Adds a set to the tree, whose words are gathered in `words`. */
 static fm_status part_categories(fm_fork *fork, fm_tree *tree, fm_buffer *words, const fm_cut *cut,
                                  const fm_feature *feature, fm_error *error)
 {
-    if (fm_cut_goes_left(cut, feature->bins - 1))
-        return FM_REFUSE(error, "the trees are damaged: a split names the missing category");
-
     uint32_t set[MOST_CATEGORIES / 32] = {0};
     size_t count = 1;
     for (size_t bin = 0; bin < fm_feature_plain_bins(feature); bin++) {
@@ -102,9 +94,13 @@ static fm_status make_tree(fm_tree *tree, fm_arena *arena, const fm_grove *grove
     for (size_t n = 0; n < stem->count; n++) {
         const fm_cut *cut = &fm_stem_branchings(stem)[n].cut;
         const fm_feature *feature = &grove->features[cut->column];
-        FM_TRY(feature->is_categorical
-                   ? part_categories(&tree->forks[n], tree, &words, cut, feature, error)
-                   : part_numbers(&tree->forks[n], cut, feature, error));
+        if (!fm_cut_is_sound(cut, feature))
+            return FM_REFUSE(error, "the trees are damaged: a split does not fit its column");
+
+        if (feature->is_categorical)
+            FM_TRY(part_categories(&tree->forks[n], tree, &words, cut, feature, error));
+        else
+            part_numbers(&tree->forks[n], cut, feature);
     }
 
     FM_TRY(FM_ARENA_NEW(tree->set_words, words.size / sizeof(uint32_t), arena, error));

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 enum {
-    VERSION = 1
+    VERSION = 1,
+    MOST_CODES = 1 << 15,
 };
 
 /* What a reader of CSV makes of a cell: a number or a truth if it is spelt so, and else NULL. */
@@ -19,6 +20,51 @@ static json_t *as_value(const char *name)
     return strcmp(fm_buffer_text(&again), name) == 0 ? FM_MOVE(value) : NULL;
 }
 
+/* Negative if there is no such name, or it is no code. */
+static json_int_t code_at(const json_t *names, size_t place)
+{
+    const char *name = json_string_value(json_array_get(names, place));
+    FM_OWNED(json_t) *value = name ? as_value(name) : NULL;
+    return json_is_integer(value) && json_integer_value(value) < MOST_CODES
+               ? json_integer_value(value)
+               : -1;
+}
+
+/* One more than the last, if they are codes that rise; else 0. */
+static size_t count_codes(const json_t *names)
+{
+    json_int_t last = -1;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const json_int_t code = code_at(names, i);
+        if (code <= last)
+            return 0;
+        last = code;
+    }
+    return (size_t)(last + 1);
+}
+
+fm_status fm_features_adopt_codes(fm_feature *features, size_t count, json_t *columns,
+                                  fm_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        json_t *names = json_object_get(json_array_get(columns, i), "categories");
+        const size_t codes = features[i].is_categorical ? count_codes(names) : 0;
+        if (codes == 0)
+            continue;
+
+        for (size_t bin = 0; bin < fm_feature_plain_bins(&features[i]); bin++) {
+            float *mark = &features[i].marks[bin];
+            *mark = *mark >= 0 && *mark < MOST_CODES ? (float)code_at(names, (size_t)*mark) : -1;
+        }
+
+        json_array_clear(names);
+        for (size_t code = 0; code < codes; code++)
+            if (json_array_append_new(names, json_sprintf("%zu", code)) != 0)
+                return FM_FAIL(error, "out of memory");
+    }
+    return FM_OK;
+}
+
 /* pandas gives a column one type, and its text "7" is not its number 7. */
 static json_t *as_pandas_has_them(json_t *names)
 {
@@ -26,7 +72,8 @@ static json_t *as_pandas_has_them(json_t *names)
     for (size_t i = 0; i < json_array_size(names); i++) {
         const char *name = json_string_value(json_array_get(names, i));
         if (!name || json_array_append_new(values, as_value(name)) != 0 ||
-            json_is_boolean(json_array_get(values, i)) != json_is_boolean(json_array_get(values, 0)))
+            json_is_boolean(json_array_get(values, i)) !=
+                json_is_boolean(json_array_get(values, 0)))
             return json_incref(names);
     }
     return FM_MOVE(values);
@@ -58,7 +105,8 @@ fm_status fm_forest_annotate(fm_forest *forest, fm_model_notes notes, fm_error *
                                   as_feature_name(fm_json_string(column, "name")).text, error));
 
         json_t *categories = json_object_get(column, "categories");
-        if (categories && json_array_append_new(forest->pandas, as_pandas_has_them(categories)) != 0)
+        if (categories &&
+            json_array_append_new(forest->pandas, as_pandas_has_them(categories)) != 0)
             return FM_FAIL(error, "out of memory");
     }
     return FM_OK;
@@ -104,8 +152,9 @@ static fm_status find_listed(bool *listed, const fm_forest *forest, fm_error *er
         for (size_t i = 0; i < forest->columns; i++)
             listed[i] |= spans_a_list(forest->ranges[i], forest->pandas);
     if (count_marked(listed, forest->columns) != lists)
-        return FM_REFUSE(error, "it does not show which columns the lists in pandas_categorical are "
-                                "of; remove that line, and give each category as its number");
+        return FM_REFUSE(error,
+                         "it does not show which columns the lists in pandas_categorical are "
+                         "of; remove that line, and give each category as its number");
     return FM_OK;
 }
 

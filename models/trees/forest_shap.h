@@ -1,6 +1,6 @@
 /*
- * SHAP values of a forest's raw scores: those of TreeSHAP (Lundberg et al., 2018), in which a column
- * that is left out sends a row both ways, by the shares of the training rows.
+ * SHAP values of a forest's raw scores: those of TreeSHAP (Lundberg et al., 2018), in which a
+ * column that is left out sends a row both ways, by the shares of the training rows.
  */
 #ifndef FM_MODELS_TREES_FOREST_SHAP_H
 #define FM_MODELS_TREES_FOREST_SHAP_H

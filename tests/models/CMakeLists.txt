@@ -8,6 +8,7 @@ target_sources(models_kernels_test PRIVATE
 
 fm_test(checkgrad)
 fm_test(denormals)
+fm_test(forest)
 fm_test(learner)
 fm_test(loss)
 fm_test(measure)

@@ -30,11 +30,11 @@ static model meme_of(size_t run, size_t node)
     assert_ok(fm_db_create(&db, "runs.db", FM_DB_READING, &check_error));
     assert_ok(
         fm_export_open(&found, db, (fm_export_request){run, node, .meme = node > 0}, &check_error));
-    require(found.network->size == WEIGHTS);
+    require(found.learnt.network->size == WEIGHTS);
 
     model m;
     for (size_t i = 0; i < WEIGHTS; i++)
-        m.weights[i] = found.weights[i];
+        m.weights[i] = found.learnt.weights[i];
     return m;
 }
 

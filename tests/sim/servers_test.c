@@ -120,7 +120,7 @@ static size_t read_model(float *weights, size_t run)
     FM_OWNED(fm_export) model = {0};
     assert_ok(fm_db_create(&db, "runs.db", FM_DB_READING, &check_error));
     assert_ok(fm_export_open(&model, db, (fm_export_request){.run = run}, &check_error));
-    memcpy(weights, model.weights, (WEIGHTS + BIASES) * sizeof *weights);
+    memcpy(weights, model.learnt.weights, (WEIGHTS + BIASES) * sizeof *weights);
     return model.round;
 }
 
