@@ -98,15 +98,25 @@ static void put_header(fm_buffer *csv, const fm_predictor *predictor, answer_kin
     fm_buffer_append(csv, "\n", 1);
 }
 
+/* With many columns most contributions are 0, and printf would take most of the time. */
+static void put_values(fm_buffer *csv, const double *values, size_t count, int digits)
+{
+    for (size_t i = 0; i < count; i++) {
+        fm_buffer_append(csv, ",", i > 0);
+        if (values[i] == 0)
+            fm_buffer_append(csv, "0", 1);
+        else
+            fm_buffer_print(csv, "%.*g", digits, values[i]);
+    }
+}
+
 static void put_row(fm_buffer *csv, const fm_reply *reply, size_t row, const fm_classes *classes,
                     answer_kind kind)
 {
     if (kind == LABELS && classes->count > 0)
         fm_escape_csv(csv, fm_classes_names(classes)[reply->choices[row]].text);
     else
-        for (size_t i = 0; i < reply->width; i++)
-            fm_buffer_print(csv, "%s%.*g", i > 0 ? "," : "", reply->digits,
-                            reply->values[row * reply->width + i]);
+        put_values(csv, reply->values + row * reply->width, reply->width, reply->digits);
     fm_buffer_append(csv, "\n", 1);
 }
 
