@@ -34,8 +34,7 @@ static fm_status check_fork(const fm_tree *tree, const fm_fork *fork, size_t col
     return FM_OK;
 }
 
-/* A child comes after its parent, and has no other. That leaves no room for a cycle or an orphan.
- */
+/* A child comes after its parent, and has no other: so there is no cycle, and no orphan. */
 static fm_status adopt_children(size_t *depths, fm_tree *tree, size_t parent, fm_error *error)
 {
     const size_t forks = tree->leaf_count - 1;

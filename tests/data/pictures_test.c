@@ -315,7 +315,8 @@ TEST(a_model_trained_on_a_folder_for_each_node_names_new_pictures)
     write_sites();
     fedmeme(0, "sim e.json --set data.partition=files");
     fedmeme(0, "export 1 -o model");
-    assert_contains(output_of(fedmeme(0, "eval model sites/north")), "100.00% and loss");
+    assert_contains(output_of(fedmeme(0, "eval model sites/north")),
+                    "100.00%, AUC 1.0000 and loss");
 
     write_dot("new/a,\n.png", 250);
     write_png("new/b.png", 3, 1, (fm_bytes){"\0\1\2\3", 4});

@@ -1,5 +1,4 @@
-/* Forests from groves, and from texts that are unusual or broken. See also
- * fixtures/lightgbm_test.c. */
+/* Forests from groves, and from texts that are unusual or broken. */
 #include "base/random.h"
 #include "models/trees/forest_grove.h"
 #include "models/trees/forest_notes.h"
