@@ -77,6 +77,9 @@ void fm_aggregator_absorb(fm_aggregator *aggregator, fm_bytes sum);
 
 size_t fm_aggregator_finished_rounds(const fm_aggregator *aggregator);
 
+/* By eval.patience. No round is to follow the one that this became true in. */
+bool fm_aggregator_is_out_of_patience(const fm_aggregator *aggregator);
+
 /* Between rounds: makes `round` the next. Those before it count as finished. */
 void fm_aggregator_skip_to(fm_aggregator *aggregator, size_t round);
 

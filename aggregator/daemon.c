@@ -263,7 +263,7 @@ static fm_status begin(fm_aggregator_daemon *d, fm_error *error)
 {
     fm_registry *registry = &d->reception.registry;
     const fm_roll_call call = {d->options.min_nodes, d->options.patience, is_under_way(d)};
-    if (d->run.finished < d->run.experiment->rounds)
+    if (fm_run_has_rounds_left(&d->run))
         FM_TRY(fm_roll_call_await(&d->server, call, error));
     if (fm_accord_is_open(d->reception.data))
         FM_TRY(settle_data(d, error));

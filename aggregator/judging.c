@@ -1,7 +1,7 @@
 /*
- * The end of an evaluated round: nodes score their own models, after the last round tune them, and
- * the global model is tested. In a simulation this is the researcher's measurement and not the
- * nodes' work, so it takes no virtual time.
+ * The end of an evaluated round: nodes score their own models, the global model is tested, and
+ * after the last round nodes tune theirs. In a simulation this is the researcher's measurement and
+ * not the nodes' work, so it takes no virtual time.
  */
 #include "aggregator/machine.h"
 
@@ -68,21 +68,51 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
     return open_for_members(a, FM_TUNING, FM_TASK_TUNE, error);
 }
 
-fm_status fm_judging_test(fm_aggregator *a, fm_error *error)
+static bool has_global(const fm_aggregator *a)
 {
-    if (!fm_plan_has_global(&a->experiment->plan) || !fm_aggregator_has_model(a) ||
-        a->context.test->rows == 0)
+    return fm_plan_has_global(&a->experiment->plan) && fm_aggregator_has_model(a);
+}
+
+static fm_status test(fm_aggregator *a, fm_error *error)
+{
+    if (!has_global(a) || a->context.test->rows == 0)
         return FM_OK;
 
     fm_score score;
     FM_TRY(a->algorithm->test(a->half, &score, error));
     fm_ledger_add_metric(&a->ledger, (fm_metric){0, NAN, score});
-    const double merit = fm_score_merit(score, fm_experiment_criterion(a->experiment));
-    if (merit > a->best_merit) {
-        a->best_merit = merit;
-        fm_state_promote_model(a->context.state);
-    }
     return FM_OK;
+}
+
+static fm_score score_by(const fm_aggregator *a, fm_judge judge)
+{
+    const fm_round_report *report = &a->ledger.report;
+    if (judge == FM_THE_HOLDOUTS)
+        return fm_round_pool(report, fm_plan_own_role(&a->experiment->plan), FM_HOLDOUT);
+    return judge == FM_THE_TEST_SET ? fm_round_pool(report, FM_GLOBAL, FM_TEST)
+                                    : fm_score_none(FM_GLOBAL, FM_TEST);
+}
+
+fm_status fm_judging_conclude(fm_aggregator *a, fm_error *error)
+{
+    /* Closing puts the scores in the nodes' order, so their sum is the same whoever came first. */
+    FM_TRY(test(a, error));
+    FM_TRY(fm_ledger_close(&a->ledger, error));
+
+    const fm_venue venue = {a->context.test, a->context.is_deployed, a->context.is_in_peer};
+    const fm_score score = score_by(a, fm_vigil_judge(a->experiment, venue));
+    if (fm_vigil_observe(&a->vigil, a->experiment, a->round.number, score))
+        fm_state_promote_model(a->context.state);
+    if (fm_aggregator_is_out_of_patience(a) && fm_aggregator_has_strangers(a))
+        fm_muster_recall(a);
+    return FM_OK;
+}
+
+fm_status fm_judging_keep_best(fm_aggregator *a, fm_error *error)
+{
+    return a->vigil.best_round > 0 && has_global(a)
+               ? fm_state_set_best_aside(a->context.state, error)
+               : FM_OK;
 }
 
 void fm_judging_follow(fm_aggregator *a)
@@ -93,10 +123,6 @@ void fm_judging_follow(fm_aggregator *a)
         !fm_experiment_evaluates_regularly(a->experiment, a->round.number))
         return;
 
-    const fm_round_report *report = &a->ledger.report;
-    fm_schedule_observe(
-        schedule, &a->plateau, a->round.number,
-        watch == FM_WATCH_TEST
-            ? fm_round_pool(report, FM_GLOBAL, FM_TEST)
-            : fm_round_pool(report, fm_plan_own_role(&a->experiment->plan), FM_HOLDOUT));
+    fm_schedule_observe(schedule, &a->plateau, a->round.number,
+                        score_by(a, watch == FM_WATCH_TEST ? FM_THE_TEST_SET : FM_THE_HOLDOUTS));
 }

@@ -6,6 +6,7 @@
 #include "aggregator/backlog.h"
 #include "aggregator/ledger.h"
 #include "aggregator/queue.h"
+#include "aggregator/vigil.h"
 
 typedef enum fm_phase {
     FM_BETWEEN_ROUNDS,
@@ -39,7 +40,7 @@ struct fm_aggregator {
     /* What a checkpoint holds, besides what the half keeps in the state: */
     size_t finished;
     double now;
-    double best_merit; /* of the global model; -INFINITY until it has one */
+    fm_vigil vigil;
     fm_plateau plateau;
     fm_backlog backlog;
     fm_laggards laggards;
@@ -107,7 +108,12 @@ void fm_muster_recall(fm_aggregator *a);
 
 FM_CHECKED fm_status fm_judging_open_evaluation(fm_aggregator *a, fm_error *error);
 FM_CHECKED fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error);
-FM_CHECKED fm_status fm_judging_test(fm_aggregator *a, fm_error *error);
+
+/* Once the nodes are evaluated: tests the global model, and sees whether the round is the best. */
+FM_CHECKED fm_status fm_judging_conclude(fm_aggregator *a, fm_error *error);
+
+/* Before a round changes the global model. */
+FM_CHECKED fm_status fm_judging_keep_best(fm_aggregator *a, fm_error *error);
 
 /* Lets the schedule see the scores of a round that has closed. */
 void fm_judging_follow(fm_aggregator *a);

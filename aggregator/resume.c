@@ -40,8 +40,15 @@ static fm_status check_only_rounds_differ(json_t *stored, json_t *edited, fm_err
 
 fm_status fm_resume_check_rounds(const json_t *run, size_t rounds, fm_error *error)
 {
-    /* A run's last round is evaluated, so it cannot end on a round that it has passed. */
     const size_t saved = fm_json_count(run, "checkpoint_round");
+    if (fm_json_count(run, "out_of_patience") &&
+        rounds != fm_json_count(json_object_get(run, "config"), "rounds"))
+        return FM_REFUSE(error,
+                         "run %zu ended by eval.patience in round %zu, as it would with more "
+                         "rounds; start a new one with more patience",
+                         fm_json_count(run, "run"), saved);
+
+    /* A run's last round is evaluated, so it cannot end on a round that it has passed. */
     const bool was_last = saved == fm_json_count(run, "finished_round") ||
                           saved == fm_json_count(json_object_get(run, "config"), "rounds");
     if (rounds > saved || (rounds == saved && was_last))

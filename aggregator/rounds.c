@@ -22,7 +22,7 @@ static fm_status begin_round(fm_aggregator *a, fm_error *error)
     FM_ASSERT(a->finished < a->experiment->rounds);
     FM_TRY(fm_laggards_check(&a->laggards, error));
     fm_aggregator_open_round(a);
-    return a->best_merit > -INFINITY ? fm_state_set_best_aside(a->context.state, error) : FM_OK;
+    return fm_judging_keep_best(a, error);
 }
 
 /* Leaves the queue empty if the algorithm has no more to ask. */
@@ -46,6 +46,8 @@ static fm_status close_ledger(const fm_round_report **report, fm_aggregator *a, 
 {
     FM_TRY(fm_ledger_close(&a->ledger, error));
     a->ledger.report.virtual_seconds = a->roster.arrival ? a->now - a->began : NAN;
+    a->ledger.report.best_round = a->vigil.best_round;
+    a->ledger.report.is_out_of_patience = fm_aggregator_is_out_of_patience(a);
     if (a->context.is_in_peer)
         a->ledger.report.bytes_up = a->ledger.report.bytes_down = 0;
     *report = &a->ledger.report;
@@ -83,8 +85,6 @@ static void skip_round(fm_aggregator *a)
 
 static fm_status finish_round(const fm_round_report **report, fm_aggregator *a, fm_error *error)
 {
-    if (a->phase >= FM_EVALUATING)
-        FM_TRY(fm_judging_test(a, error));
     FM_TRY(close_round(report, a, error));
     fm_judging_follow(a);
     return FM_OK;
@@ -153,8 +153,9 @@ static fm_status conclude(const fm_round_report **report, fm_aggregator *a, fm_e
 
 static bool tunes_next(const fm_aggregator *a)
 {
-    return a->phase == FM_EVALUATING && a->round.number == a->experiment->rounds &&
-           a->experiment->finetune.epochs > 0;
+    const bool is_last =
+        a->round.number == a->experiment->rounds || fm_aggregator_is_out_of_patience(a);
+    return a->phase == FM_EVALUATING && is_last && a->experiment->finetune.epochs > 0;
 }
 
 /* Moves on from an exchange that is over, to the next one or to the round's end. */
@@ -171,6 +172,8 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
     if (is_short && a->experiment->attendance.if_short == FM_STOP_RUN)
         return fail_short(report, a, error);
 
+    if (a->phase == FM_EVALUATING)
+        FM_TRY(fm_judging_conclude(a, error));
     if (a->phase >= FM_EVALUATING)
         return tunes_next(a) ? fm_judging_open_tuning(a, error) : finish_round(report, a, error);
     if (is_short && a->exchange.has_sequel) {

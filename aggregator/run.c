@@ -1,6 +1,7 @@
 #include "aggregator/run.h"
 
 #include "aggregator/resume.h"
+#include "aggregator/vigil.h"
 #include "algorithms/plugin.h"
 #include "algorithms/route.h"
 #include "base/file.h"
@@ -64,6 +65,12 @@ static fm_status check_test_set(const fm_run *run, fm_error *error)
     return FM_OK;
 }
 
+static fm_venue venue_of(const fm_run *run)
+{
+    return (fm_venue){&run->data->test, .is_deployed = strcmp(run->mode, FM_SIMULATED) != 0,
+                      .is_in_peer = strcmp(run->mode, FM_ON_PEER) == 0};
+}
+
 static fm_status read_experiment(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
@@ -102,6 +109,7 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
 
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
+    FM_TRY(fm_vigil_check(run->experiment, venue_of(run), error));
     warn_of_idle_rounds(run);
     if (fm_route_of(run->experiment)->warn)
         FM_TRY(fm_route_of(run->experiment)->warn(&run->warnings, run->experiment, error));
@@ -119,10 +127,16 @@ fm_status fm_run_set_up(fm_run *run, fm_error *error)
     return fm_setup_read_starts(run->setup, &run->init_digest, error);
 }
 
+bool fm_run_has_rounds_left(const fm_run *run)
+{
+    return run->finished < run->experiment->rounds &&
+           !fm_json_count(run->resumed, "out_of_patience");
+}
+
 /* A run whose extension is called off has no rounds left, and has yet to finish again. */
 bool fm_run_has_work_left(const fm_run *run)
 {
-    return run->finished < run->experiment->rounds ||
+    return fm_run_has_rounds_left(run) ||
            strcmp(fm_json_string(run->resumed, "status"), "finished") != 0;
 }
 

@@ -63,6 +63,8 @@ FM_CHECKED fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster,
 void fm_run_log_warnings(const fm_run *run, fm_log log);
 void fm_run_cleanup(fm_run *run);
 
+/* Both are of the run as it was found. */
+bool fm_run_has_rounds_left(const fm_run *run);
 bool fm_run_has_work_left(const fm_run *run);
 
 #endif

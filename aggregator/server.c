@@ -167,7 +167,8 @@ static fm_status run_round(fm_server *server, fm_error *error)
 fm_status fm_server_run(fm_server *server, size_t rounds, fm_error *error)
 {
     server->saved_round = finished_rounds(server);
-    while (finished_rounds(server) < rounds) {
+    while (finished_rounds(server) < rounds &&
+           !fm_aggregator_is_out_of_patience(server->board.aggregator)) {
         if (checkpoint_is_due(server))
             FM_TRY(fm_server_checkpoint(server, error));
         FM_TRY(run_round(server, error));

@@ -56,6 +56,8 @@ void fm_server_cleanup(fm_server *server);
 FM_CHECKED fm_status fm_server_turn(fm_server *server, fm_error *error);
 
 /* The rest need the aggregator. Its deadlines go by the server's clock only if it has strangers. */
+
+/* Until so many rounds have finished, or patience runs out. */
 FM_CHECKED fm_status fm_server_run(fm_server *server, size_t rounds, fm_error *error);
 FM_CHECKED fm_status fm_server_checkpoint(fm_server *server, fm_error *error);
 

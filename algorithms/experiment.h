@@ -38,12 +38,21 @@ typedef struct fm_profile {
     fm_training train;
 } fm_profile;
 
+/* Whose scores the best round goes by. */
+typedef enum fm_judge {
+    FM_NO_JUDGE,
+    FM_THE_TEST_SET,
+    FM_THE_HOLDOUTS,
+} fm_judge;
+
 typedef struct fm_evaluation {
     size_t every;
     bool node_test;
     bool node_best;
     size_t k;
     fm_criterion metric; /* 0 if unset; see fm_experiment_criterion */
+    fm_judge on;         /* 0 if unset; see aggregator/vigil.h */
+    size_t patience;
 } fm_evaluation;
 
 typedef struct fm_tuning {

@@ -52,6 +52,8 @@ static const fm_option finetune_options[] = {
     {0},
 };
 
+static const char *const judges[] = {"test", "holdout", NULL};
+
 static const fm_option eval_options[] = {
     {FM_OPTION(fm_evaluation, every, count), .fallback = "1", .min = 1, .max = 1e9,
      .help = "the rounds between evaluations; the last round is always evaluated"},
@@ -61,6 +63,14 @@ static const fm_option eval_options[] = {
      .help = "keep each node's best local model, by its holdout"},
     {FM_OPTION(fm_evaluation, k, count), .fallback = "5", .min = 1, .max = 1e4,
      .help = "in ranking, NDCG is of this many rows from the top of each query"},
+    {FM_OPTION(fm_evaluation, metric, choice), .choices = fm_criterion_names,
+     .help =
+         "what the best model goes by; unset, accuracy, in regression rmse, and in ranking ndcg"},
+    {FM_OPTION(fm_evaluation, on, choice), .choices = judges,
+     .help = "where the best round is found: on the test set, or on the nodes' holdouts, pooled; "
+             "unset, the first of these that there is"},
+    {FM_OPTION(fm_evaluation, patience, count), .fallback = "0", .min = 0, .max = 1e9,
+     .help = "above 0, the run ends after this many evaluations in a row without a better score"},
     {0},
 };
 

@@ -139,7 +139,7 @@ static const fm_option plateau_options[] = {
              "holdouts, pooled; or each node by itself, with a rate of its own. Unset, \"holdout\" "
              "if there is one, else \"test\""},
     {FM_OPTION(plateau_settings, metric, choice), .fallback = "\"accuracy\"", .choices = metrics,
-     .help = "accuracy should rise, and loss fall; regression has only loss"},
+     .help = "accuracy should rise, and loss fall; regression goes by loss, and ranking by NDCG"},
     {FM_OPTION(plateau_settings, factor, real), .fallback = "0.1", .min = 0, .max = 1,
      .above_min = true, .help = "what a cut multiplies the rate by"},
     {FM_OPTION(plateau_settings, patience, count), .fallback = "10", .min = 0, .max = 1e9,
@@ -231,13 +231,14 @@ void fm_schedule_observe(const fm_schedule *schedule, fm_plateau *plateau, size_
                          fm_score score)
 {
     const plateau_settings *settings = plateau_of(schedule);
-    if (!settings || round <= schedule->warmup.rounds || !isfinite(score.loss))
+    const bool ranks = !isnan(score.ndcg);
+    if (!settings || round <= schedule->warmup.rounds || !(ranks || isfinite(score.loss)))
         return;
 
-    const bool by_accuracy = settings->metric == ACCURACY && !isnan(score.accuracy);
-    const double value = by_accuracy ? score.accuracy : score.loss;
-    const bool improved = by_accuracy ? value > plateau->best * (1 + settings->threshold)
-                                      : value < plateau->best * (1 - settings->threshold);
+    const bool rises = ranks || (settings->metric == ACCURACY && !isnan(score.accuracy));
+    const double value = ranks ? score.ndcg : rises ? score.accuracy : score.loss;
+    const bool improved = rises ? value > plateau->best * (1 + settings->threshold)
+                                : value < plateau->best * (1 - settings->threshold);
 
     if (improved || !plateau->started) {
         *plateau = (fm_plateau){.started = true, .best = value, .cuts = plateau->cuts};

@@ -146,7 +146,9 @@ typedef struct fm_round_report {
     double staleness;       /* the mean of the updates that counted; NaN without asynchrony */
     double distance;    /* between the nodes' memes, or replicas; NaN where there is one model */
     size_t global_step; /* 0 without such a table */
-    bool has_diverged;  /* and so the run has ended for good */
+    size_t best_round;  /* so far; 0 if there is none */
+    bool is_out_of_patience; /* and so the round is the last */
+    bool has_diverged;       /* and so the run has ended for good */
     const fm_metric *metrics;
     size_t metric_count;
     const fm_rejection *rejections;

@@ -29,10 +29,10 @@ fm_status fm_outcome_annotate(fm_db *db, size_t run, const fm_arguments *argumen
 static fm_status print_json(const json_t *run, const char *status, double seconds, fm_error *error)
 {
     static const char *const copied[] = {
-        "virtual_seconds", "global_accuracy", "local_accuracy", "global_rmse",
-        "local_rmse",      "global_auc",      "local_auc",      "global_ndcg",
-        "local_ndcg",      "epsilon",         "staleness",      "distance",
-        "bytes_up",        "bytes_down",      "bytes_peer",     "model_sha256"};
+        "virtual_seconds", "global_accuracy", "local_accuracy", "global_rmse", "local_rmse",
+        "global_auc",      "local_auc",       "global_ndcg",    "local_ndcg",  "epsilon",
+        "staleness",       "distance",        "bytes_up",       "bytes_down",  "bytes_peer",
+        "model_sha256",    "best_round"};
 
     FM_OWNED(json_t) *result =
         json_pack("{sO ss sO sf}", "run", json_object_get(run, "run"), "status", status, "rounds",

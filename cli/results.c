@@ -60,6 +60,10 @@ void fm_results_print_scores(FILE *stream, const json_t *run)
                       last_result(run, "local").text, result_of(best, "local", by).text,
                       spread_of(best, by).text);
 
+    if (fm_json_count(run, "out_of_patience"))
+        fm_print_fact(stream, "ended early", "by eval.patience: no better %s since round %zu",
+                      fm_criterion_title(by), fm_json_count(run, "best_round"));
+
     if (isfinite(fm_json_real(run, "epsilon")))
         fm_print_fact(
             stream, "epsilon", "%.4g, at a delta of %g", fm_json_real(run, "epsilon"),

@@ -163,6 +163,10 @@ static void print_rounds(FILE *stream, const fm_experiment *experiment)
                       ? "round"
                       : fm_text_amount(experiment->eval.every, "round").text,
                   experiment->seed);
+    if (experiment->eval.patience > 0)
+        fm_print_fact(stream, "patience", "%s without a better %s",
+                      fm_text_amount(experiment->eval.patience, "evaluation").text,
+                      fm_criterion_title(fm_experiment_criterion(experiment)));
     if (fm_devices_are_set(&experiment->devices)) {
         fm_describe_group(&line, fm_devices_options, &experiment->devices);
         put(stream, "devices", &line);

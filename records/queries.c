@@ -210,7 +210,9 @@ fm_status fm_query_snapshot(fm_snapshot *snapshot, fm_db *db, size_t run, size_t
     snapshot->round = last[1];
 
     const fm_sql best =
-        FM_SQL("best_round", FM_INTEGER(run), FM_INTEGER(node), FM_INTEGER(snapshot->round));
+        node == 0
+            ? FM_SQL("best_global_round", FM_INTEGER(run), FM_INTEGER(snapshot->round))
+            : FM_SQL("best_round", FM_INTEGER(run), FM_INTEGER(node), FM_INTEGER(snapshot->round));
     FM_TRY(fm_sql_integers(&snapshot->best_round, 1, db, best, error));
     return fm_state_table_read(&snapshot->state, db, (fm_state_key){run, node, last[0]}, error);
 }

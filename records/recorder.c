@@ -180,7 +180,8 @@ fm_status fm_recorder_add_round(fm_recorder *recorder, const fm_round_report *re
         FM_INTEGER(report->participants), FM_REAL(report->seconds), FM_INTEGER(report->bytes_up),
         FM_INTEGER(report->bytes_down), FM_REAL(report->virtual_seconds), FM_REAL(report->epsilon),
         FM_INTEGER(report->bytes_peer), FM_REAL(report->staleness), FM_REAL(report->distance),
-        FM_INTEGER(report->global_step), FM_INTEGER(report->bytes_shards));
+        FM_INTEGER(report->global_step), FM_INTEGER(report->bytes_shards),
+        FM_INTEGER(report->best_round), FM_INTEGER(report->is_out_of_patience));
     FM_TRY(fm_sql_run(recorder->db, add, error));
     if (report->epsilon > 0)
         FM_TRY(spend(recorder, report->epsilon, error));

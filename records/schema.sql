@@ -58,6 +58,8 @@ CREATE TABLE rounds (
     distance        REAL,             -- between the nodes' memes, or between replicas
     global_step     INTEGER,          -- with such a table: the batches of all nodes so far
     bytes_shards    INTEGER NOT NULL DEFAULT 0, -- of bytes_peer, those from shard to shard
+    best_round      INTEGER,          -- so far, by eval.metric and eval.on
+    out_of_patience INTEGER NOT NULL DEFAULT 0, -- eval.patience made this round the last
     PRIMARY KEY (run_id, round)
 ) WITHOUT ROWID;
 

@@ -74,8 +74,10 @@ DELETE FROM state WHERE run_id = ?1 AND checkpoint > (SELECT checkpoint FROM run
 
 -- name: add_round
 INSERT INTO rounds (run_id, round, lr, participants, seconds, bytes_up, bytes_down, virtual_seconds,
-                    epsilon, bytes_peer, staleness, distance, global_step, bytes_shards)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), ?10, ?11, ?12, nullif(?13, 0), ?14)
+                    epsilon, bytes_peer, staleness, distance, global_step, bytes_shards,
+                    best_round, out_of_patience)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, nullif(?9, 0), ?10, ?11, ?12, nullif(?13, 0), ?14,
+        nullif(?15, 0), ?16)
 ON CONFLICT DO UPDATE
 SET participants = participants + ?4, seconds = seconds + ?5, bytes_up = bytes_up + ?6,
     bytes_down = bytes_down + ?7, bytes_peer = bytes_peer + ?10,
@@ -262,8 +264,12 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
        (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
        global_accuracy, local_accuracy, global_rmse, local_rmse, global_auc, local_auc, global_ndcg,
        local_ndcg, metric, epsilon, model_sha256, build, kernels, data_sha256, init_sha256,
-       state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data
-FROM runs WHERE id = ?1;
+       state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data,
+       saved.best_round, coalesce(saved.out_of_patience, 0) AS out_of_patience
+FROM runs
+LEFT JOIN (SELECT round, best_round, out_of_patience FROM rounds WHERE run_id = ?1) AS saved
+       ON saved.round = checkpoint_round
+WHERE id = ?1;
 
 -- name: run_scores
 SELECT node, round, loss, accuracy, samples, auc, ndcg, weight FROM own WHERE run_id = ?1;
@@ -296,6 +302,9 @@ WHERE run_id = ?1
                     WHEN 'ndcg' THEN iif(?2, local_ndcg, global_ndcg) >= ?3
                     WHEN 'rmse' THEN iif(?2, local_rmse, global_rmse) <= ?3
                     ELSE iif(?2, local_loss, global_loss) <= ?3 END);
+
+-- name: best_global_round
+SELECT max(best_round) FROM rounds WHERE run_id = ?1 AND round = ?2;
 
 -- name: best_round
 SELECT round FROM own WHERE run_id = ?1 AND node = ?2 AND round - (model = 'tuned') <= ?3

@@ -145,9 +145,10 @@ static fm_status choose_part(const char **part, const fm_snapshot *snapshot,
             error, "node %zu has no model: it was not drawn or tuned in rounds 1 to %zu of run %zu",
             request.node, snapshot->round, request.run);
     if (request.best && snapshot->best_round == 0)
-        return FM_REFUSE(
-            error, "no model of node %zu is the best: by round %zu it had no score on %s",
-            request.node, snapshot->round, request.node == 0 ? "a test set" : "a holdout");
+        return FM_REFUSE(error,
+                         "no model of node %zu is the best: by round %zu it had no score on %s",
+                         request.node, snapshot->round,
+                         request.node == 0 ? "a test set or the holdouts" : "a holdout");
 
     *part = FM_STATE_SHARED;
     if (request.meme && fm_state_read(&snapshot->state, *part).size > 0)

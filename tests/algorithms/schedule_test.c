@@ -23,7 +23,7 @@ static fm_phrase rates_after(const char *settings, const double *scores, size_t 
     fm_plateau plateau = {0};
     fm_phrase rates = {0};
     for (size_t i = 0; i < count; i++) {
-        const fm_score score = {.loss = scores[i], .accuracy = scores[i], .samples = 1};
+        const fm_score score = plain_score(FM_GLOBAL, FM_TEST, scores[i], scores[i], 1);
         fm_schedule_observe(&e->lr, &plateau, i + 1, score);
         rates = fm_phrase_of("%s%s%g", rates.text, i > 0 ? " " : "",
                              fm_schedule_cut(&e->lr, &plateau, 8));

@@ -7,6 +7,7 @@
 #include "tests/support/specimen.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #define RANK "'task':'rank',"
 #define BY_COLUMNS RANK "'source':'t.csv','query':'q','weight':'w',"
@@ -100,6 +101,21 @@ TEST(lightgbms_files_load_as_they_are)
     assert_loads("'source':'r.train'", "5 6 7");
     write_text("r.train", "1 qid:9 1:5\n0 qid:9 1:6\n2 qid:3 1:7\n");
     assert_loads(RANK "'source':'r.train'", "5 6|7");
+}
+
+TEST(an_archive_has_weights_and_queries_or_their_sizes_for_each_part)
+{
+    FM_OWNED(loaded) l = {0};
+    FM_OWNED(fm_buffer) text = {0};
+    assert_int_equal(symlink(FM_TEST_SOURCE "/tests/fixtures/npz/ranked.npz", "r.npz"), 0);
+    assert_loads(RANK "'source':'r.npz'", "0|1 2");
+    assert_loads(RANK "'source':'r.npz','weight':'w_train'", "0*2|1*0.5 2*1");
+    assert_load_refused("'source':'r.npz','weight':'mass'", "no column or array \"mass\"");
+    assert_load_refused("'source':'r.npz','weight':'group'", "one weight for each of 3 rows");
+
+    assert_ok(load(&l, RANK "'source':'r.npz','weight':'w'"));
+    spell(&text, (fm_rows){&l.data->test, NULL, l.data->test.rows});
+    assert_string_equal(text.data, "0*3 1*3|2*4");
 }
 
 TEST(each_site_has_queries_of_its_own_and_may_lack_weights)
@@ -316,6 +332,7 @@ int main(void)
         sandboxed(limits_keep_whole_queries),
         sandboxed(a_node_with_a_file_from_split_has_the_share_of_a_simulated_one),
         sandboxed(a_schema_tells_ranking_from_regression_and_leaves_relevances_unscaled),
+        sandboxed(an_archive_has_weights_and_queries_or_their_sizes_for_each_part),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,5 +6,6 @@ foreach(name absence asynchrony combinations crash drops identity likeness own_d
   fm_test(${name} USES fm_test_fleet)
 endforeach()
 fm_test(operations THREADED USES fm_test_fleet)
+fm_test(patience USES fm_test_fleet)
 fm_test(gossip USES fm_test_fleet)
 fm_test(peers THREADED USES fm_test_fleet)

@@ -18,6 +18,11 @@
     "'dropout','dense']} overrides=[{'nodes':[2,5],'local_model':'linear','train':{'epochs':2," \
     "'optimizer':'adam'}}] "
 
+/* Settings for trees that rank the table of write_searches, in searches.csv. */
+#define RANKING                                                                                    \
+    "train=null lr=null model={'kind':'gbdt','min_data_in_leaf':3} data={'source':'searches.csv'," \
+    "'task':'rank','query':'qid','weight':'sample_weight','partition':'dirichlet','holdout':0.3} "
+
 /* A test in a sandbox that holds the small experiment. */
 #define rigged(test) cmocka_unit_test_setup_teardown(test, rig_enter, sandbox_leave)
 

@@ -106,3 +106,17 @@ void write_quarters(const char *folder, size_t train_rows, size_t test_rows)
     if (test_rows > 0)
         write_quarters_part(folder, "t10k", test_rows, fm_random_stream(2, FM_FOR_CHECKING, 0, 0));
 }
+
+void write_searches(const char *path, size_t queries)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "qid,sample_weight,a,b,relevance\n");
+    for (size_t query = 0, row = 0; query < queries; query++) {
+        for (size_t left = 3 + query % 5; left > 0; left--, row++) {
+            const size_t a = row * 37 % 101;
+            fm_buffer_print(&text, "%zu,%zu.5,%zu,%zu,%zu\n", query, row % 3, a, row * row % 53,
+                            (a + row * row * row % 89) / 48);
+        }
+    }
+    write_text(path, fm_buffer_text(&text));
+}

@@ -25,4 +25,10 @@ void write_idx(const char *path, const size_t *dims, size_t rank, const uint8_t 
  */
 void write_quarters(const char *folder, size_t train_rows, size_t test_rows);
 
+/*
+ * A table to rank, always the same: qid, sample_weight, the inputs a and b, and a relevance from 0
+ * to 3 that follows `a` through noise. Query n has 3 + n % 5 rows.
+ */
+void write_searches(const char *path, size_t queries);
+
 #endif

@@ -30,6 +30,9 @@ static fm_status settle(fm_experiment *experiment, fm_error *error)
     if (!fm_asynchrony_is_on(experiment))
         return FM_REFUSE(error, "asynchrony: under hogwild no group waits for another, so this "
                                 "must say when a push counts; set it, as to \"fedbuff\"");
+    if (experiment->eval.patience > 0)
+        return FM_REFUSE(error, "eval.patience: hogwild spreads its exchanges between the groups "
+                                "over all rounds, so it cannot end early; leave it out");
     if (!fm_merge_only_sums(experiment))
         return FM_REFUSE(error,
                          "merge: %s compares a round's memes, and each group sees only its own; "
