@@ -17,9 +17,9 @@ static void copy_row(fm_dataset *to, size_t place, const fm_dataset *from, size_
     const size_t bytes = fm_dataset_row_bytes(from);
     memmove((char *)to->values + place * bytes, (const char *)from->values + row * bytes, bytes);
     to->labels[place] = from->labels[row];
-    if (to->weights)
+    if (to->weights && from->weights)
         to->weights[place] = from->weights[row];
-    if (to->queries)
+    if (to->queries && from->queries)
         to->queries[place] = from->queries[row];
     if (to->groups)
         to->groups[place] = from->groups[row];

@@ -20,8 +20,8 @@ void assert_like_simulation(void)
     static const char *const selections[] = {
         "status, model_sha256, global_accuracy, local_accuracy FROM runs WHERE id",
         "round, lr, participants, bytes_up, bytes_down, best_round FROM rounds WHERE run_id",
-        "round, node, model, split, loss, accuracy, auc, ndcg, samples, weight, lr FROM metrics "
-        "WHERE run_id",
+        "round, node, model, split, loss, accuracy, samples, lr FROM metrics WHERE run_id",
+        "round, node, model, split, auc, ndcg, weight FROM metrics WHERE run_id",
         "round, node, reason FROM rejections WHERE run_id",
         "part, start, data FROM state WHERE node = 0 AND run_id",
     };
