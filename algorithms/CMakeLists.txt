@@ -7,7 +7,7 @@ fm_library(algorithms
     route.c subtotal.c update.c vetting.c work.c
 
     boost/aggregator.c boost/binning.c boost/boost.c boost/dialect.c boost/field.c boost/news.c
-    boost/node.c boost/nursery.c boost/order.c boost/proposing.c boost/scoring.c boost/summing.c
+    boost/node.c boost/nursery.c boost/order.c boost/patch.c boost/proposing.c boost/scoring.c boost/summing.c
     boost/voting.c
 
     appraisal.c oracle_forest.c oracle_network.c

@@ -15,7 +15,7 @@ typedef enum standing {
 typedef struct forester {
     fm_nursery nursery; /* first, for fm_histogram_summing */
     fm_aggregator_context context;
-    fm_scoreboard test;
+    fm_patch test;
 
     fm_buffer standings; /* of uint8_t, by the place of a member */
     fm_buffer question;
@@ -32,7 +32,7 @@ static void destroy(void *self)
         return;
 
     fm_nursery_cleanup(&f->nursery);
-    fm_scoreboard_cleanup(&f->test);
+    fm_patch_cleanup(&f->test);
     fm_buffer_cleanup(&f->standings);
     fm_buffer_cleanup(&f->question);
     fm_buffer_cleanup(&f->task);
@@ -262,9 +262,12 @@ static fm_status test(void *self, fm_score *score, fm_error *error)
     FM_TRY(fm_grove_open(&grove, grove_of(f), error));
 
     *score = fm_score_none(FM_GLOBAL, FM_TEST);
-    return grove.columns > 0 ? fm_boost_score(score, &f->test, &grove, f->context.setup,
-                                              (fm_rows){rows, .count = rows->rows}, error)
-                             : FM_OK;
+    if (grove.columns == 0)
+        return FM_OK;
+
+    FM_TRY(fm_patch_follow(&f->test, &grove, f->context.setup, (fm_rows){rows, .count = rows->rows},
+                           error));
+    return fm_patch_score(score, &f->test, f->context.setup, error);
 }
 
 static fm_status hash(void *self, fm_digest *digest, fm_error *error)

@@ -6,10 +6,9 @@ static void destroy(void *contents)
 {
     fm_field *field = contents;
     fm_buffer_cleanup(&field->copy.bytes);
-    fm_scoreboard_cleanup(&field->train);
-    fm_scoreboard_cleanup(&field->holdout);
+    fm_patch_cleanup(&field->train);
+    fm_patch_cleanup(&field->holdout);
     fm_buffer_cleanup(&field->slopes);
-    fm_buffer_cleanup(&field->sums);
     fm_buffer_cleanup(&field->strips);
     fm_pantry_cleanup(&field->pantry);
     fm_buffer_cleanup(&field->is_shelved);
@@ -41,8 +40,7 @@ size_t fm_field_bytes(const fm_setup *setup, size_t rows)
     const size_t held = (size_t)((double)rows / (1 - experiment->data.holdout));
 
     return sizeof(fm_field) + fm_grove_bytes(head, settings, experiment->rounds) +
-           fm_scoreboard_bytes(held, head) +
-           rows * (head.outputs * sizeof(fm_slope) + sizeof(fm_sum)) +
+           fm_patch_bytes(setup, held) + rows * head.outputs * sizeof(fm_slope) +
            fm_pantry_bytes(searched, settings);
 }
 
@@ -51,12 +49,11 @@ fm_status fm_field_slopes(const fm_slope **slopes, fm_field *field, const fm_wor
 {
     const fm_copy *copy = &field->copy;
     if (field->sloped != copy->version.fingerprint) {
-        const fm_inputs inputs = fm_boost_inputs(work->share.train);
-        const fm_truth truth = fm_boost_truth(work->setup, work->share.train);
-        FM_TRY(fm_scoreboard_follow(&field->train, &copy->grove, &inputs, error));
-        FM_TRY(
-            fm_buffer_resize(&field->slopes, truth.outputs * truth.rows * sizeof **slopes, error));
-        FM_TRY(fm_slopes_find(field->slopes.data, field->train.scores.data, &truth,
+        const fm_truth *truth = &field->train.truth;
+        FM_TRY(fm_patch_follow(&field->train, &copy->grove, work->setup, work->share.train, error));
+        FM_TRY(fm_buffer_resize(&field->slopes, truth->outputs * truth->rows * sizeof **slopes,
+                                error));
+        FM_TRY(fm_slopes_find(field->slopes.data, field->train.board.scores.data, truth,
                               fm_boosting_of(work->setup->experiment), error));
         field->sloped = copy->version.fingerprint;
     }
@@ -66,17 +63,8 @@ fm_status fm_field_slopes(const fm_slope **slopes, fm_field *field, const fm_wor
 
 static fm_status begin_tree(fm_field *field, fm_tree_key tree, const fm_work *work, fm_error *error)
 {
-    const size_t rows = work->share.train.count;
     const fm_slope *slopes;
     FM_TRY(fm_field_slopes(&slopes, field, work, error));
-    slopes += tree.output * rows;
-
-    const fm_slope peak = fm_slopes_peak(slopes, rows);
-    if (!fm_units_hold(tree.units, peak.gradient, peak.hessian))
-        return FM_REFUSE(error, "the units of the sums have no room for its gradients");
-
-    FM_TRY(fm_buffer_resize(&field->sums, rows * sizeof(fm_sum), error));
-    fm_slopes_round(field->sums.data, slopes, rows, tree.units);
     field->tree = tree;
     field->newest = 0;
     return fm_order_draw(&field->strips, work->setup->experiment, &field->copy.grove, tree.output,
@@ -101,7 +89,7 @@ static bool is_same_tree(fm_tree_key a, fm_tree_key b)
 {
     return a.fingerprint == b.fingerprint && a.output == b.output &&
            a.units.gradient == b.units.gradient && a.units.hessian == b.units.hessian &&
-           a.units.count_bits == b.units.count_bits;
+           a.units.count_shift == b.units.count_shift;
 }
 
 fm_status fm_field_obey(fm_order *order, fm_field *field, fm_reader *question, const fm_work *work,
@@ -111,17 +99,20 @@ fm_status fm_field_obey(fm_order *order, fm_field *field, fm_reader *question, c
 
     const fm_tree_key tree = {field->copy.version.fingerprint, order->head.output,
                               order->head.units};
-    if (!is_same_tree(tree, field->tree))
+    if (field->sloped != tree.fingerprint || !is_same_tree(tree, field->tree))
         FM_TRY(begin_tree(field, tree, work, error));
-    return fm_placement_follow(&field->train.placement, &field->train.binned, bag_of(work),
+    return fm_placement_follow(&field->train.board.placement, &field->train.board.binned,
+                               bag_of(work),
                                (fm_cuts){order->cuts, sizeof(fm_cut), order->head.count}, error);
 }
 
 fm_leaf_rows fm_field_leaf(const fm_field *field, size_t leaf)
 {
-    const fm_placement *placement = &field->train.placement;
-    return (fm_leaf_rows){&field->train.binned, field->sums.data,
-                          fm_placement_rows(placement, leaf),
+    const fm_placement *placement = &field->train.board.placement;
+    const fm_slope *slopes = field->slopes.data;
+    return (fm_leaf_rows){&field->train.board.binned,
+                          slopes + field->tree.output * field->train.truth.rows,
+                          fm_rounding_of(field->tree.units), fm_placement_rows(placement, leaf),
                           fm_placement_leaf(placement, leaf).count};
 }
 

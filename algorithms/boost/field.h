@@ -7,10 +7,10 @@
 
 #include "algorithms/boost/news.h"
 #include "algorithms/boost/order.h"
+#include "algorithms/boost/patch.h"
 #include "models/trees/objective.h"
-#include "models/trees/scoreboard.h"
 
-/* What tells one tree from another. It has no padding. */
+/* What tells one tree from another. */
 typedef struct fm_tree_key {
     uint64_t fingerprint; /* of the grove */
     uint64_t output;
@@ -19,15 +19,14 @@ typedef struct fm_tree_key {
 
 typedef struct fm_field {
     fm_copy copy;
-    fm_scoreboard train;
-    fm_scoreboard holdout;
+    fm_patch train;
+    fm_patch holdout;
 
     uint64_t sloped;  /* the fingerprint of the grove that the next is for */
     fm_buffer slopes; /* of fm_slope: [outputs][rows] */
 
     /* The tree that is growing: */
     fm_tree_key tree;
-    fm_buffer sums; /* of fm_sum, by row */
     fm_buffer strips;
 
     /* Its histograms, for a learner under which nodes search: */
@@ -47,7 +46,7 @@ size_t fm_field_bytes(const fm_setup *setup, size_t rows);
 FM_CHECKED fm_status fm_field_slopes(const fm_slope **slopes, fm_field *field, const fm_work *work,
                                      fm_error *error);
 
-/* Reads an order, and readies the sums, the strips and the leaves for it. */
+/* Reads an order, and readies the slopes, the strips and the leaves for it. */
 FM_CHECKED fm_status fm_field_obey(fm_order *order, fm_field *field, fm_reader *question,
                                    const fm_work *work, fm_error *error);
 

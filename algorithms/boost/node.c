@@ -6,8 +6,8 @@ static const fm_question *const questions[] = {
     &fm_question_histograms, &fm_question_votes, &fm_question_winners, &fm_question_proposals,
 };
 
-/* Bytes: the tallier's tables, or a block of a histogram. */
-static const size_t SCRATCH_BYTES = 2 << 20;
+/* Of the tallier's tables. */
+static const size_t SCRATCH_BYTES = 1 << 20;
 
 typedef struct desk {
     fm_buffer question;
@@ -62,8 +62,9 @@ static fm_status evaluate(fm_field *field, fm_work *work, fm_error *error)
     FM_TRY(check_grove(&field->copy.grove, work->setup, error));
 
     fm_score score = fm_score_none(FM_GLOBAL, FM_HOLDOUT);
-    FM_TRY(fm_boost_score(&score, &field->holdout, &field->copy.grove, work->setup,
-                          work->share.holdout, error));
+    FM_TRY(fm_patch_follow(&field->holdout, &field->copy.grove, work->setup, work->share.holdout,
+                           error));
+    FM_TRY(fm_patch_score(&score, &field->holdout, work->setup, error));
     fm_scores_add(&work->scores, score);
     return FM_OK;
 }

@@ -59,7 +59,7 @@ fm_status fm_nursery_plant(fm_nursery *n, fm_error *error)
 
     const fm_slope peak = ((const fm_slope *)n->peaks.data)[n->output];
     const fm_search search = {fm_boosting_of(experiment), grove->features,
-                              fm_units_for(fm_nursery_rows(n), peak.gradient, peak.hessian)};
+                              fm_units_for(fm_nursery_rows(n), peak)};
     n->root = (fm_sum){0};
     n->next = first_questions[fm_boost_of(experiment)->learner];
     FM_TRY(fm_sapling_plant(&n->sapling, search, error));

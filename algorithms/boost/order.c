@@ -28,7 +28,8 @@ fm_status fm_get_order(fm_order *order, fm_reader *question, const fm_grove *gro
     order->cuts = fm_get_bytes(question, fm_multiply(head->count, sizeof(fm_cut))).data;
 
     bool is_sound = !question->failed && head->output < grove->outputs &&
-                    head->count < FM_MOST_LEAVES && has_last_sides(order);
+                    head->units.count_shift < 64 && head->count < FM_MOST_LEAVES &&
+                    has_last_sides(order);
     for (size_t n = 0; is_sound && n < head->count; n++)
         is_sound = order->cuts[n].leaf <= n && order->cuts[n].column < grove->columns;
     return is_sound ? FM_OK : FM_REFUSE(error, "the question about a split is malformed");

@@ -71,8 +71,4 @@ extern const fm_question fm_question_proposals; /* proposing.c */
 /* A host may add up the answers to fm_question_histograms. */
 extern const fm_summing fm_histogram_summing;
 
-/* Of rows that `board` is for, under the grove. */
-FM_CHECKED fm_status fm_boost_score(fm_score *score, fm_scoreboard *board, const fm_grove *grove,
-                                    const fm_setup *setup, fm_rows rows, fm_error *error);
-
 #endif

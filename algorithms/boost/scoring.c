@@ -1,6 +1,5 @@
 /* The questions that open and close a round: for the largest gradients, and for the new scores. */
 #include "algorithms/boost/question.h"
-#include "models/measure.h"
 
 /* Of one output of one row, with its exponential. */
 static const double SCORE_FLOPS = 50;
@@ -75,25 +74,13 @@ const fm_question fm_question_peaks = {
     .cost = cost_of_scores, .needs = needs_of_scores,
 };
 
-fm_status fm_boost_score(fm_score *score, fm_scoreboard *board, const fm_grove *grove,
-                         const fm_setup *setup, fm_rows rows, fm_error *error)
-{
-    const fm_inputs inputs = fm_boost_inputs(rows);
-    const fm_truth truth = fm_boost_truth(setup, rows);
-    FM_TRY(fm_scoreboard_follow(board, grove, &inputs, error));
-
-    /* Sorting all training rows in each round would take longer than growing the tree. */
-    const bool sorts = score->split != FM_TRAIN || setup->goal == FM_GOAL_RANKING;
-    return fm_measure(score, board->scores.data, &truth, sorts ? setup->experiment->eval.k : 0,
-                      error);
-}
-
 static fm_status answer_scores(fm_sitting *s, fm_error *error)
 {
     fm_work *work = s->work;
     fm_score score = fm_score_none(FM_MEME, FM_TRAIN);
-    FM_TRY(fm_boost_score(&score, &s->field->train, &s->field->copy.grove, work->setup,
-                          work->share.train, error));
+    FM_TRY(fm_patch_follow(&s->field->train, &s->field->copy.grove, work->setup, work->share.train,
+                           error));
+    FM_TRY(fm_patch_score(&score, &s->field->train, work->setup, error));
     fm_scores_add(&work->scores, score);
     return FM_OK;
 }

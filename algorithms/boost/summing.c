@@ -1,6 +1,7 @@
 /*
  * The learner "data": nodes send the histogram of the smaller twin, and the aggregator searches the
- * sums. The question is an order, and the answer is the twin's total and its packed strips.
+ * sums. The question is an order, and the answer is the root's total, or else zero, and the packed
+ * strips.
  */
 #include "algorithms/boost/question.h"
 
@@ -20,25 +21,15 @@ static fm_status ask(fm_buffer *question, fm_nursery *n, fm_error *error)
     return FM_OK;
 }
 
-/* Block by block, so that each is packed while it is in the cache. */
 static fm_status answer(fm_sitting *s, fm_error *error)
 {
     fm_order order;
     FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
-    FM_TRY(fm_buffer_resize(s->scratch, (size_t)FM_BLOCK_COLUMNS * FM_MOST_BINS * sizeof(fm_sum),
-                            error));
 
     const fm_leaf_rows leaf = fm_field_leaf(s->field, order.head.twins.leaves[0]);
-    const fm_sum total = order.head.count == 0 ? fm_leaf_rows_total(leaf) : (fm_sum){0};
-    FM_PUT(s->answer, total);
-
-    for (fm_strips rest = fm_strips_in(&s->field->strips); rest.count > 0;) {
-        const fm_strips block = fm_strips_from(rest, 0, fm_strips_in_block(rest));
-        fm_histogram_build(s->scratch->data, block, leaf);
-        FM_TRY(fm_histogram_pack(s->answer, s->scratch->data, block, error));
-        rest = fm_strips_from(rest, block.count, rest.count);
-    }
-    return FM_OK;
+    const fm_sum root = order.head.count == 0 ? fm_leaf_rows_total(leaf) : (fm_sum){0};
+    FM_PUT(s->answer, root);
+    return fm_histogram_pack_leaf(s->answer, fm_strips_in(&s->field->strips), leaf, error);
 }
 
 /* The strips may be left out, if a subtotal has them. */

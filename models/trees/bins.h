@@ -39,7 +39,7 @@ bool fm_feature_is_sound(const fm_feature *feature);
 size_t fm_feature_bin(const fm_feature *feature, float value);
 
 enum {
-    FM_BLOCK_COLUMNS = 32 /* so that their histograms stay in the second cache */
+    FM_BLOCK_COLUMNS = 16 /* so that their histograms stay near the first cache */
 };
 
 /* Starts as {0}. */

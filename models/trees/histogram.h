@@ -51,13 +51,11 @@ static inline size_t fm_strips_span(fm_strips strips)
 FM_CHECKED fm_status fm_strips_draw(fm_buffer *strips, const fm_feature *features, size_t columns,
                                     double share, fm_random random, fm_error *error);
 
-/* How many of the first strips are in one block of columns. */
-size_t fm_strips_in_block(fm_strips strips);
-
-/* A leaf's rows, and the sums of all rows by their number. */
+/* A leaf's rows, with the bins and slopes of all rows. */
 typedef struct fm_leaf_rows {
     const fm_binned *binned;
-    const fm_sum *sums;
+    const fm_slope *slopes;
+    fm_rounding rounding;
     const uint32_t *rows;
     size_t count;
 } fm_leaf_rows;
@@ -75,6 +73,10 @@ void fm_histogram_subtract(fm_sum *whole, const fm_sum *part, size_t bins);
 /* Appends the strips, of a histogram that starts as in fm_histogram_build. */
 FM_CHECKED fm_status fm_histogram_pack(fm_buffer *packed, const fm_sum *histogram, fm_strips strips,
                                        fm_error *error);
+
+/* Appends what building and then packing would, but never holds more than a block. */
+FM_CHECKED fm_status fm_histogram_pack_leaf(fm_buffer *packed, fm_strips strips, fm_leaf_rows leaf,
+                                            fm_error *error);
 
 /* The most, for one strip; and what so many rows would come to if they were spread evenly. */
 size_t fm_histogram_packed_bytes(size_t bins);

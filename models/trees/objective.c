@@ -92,17 +92,3 @@ fm_slope fm_slopes_peak(const fm_slope *slopes, size_t rows)
     }
     return (fm_slope){fm_float_from_bits(gradient), fm_float_from_bits(hessian)};
 }
-
-static uint64_t nearest(double value)
-{
-    return (uint64_t)(int64_t)(value + copysign(0.5, value));
-}
-
-void fm_slopes_round(fm_sum *sums, const fm_slope *slopes, size_t rows, fm_units units)
-{
-    const double per_gradient = 1 / units.gradient;
-    const double per_hessian = 1 / units.hessian;
-    for (size_t row = 0; row < rows; row++)
-        sums[row] = (fm_sum){nearest(slopes[row].gradient * per_gradient),
-                             nearest(slopes[row].hessian * per_hessian) << units.count_bits | 1};
-}

@@ -9,19 +9,11 @@
 #include "models/trees/sums.h"
 #include "models/truth.h"
 
-typedef struct fm_slope {
-    float gradient;
-    float hessian;
-} fm_slope;
-
 /* `slopes` are [outputs][rows], and `scores` [rows][outputs]. */
 FM_CHECKED fm_status fm_slopes_find(fm_slope *slopes, const double *scores, const fm_truth *truth,
                                     const fm_boosting *settings, fm_error *error);
 
 /* The greatest size of each; not finite if one of them is not. */
 fm_slope fm_slopes_peak(const fm_slope *slopes, size_t rows);
-
-/* Each row as a sum by itself. The units must have room for the peak. */
-void fm_slopes_round(fm_sum *sums, const fm_slope *slopes, size_t rows, fm_units units);
 
 #endif

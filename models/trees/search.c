@@ -1,34 +1,43 @@
 #include "models/trees/search.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Keeps a side without hessians from dividing by zero. */
 static const double LEAST_HESSIAN = 1e-15;
 
-/* One search through one strip. */
+/* One search through one strip. Worth is reckoned in the units of the sums, which saves scaling. */
 typedef struct hunt {
     fm_units units;
     fm_sum total;
     size_t fewest_rows;
     double least_hessian;
-    double l1;
+    double l1; /* in those units, as is the next */
     double l2;
-
     double worth; /* of the best split so far; at first, what a split must beat */
-    fm_sum left;  /* its left side; empty while there is none */
+    fm_sum left;  /* its left side */
 } hunt;
 
-static inline double shrunk(double gradient, double l1)
+static inline fm_pair positive_part(fm_pair values)
 {
-    const double size = fabs(gradient) - l1;
-    return size > 0 ? size : 0;
+    return (fm_pair)((fm_sum)values & (fm_sum)(values > 0));
+}
+
+static inline fm_pair shrunk(fm_pair gradients, double l1)
+{
+    return positive_part((fm_pair)((fm_sum)gradients & INT64_MAX) - l1);
+}
+
+static inline fm_pair as_doubles(fm_sum integers)
+{
+    return (fm_pair)(integers + (fm_sum)FM_SUM_BIAS) - FM_SUM_BIAS;
 }
 
 fm_bud fm_search_bud(const fm_search *search, fm_sum sum, double l2)
 {
     const double gradient = fm_sum_gradient(sum, search->units);
     const double hessian = fm_sum_hessian(sum, search->units);
-    const double pull = copysign(shrunk(gradient, search->settings->lambda_l1), -gradient);
+    const double pull = copysign(fdim(fabs(gradient), search->settings->lambda_l1), -gradient);
     return (fm_bud){pull / (hessian + l2 + LEAST_HESSIAN), hessian,
                     fm_sum_count(sum, search->units)};
 }
@@ -40,27 +49,35 @@ bool fm_search_has_room(const fm_search *search, fm_sum total)
            fm_sum_hessian(total, search->units) >= 2 * settings->min_sum_hessian_in_leaf;
 }
 
-/* Whether this left side makes the best split so far. It divides only if so. */
-static inline bool try_left(hunt *h, fm_sum left)
+static inline bool may_be_a_leaf(const hunt *h, fm_sum side)
 {
-    const fm_sum right = h->total - left;
-    const double left_hessian = fm_sum_hessian(left, h->units);
-    const double right_hessian = fm_sum_hessian(right, h->units);
-    const double left_pull = shrunk(fm_sum_gradient(left, h->units), h->l1);
-    const double right_pull = shrunk(fm_sum_gradient(right, h->units), h->l1);
+    return fm_sum_count(side, h->units) >= h->fewest_rows &&
+           fm_sum_hessian(side, h->units) >= h->least_hessian;
+}
 
-    const double left_weight = left_hessian + (h->l2 + LEAST_HESSIAN);
-    const double right_weight = right_hessian + (h->l2 + LEAST_HESSIAN);
-    const double above =
-        left_pull * left_pull * right_weight + right_pull * right_pull * left_weight;
-    const double below = left_weight * right_weight;
+/* Of two splits at once, given their left sides. */
+static inline fm_pair worths_of(const hunt *h, fm_sum first, fm_sum second)
+{
+    const uint64_t mask = fm_hessian_mask(h->units);
+    const fm_pair gradients = as_doubles((fm_sum){first[0], second[0]});
+    const fm_pair hessians = as_doubles((fm_sum){first[1], second[1]} & mask);
 
-    if (!(above > h->worth * below) || fm_sum_count(left, h->units) < h->fewest_rows ||
-        fm_sum_count(right, h->units) < h->fewest_rows || left_hessian < h->least_hessian ||
-        right_hessian < h->least_hessian || left[1] == h->left[1])
+    const fm_pair left_pull = shrunk(gradients, h->l1);
+    const fm_pair right_pull = shrunk((double)(int64_t)h->total[0] - gradients, h->l1);
+    const fm_pair left_weight = hessians + h->l2;
+    const fm_pair right_weight = ((double)(int64_t)(h->total[1] & mask) - hessians) + h->l2;
+    return (left_pull * left_pull * right_weight + right_pull * right_pull * left_weight) /
+           (left_weight * right_weight);
+}
+
+/* Whether this left side makes the best split so far. */
+static bool try_left(hunt *h, fm_sum left)
+{
+    const double worth = worths_of(h, left, left)[0];
+    if (!(worth > h->worth) || !may_be_a_leaf(h, left) || !may_be_a_leaf(h, h->total - left))
         return false;
 
-    h->worth = above / below;
+    h->worth = worth;
     h->left = left;
     return true;
 }
@@ -70,18 +87,51 @@ static void send_left(fm_cut *cut, size_t bin)
     cut->left[bin / 64] |= UINT64_C(1) << bin % 64;
 }
 
-/* Tries each first few bins beside `left`. Returns how many made the best split, or `otherwise`. */
-static size_t sweep(hunt *shared, const fm_sum *bins, size_t count, fm_sum left, size_t otherwise)
+/* Of an even `count` of splits; returns the greatest. Without a branch, as none could be foreseen.
+ */
+static double appraise(double *worths, const hunt *shared, const fm_sum *lefts, size_t count)
 {
-    hunt h = *shared;
-    size_t best = otherwise;
+    const hunt h = *shared;
+    double greatest[2] = {0};
+    for (size_t i = 0; i < count; i += 2) {
+        const fm_pair two = worths_of(&h, lefts[i], lefts[i + 1]);
+        memcpy(worths + i, &two, sizeof two);
+        greatest[0] = two[0] > greatest[0] ? two[0] : greatest[0];
+        greatest[1] = two[1] > greatest[1] ? two[1] : greatest[1];
+    }
+    return fmax(greatest[0], greatest[1]);
+}
+
+/* Tries each first few bins beside `left`. Returns how many made the best split so far, or 0. */
+static size_t sweep(hunt *h, const fm_sum *bins, size_t count, fm_sum left)
+{
+    fm_sum lefts[FM_MOST_BINS + 1];
     for (size_t bin = 0; bin < count; bin++) {
         left += bins[bin];
-        if (try_left(&h, left))
-            best = bin + 1;
+        lefts[bin] = left;
     }
-    *shared = h;
-    return best;
+
+    /* Counts and hessians only rise, so the splits that are allowed follow each other. */
+    size_t first = 0;
+    while (first < count && !may_be_a_leaf(h, lefts[first]))
+        first++;
+    while (first < count && !may_be_a_leaf(h, h->total - lefts[count - 1]))
+        count--;
+    if (first == count)
+        return 0;
+
+    double worths[FM_MOST_BINS];
+    lefts[count] = lefts[count - 1];
+    const double greatest = appraise(worths, h, lefts + first, fm_round_up(count - first, 2));
+    if (!(greatest > h->worth))
+        return 0;
+
+    size_t best = 0;
+    while (worths[best] != greatest)
+        best++;
+    h->worth = greatest;
+    h->left = lefts[first + best];
+    return first + best + 1;
 }
 
 /* Missing values are tried on both sides. Where the leaf has none, they go left. */
@@ -90,8 +140,8 @@ static void split_numbers(fm_cut *cut, hunt *h, const fm_sum *bins, const fm_fea
     const size_t count = fm_feature_plain_bins(feature);
     const fm_sum missing = feature->has_missing ? bins[count] : (fm_sum){0};
 
-    const size_t with_missing = sweep(h, bins, count - 1, missing, 0);
-    const size_t without = missing[1] != 0 ? sweep(h, bins, count, (fm_sum){0}, 0) : 0;
+    const size_t with_missing = sweep(h, bins, count - 1, missing);
+    const size_t without = missing[1] != 0 ? sweep(h, bins, count, (fm_sum){0}) : 0;
     const size_t first = without > 0 ? without : with_missing;
 
     /* The threshold lies in the middle of any empty bins between the sides. */
@@ -179,29 +229,32 @@ fm_proposal fm_search_strip(const fm_search *search, const fm_sum *bins, fm_stri
 {
     const fm_boosting *settings = search->settings;
     const fm_feature *feature = &search->features[strip.column];
-    const double pull = shrunk(fm_sum_gradient(total, search->units), settings->lambda_l1);
+    const fm_units units = search->units;
+    const double unit = units.gradient * units.gradient / units.hessian;
+    const double pull = fdim(fabs(fm_sum_gradient(total, units)), settings->lambda_l1);
     const double whole =
-        pull * pull / (fm_sum_hessian(total, search->units) + settings->lambda_l2 + LEAST_HESSIAN);
+        pull * pull / (fm_sum_hessian(total, units) + settings->lambda_l2 + LEAST_HESSIAN);
 
     /* Rounding alone must not pass for a gain, as where all rows have the same gradient. */
-    const double bar = whole * (1 + 1e-12) + settings->min_gain_to_split;
-    hunt h = {search->units,
+    const double bar = (whole * (1 + 1e-12) + settings->min_gain_to_split) / unit;
+    const bool names_several =
+        feature->is_categorical && feature->bins > settings->max_cat_to_onehot;
+    const double l2 = settings->lambda_l2 + (names_several ? settings->cat_l2 : 0);
+    hunt h = {units,
               total,
               fm_max(settings->min_data_in_leaf, 1),
               settings->min_sum_hessian_in_leaf,
-              settings->lambda_l1,
-              settings->lambda_l2,
+              settings->lambda_l1 / units.gradient,
+              (l2 + LEAST_HESSIAN) / units.hessian,
               .worth = bar};
 
     fm_cut cut = {.column = strip.column};
-    if (!feature->is_categorical) {
-        split_numbers(&cut, &h, bins, feature);
-    } else if (feature->bins <= settings->max_cat_to_onehot) {
-        split_off_one(&cut, &h, bins, fm_feature_plain_bins(feature));
-    } else {
-        h.l2 += settings->cat_l2;
+    if (names_several)
         split_off_several(&cut, &h, search, bins, fm_feature_plain_bins(feature));
-    }
-    return h.worth > bar ? (fm_proposal){h.left, cut, h.worth - whole, .l2 = h.l2}
+    else if (feature->is_categorical)
+        split_off_one(&cut, &h, bins, fm_feature_plain_bins(feature));
+    else
+        split_numbers(&cut, &h, bins, feature);
+    return h.worth > bar ? (fm_proposal){h.left, cut, h.worth * unit - whole, .l2 = l2}
                          : (fm_proposal){0};
 }
