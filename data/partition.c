@@ -133,14 +133,27 @@ fm_share_size fm_partition_size(const fm_partition *partition, size_t node)
     return size;
 }
 
+/* Rows that were dealt are listed already, and a round of trees asks for them hundreds of times. */
+static fm_status list_rows(const uint32_t **rows, fm_buffer *scratch, const fm_partition *partition,
+                           size_t node, fm_error *error)
+{
+    const fm_partitioner *partitioner = partition->partitioner;
+    if (partitioner->list == fm_deal_list) {
+        *rows = partition->order + partition->starts[node - 1];
+        return FM_OK;
+    }
+
+    FM_TRY(fm_buffer_resize(scratch, partitioner->count(partition, node) * sizeof **rows, error));
+    *rows = scratch->data;
+    return partitioner->list(scratch->data, partition, node, error);
+}
+
 fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_partition *partition,
                              size_t node, fm_error *error)
 {
     const fm_share_size size = size_as_dealt(partition, node);
-    FM_TRY(fm_buffer_resize(scratch, (size.train + size.holdout) * sizeof(uint32_t), error));
-
-    uint32_t *rows = scratch->data;
-    FM_TRY(partition->partitioner->list(rows, partition, as_dealt(partition, node), error));
+    const uint32_t *rows;
+    FM_TRY(list_rows(&rows, scratch, partition, as_dealt(partition, node), error));
     share->train =
         (fm_rows){&partition->data->train, partition->pool.size > 0 ? partition->pool.data : rows,
                   fm_partition_size(partition, node).train};
@@ -180,7 +193,7 @@ fm_status fm_partition_pool(fm_partition *partition, fm_error *error)
     for (size_t node = 1; node <= partition->nodes; node++) {
         fm_share share;
         FM_TRY(fm_partition_share(&share, &scratch, partition, node, error));
-        fm_buffer_append(&pool, scratch.data, share.train.count * sizeof(uint32_t));
+        fm_buffer_append(&pool, share.train.indices, share.train.count * sizeof(uint32_t));
         FM_TRY(fm_buffer_check(&pool, error));
     }
 

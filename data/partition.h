@@ -51,8 +51,10 @@ typedef struct fm_share {
     fm_rows holdout;
 } fm_share;
 
-/* `share` points into `scratch`, where unless rows are pooled, the indices of the holdout follow
- * those of the rest. */
+/*
+ * `share` may point into `scratch`. Unless rows are pooled, the indices of the holdout follow those
+ * of the rest.
+ */
 FM_CHECKED fm_status fm_partition_share(fm_share *share, fm_buffer *scratch,
                                         const fm_partition *partition, size_t node,
                                         fm_error *error);

@@ -19,7 +19,9 @@ typedef struct verdict {
 static verdict judge_odds(double odds, bool is_second)
 {
     const double margin = is_second ? odds : -odds;
-    const double loss = log1p(exp(-margin));
+
+    /* log1p takes three times as long, for digits that no mean would show. */
+    const double loss = log(1 + exp(-margin));
     return (verdict){loss < MOST_LOSS ? loss : MOST_LOSS, (odds > 0) == is_second};
 }
 

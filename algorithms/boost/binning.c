@@ -39,9 +39,8 @@ static fm_status answer_sketch(fm_sitting *s, fm_error *error)
     if (count > FM_SKETCHED_COLUMNS || first + count > inputs.columns)
         return FM_REFUSE(error, "it is asked about columns that it does not have");
 
-    for (size_t column = first; column < first + count; column++)
-        FM_TRY(fm_sketch_answer(s->answer, s->tallier, &s->question, &inputs, column, error));
-    return FM_OK;
+    return fm_sketch_answer(s->answer, s->tallier, &s->question, &inputs, first, first + count,
+                            error);
 }
 
 static void check_sketch(const fm_nursery *n, fm_reader *answer)

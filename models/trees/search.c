@@ -213,7 +213,7 @@ static void split_off_several(fm_cut *cut, hunt *h, const fm_search *search, con
             send_left(&tried, bin);
             left += bins[bin];
             group += fm_sum_count(bins[bin], h->units);
-            if (group < settings->min_data_per_group ||
+            if (group < settings->min_data_per_group || !may_be_a_leaf(h, left) ||
                 fm_sum_count(h->total - left, h->units) < settings->min_data_per_group)
                 continue;
 

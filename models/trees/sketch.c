@@ -9,7 +9,8 @@ enum {
     LATER_BITS = 6,
     MOST_RANGES = 1 << (FIRST_BITS - LATER_BITS),
     MOST_PARTS = 1 << FIRST_BITS,
-    CELLS_IN_A_BIN = 2, /* at least, unless one value fills a cell */
+    GATHERED_COLUMNS = 8, /* at once, from rows that lie far apart */
+    CELLS_IN_A_BIN = 2,   /* at least, unless one value fills a cell */
 };
 
 static const uint32_t SIGN = 1U << 31;
@@ -203,43 +204,44 @@ fm_status fm_sketch_close(fm_sketch *sketch, size_t bins, bool is_exact, fm_erro
 
 void fm_tallier_cleanup(fm_tallier *tallier)
 {
-    fm_buffer_cleanup(&tallier->keys);
     fm_buffer_cleanup(&tallier->tallies);
     fm_buffer_cleanup(&tallier->used);
 }
 
-/* A loop of its own, in which the loads of rows that lie far apart overlap. Leaves out NaN. */
-static size_t gather_keys(uint32_t *keys, const fm_inputs *inputs, size_t column)
+/* Into [count][rows]. */
+static void gather(float *values, const fm_inputs *inputs, size_t first, size_t count)
 {
-    size_t count = 0;
-    for (size_t row = 0; row < inputs->rows; row++) {
-        const float value = fm_inputs_at(inputs, row, column);
-        keys[count] = key_of(value);
-        count += isnan(value) ? 0 : 1;
-    }
-    return count;
+    for (size_t row = 0; row < inputs->rows; row++)
+        for (size_t i = 0; i < count; i++)
+            values[i * inputs->rows + row] = fm_inputs_at(inputs, row, first + i);
 }
 
 /* Returns how many parts have a value. */
-static size_t count_keys(fm_tallier *tallier, grid g, size_t count)
+static size_t count_values(size_t *missing, fm_tallier *tallier, grid g, const float *values,
+                           size_t count)
 {
-    const uint32_t *keys = tallier->keys.data;
     tally *tallies = tallier->tallies.data;
     uint32_t *used = tallier->used.data;
 
     size_t used_count = 0;
     for (size_t i = 0; i < count; i++) {
-        const size_t number = part_of(g, keys[i]);
+        if (isnan(values[i])) {
+            ++*missing;
+            continue;
+        }
+
+        const uint32_t key = key_of(values[i]);
+        const size_t number = part_of(g, key);
         if (number == SIZE_MAX)
             continue;
 
         tally *t = &tallies[number];
         if (t->count++ == 0) {
             used[used_count++] = (uint32_t)number;
-            t->low = keys[i];
+            t->low = key;
         }
-        t->low = t->low < keys[i] ? t->low : keys[i];
-        t->high = t->high > keys[i] ? t->high : keys[i];
+        t->low = t->low < key ? t->low : key;
+        t->high = t->high > key ? t->high : key;
     }
     return used_count;
 }
@@ -249,22 +251,12 @@ static int by_part_number(const void *a, const void *b)
     return fm_compare(*(const uint32_t *)a, *(const uint32_t *)b);
 }
 
-fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
-                           const fm_inputs *inputs, size_t column, fm_error *error)
+static void answer_one(fm_buffer *answer, fm_tallier *tallier, grid g, const float *values,
+                       size_t count)
 {
-    const size_t ranges = fm_get_u32(question);
-    const fm_bytes listed = fm_get_bytes(question, ranges * sizeof(range));
-    if (question->failed || ranges > MOST_RANGES)
-        return FM_REFUSE(error, "the question about its columns is malformed");
-
-    FM_TRY(fm_buffer_resize(&tallier->keys, inputs->rows * sizeof(uint32_t), error));
-    FM_TRY(fm_buffer_resize(&tallier->used, MOST_PARTS * sizeof(uint32_t), error));
-    if (tallier->tallies.size == 0)
-        FM_TRY(fm_buffer_zero(&tallier->tallies, MOST_PARTS * sizeof(tally), error));
-
-    const size_t present = ranges > 0 ? gather_keys(tallier->keys.data, inputs, column) : 0;
-    const size_t used = count_keys(tallier, grid_of(listed.data, ranges), present);
-    fm_put_u32(answer, ranges > 0 ? inputs->rows - present : 0);
+    size_t missing = 0;
+    const size_t used = count_values(&missing, tallier, g, values, g.count > 0 ? count : 0);
+    fm_put_u32(answer, missing);
     fm_put_u32(answer, used);
 
     /* Sorted, or their order would tell which rows come first. */
@@ -274,6 +266,32 @@ fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *qu
         tally *t = (tally *)tallier->tallies.data + numbers[i];
         fm_buffer_append(answer, t, sizeof *t);
         *t = (tally){0};
+    }
+}
+
+fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
+                           const fm_inputs *inputs, size_t first, size_t end, fm_error *error)
+{
+    float *values;
+    FM_OWNED(fm_buffer) gathered = {0};
+    FM_TRY(fm_buffer_floats(&values, &gathered, GATHERED_COLUMNS * inputs->rows, error));
+    FM_TRY(fm_buffer_resize(&tallier->used, MOST_PARTS * sizeof(uint32_t), error));
+    if (tallier->tallies.size == 0)
+        FM_TRY(fm_buffer_zero(&tallier->tallies, MOST_PARTS * sizeof(tally), error));
+
+    for (size_t column = first, from = first, to = first; column < end; column++) {
+        const size_t ranges = fm_get_u32(question);
+        const fm_bytes listed = fm_get_bytes(question, ranges * sizeof(range));
+        if (question->failed || ranges > MOST_RANGES)
+            return FM_REFUSE(error, "the question about its columns is malformed");
+
+        if (ranges > 0 && column >= to) {
+            from = column;
+            to = fm_min(column + GATHERED_COLUMNS, end);
+            gather(values, inputs, from, to - from);
+        }
+        answer_one(answer, tallier, grid_of(listed.data, ranges),
+                   ranges > 0 ? values + (column - from) * inputs->rows : NULL, inputs->rows);
     }
     return FM_OK;
 }

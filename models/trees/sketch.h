@@ -52,16 +52,16 @@ FM_CHECKED fm_status fm_sketch_close(fm_sketch *sketch, size_t bins, bool is_exa
 
 /* A node's scratch. Starts as {0}. */
 typedef struct fm_tallier {
-    fm_buffer keys;
     fm_buffer tallies; /* all zero between calls */
     fm_buffer used;
 } fm_tallier;
 
 void fm_tallier_cleanup(fm_tallier *tallier);
 
-/* Reads one question, and appends its answer. */
+/* Reads a question for each of the columns from `first` to before `end`, and appends its answer. */
 FM_CHECKED fm_status fm_sketch_answer(fm_buffer *answer, fm_tallier *tallier, fm_reader *question,
-                                      const fm_inputs *inputs, size_t column, fm_error *error);
+                                      const fm_inputs *inputs, size_t first, size_t end,
+                                      fm_error *error);
 
 /* Bounds on both, for a column of so many rows. */
 size_t fm_sketch_question_bytes(void);

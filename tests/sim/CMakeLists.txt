@@ -20,3 +20,5 @@ fm_test(faults)
 target_sources(sim_faults_test PRIVATE
   faults/aggregator_process.c faults/audit.c faults/network.c faults/node_process.c
   faults/weather.c)
+
+fm_test(boosting THREADED)

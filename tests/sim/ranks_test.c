@@ -1,6 +1,7 @@
 /* Whole clusters in one process, with a thread for each rank. tests/cli/ starts real ones. */
 #include "tests/sim/ranks/loopback.h"
 #include "tests/support/combinations.h"
+#include "tests/support/orchard.h"
 #include "tests/support/records.h"
 #include "tests/support/rig.h"
 
@@ -119,6 +120,24 @@ TEST(ranks_change_no_record_of_any_combination)
     combinations_prepare();
     for (size_t i = 0; i < combination_count(); i++)
         assert_ranks_change_nothing(combination(i));
+}
+
+TEST(a_rank_adds_up_its_nodes_histograms_and_changes_no_tree)
+{
+    orchard_write();
+    simulate("nodes=16 data.partition=iid rounds=12");
+    job two = {.ranks = 2};
+    assert_ok(run_job(&two, "nodes=16 data.partition=iid rounds=12"));
+    assert_same_runs(1, 2);
+
+    /* Rank 1 has half of the nodes. */
+    assert_true((double)two.bytes_back <
+                query_number("SELECT sum(bytes_up) / 3 FROM rounds WHERE run_id = 1"));
+
+    /* With no memory, every node forgets all after each task. */
+    simulate("");
+    assert_ok(run_job(&(job){3, .options.memory = 1}, ""));
+    assert_rows("SELECT count(DISTINCT model_sha256) FROM runs WHERE id > 2", "1");
 }
 
 TEST(ranks_change_no_record_with_devices_rejections_or_shards)
@@ -267,6 +286,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(ranks_change_no_record_of_any_combination),
+        rigged(a_rank_adds_up_its_nodes_histograms_and_changes_no_tree),
         rigged(ranks_change_no_record_with_devices_rejections_or_shards),
         rigged(a_rank_gets_one_model_an_exchange_and_sends_one_sum_a_round),
         rigged(a_rank_pulls_from_a_shard_once_a_round_for_all_its_nodes),
