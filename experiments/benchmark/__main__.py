@@ -16,30 +16,14 @@ import torch
 
 from . import peer, records
 from .fleet import fleet_for, memory_of
+from .markdown import megabytes, row, spread, table
 from .program import BUILD, Outcome, child_of, fma_peaks, simulate
 from .tables import write_table
+from .trees import trees, trees_accuracy
 from .workloads import CROWD, DEPLOYED, EDGE, GOSSIP, SPEED, Experiment, ready_made
 
 TRIES = 2
 THREAD_TRIES = 5
-
-
-def row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
-
-
-def table(*titles: str) -> None:
-    print()
-    row(*titles)
-    print("|---" * len(titles) + "|")
-
-
-def megabytes(count: float) -> str:
-    return f"{count / 1e6:,.0f} MB"
-
-
-def spread(ratios: list[float]) -> str:
-    return f"{statistics.median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})"
 
 
 @contextmanager
@@ -290,7 +274,7 @@ def csv() -> None:
 
 PARTS: list[Callable[[], None]] = [
     speed, threads, ranks, checkpoints, paging, population, gossip, million, endurance,
-    deployment, footprint, csv, queries,
+    deployment, footprint, csv, queries, trees, trees_accuracy,
 ]  # fmt: skip
 
 

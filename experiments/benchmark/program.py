@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from .workloads import ROOT, Experiment
 
@@ -33,6 +34,7 @@ class Outcome:
     trained_nodes: int
     peer_bytes: int
     model_sha256: str = field(kw_only=True)
+    result: dict[str, Any] = field(kw_only=True)  # as --json has it
 
 
 def child_of(pid: int) -> int:
@@ -112,6 +114,7 @@ def simulate(
             (folder / "runs.db").stat().st_size,
             *counts,
             model_sha256=result["model_sha256"],
+            result=result,
         )
 
 
