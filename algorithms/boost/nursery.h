@@ -37,6 +37,7 @@ typedef struct fm_nursery {
     fm_sapling sapling;
     fm_buffer strips;
     fm_pantry pantry;
+    bool is_cleared; /* the smaller twin's histogram, for the answers */
     fm_sum root;
     fm_proposal best[2];
     fm_buffer votes;      /* of double: [twins][strips] */

@@ -7,18 +7,22 @@
 
 #include <string.h>
 
-static fm_sum *smaller(const fm_nursery *n)
+/* It is cleared when it is first needed, by which time the nodes are at work. */
+static fm_sum *smaller(fm_nursery *n)
 {
-    return fm_pantry_at(&n->pantry, n->sapling.twins.leaves[0]);
+    fm_sum *histogram = fm_pantry_at(&n->pantry, n->sapling.twins.leaves[0]);
+    if (!n->is_cleared)
+        memset(histogram, 0, fm_strips_span(fm_strips_in(&n->strips)) * sizeof *histogram);
+    n->is_cleared = true;
+    return histogram;
 }
 
 static fm_status ask(fm_buffer *question, fm_nursery *n, fm_error *error)
 {
     const size_t bins = fm_strips_span(fm_strips_in(&n->strips));
     fm_put_order(question, &n->sapling, n->output);
-    FM_TRY(fm_pantry_prepare(&n->pantry, n->sapling.twins, bins, error));
-    memset(smaller(n), 0, bins * sizeof(fm_sum));
-    return FM_OK;
+    n->is_cleared = false;
+    return fm_pantry_prepare(&n->pantry, n->sapling.twins, bins, error);
 }
 
 static fm_status answer(fm_sitting *s, fm_error *error)
@@ -45,8 +49,10 @@ static void take(fm_nursery *n, fm_reader *answer)
     fm_sum total;
     FM_GET(answer, total);
     n->root += total;
-    if (answer->rest.size > 0)
-        fm_histogram_add(smaller(n), fm_strips_in(&n->strips), answer);
+
+    fm_sum *histogram = smaller(n);
+    if (!n->is_summed)
+        fm_histogram_add(histogram, fm_strips_in(&n->strips), answer);
 }
 
 static fm_status conclude(fm_nursery *n, fm_error *error)
@@ -95,7 +101,7 @@ static fm_bytes terms_of(const void *half)
 
 static void absorb(void *half, fm_bytes sum)
 {
-    const fm_nursery *n = half;
+    fm_nursery *n = half;
     fm_histogram_add(smaller(n), fm_strips_in(&n->strips), &(fm_reader){.rest = sum});
 }
 

@@ -23,9 +23,10 @@ static inline fm_pair positive_part(fm_pair values)
     return (fm_pair)((fm_sum)values & (fm_sum)(values > 0));
 }
 
+/* Only their squares count, so signs do not. */
 static inline fm_pair shrunk(fm_pair gradients, double l1)
 {
-    return positive_part((fm_pair)((fm_sum)gradients & INT64_MAX) - l1);
+    return l1 == 0 ? gradients : positive_part((fm_pair)((fm_sum)gradients & INT64_MAX) - l1);
 }
 
 static inline fm_pair as_doubles(fm_sum integers)
@@ -103,12 +104,17 @@ static double appraise(double *worths, const hunt *shared, const fm_sum *lefts, 
 }
 
 /* Tries each first few bins beside `left`. Returns how many made the best split so far, or 0. */
-static size_t sweep(hunt *h, const fm_sum *bins, size_t count, fm_sum left)
+static size_t sweep(hunt *h, const fm_sum *bins, size_t bin_count, fm_sum left)
 {
     fm_sum lefts[FM_MOST_BINS + 1];
-    for (size_t bin = 0; bin < count; bin++) {
+    uint8_t
+        lasts[FM_MOST_BINS]; /* the last bin of each of those; an empty one makes no new split */
+    size_t count = 0;
+    for (size_t bin = 0; bin < bin_count; bin++) {
         left += bins[bin];
-        lefts[bin] = left;
+        lefts[count] = left;
+        lasts[count] = (uint8_t)bin;
+        count += bin == 0 || bins[bin][1] != 0;
     }
 
     /* Counts and hessians only rise, so the splits that are allowed follow each other. */
@@ -131,7 +137,7 @@ static size_t sweep(hunt *h, const fm_sum *bins, size_t count, fm_sum left)
         best++;
     h->worth = greatest;
     h->left = lefts[first + best];
-    return first + best + 1;
+    return lasts[first + best] + 1U;
 }
 
 /* Missing values are tried on both sides. Where the leaf has none, they go left. */
