@@ -9,7 +9,7 @@
 static const char MEME[] = "meme"; /* if it has a private part, and is not the node's own model */
 static const char MEMORY[] = "memory";
 
-size_t fm_meme_task_bytes(const fm_setup *setup)
+static size_t task_bytes(const fm_setup *setup)
 {
     return fm_sharing_bytes(&setup->sharing) * (setup->experiment->plan.sends_guide ? 2 : 1);
 }
@@ -29,7 +29,7 @@ fm_status fm_meme_receive(float **weights, fm_desk *desk, const fm_work *work, f
     const fm_setup *setup = work->setup;
     const fm_plan *plan = &setup->experiment->plan;
     const size_t expected =
-        work->task == FM_TASK_TRAIN ? fm_meme_task_bytes(setup) : fm_sharing_bytes(&setup->sharing);
+        work->task == FM_TASK_TRAIN ? task_bytes(setup) : fm_sharing_bytes(&setup->sharing);
     if (work->payload.size != expected)
         return FM_FAIL(error, "the task's model has %zu bytes, not %zu", work->payload.size,
                        expected);
@@ -147,7 +147,7 @@ fm_needs fm_meme_needs(const fm_setup *setup)
     const size_t whole = fm_network_bytes(setup->global.network);
     const size_t array = fm_sharing_bytes(&setup->sharing);
 
-    fm_needs needs = {.task = fm_meme_task_bytes(setup), .update = fm_update_bytes(setup)};
+    fm_needs needs = {.task = task_bytes(setup), .update = fm_update_bytes(setup)};
     needs.desk = needs.task + needs.update + (fm_plan_keeps_private(plan) ? array : whole);
     needs.desk += plan->has_report ? array : 0;
     needs.desk += needs.update != array ? needs.update : 0;

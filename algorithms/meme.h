@@ -9,8 +9,6 @@
 
 #include "algorithms/course.h"
 
-size_t fm_meme_task_bytes(const fm_setup *setup);
-
 /* Points `weights` at the task's global model with the node's private part, which it keeps. */
 FM_CHECKED fm_status fm_meme_receive(float **weights, fm_desk *desk, const fm_work *work,
                                      fm_error *error);

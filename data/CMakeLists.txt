@@ -1,7 +1,7 @@
 fm_library(data
   SOURCES
     blocks.c classes.c columns.c csv.c data.c deal.c decimal.c dirichlet.c format.c gather.c
-    csv_format.c csv_settings.c glossary.c heading.c libsvm_format.c lines.c roles.c rotated.c
+    csv_format.c csv_settings.c glossary.c heading.c libsvm_format.c lines.c roles.c casting.c matching.c rotated.c
     groups.c idx.c idx_format.c locate.c npy_header.c npy_items.c npz.c npz_format.c npz_write.c
     partition.c probe.c rows.c sample.c schema.c settings.c shards.c split.c survey.c
     deal_queries.c ranking.c side_file.c weights.c

@@ -51,7 +51,7 @@ static fm_status prepare(reader *r, fm_error *error)
     const fm_data_settings *settings = excerpt->settings;
     FM_TRY(FM_NEW(r->glossaries, r->heading.width, error));
     for (size_t field = 0; field < r->heading.width; field++) {
-        const fm_role *role = &r->roles.of[field];
+        const fm_field_role *role = &r->roles.of[field];
         fm_classes *names = role->kind == FM_LABEL ? excerpt->classes : excerpt->groups;
         r->glossaries[field] =
             (fm_glossary){names, settings, role->is_categorical, .labels = role->kind == FM_LABEL};
@@ -139,7 +139,7 @@ static fm_status read_input(float *value, reader *r, size_t index, const char *t
 {
     const size_t field = r->roles.inputs[index];
     fm_table_column *column = fm_columns_at(r->excerpt->columns, index);
-    fm_role *role = &r->roles.of[field];
+    fm_field_role *role = &r->roles.of[field];
     if (role->is_undecided && !fm_is_missing(text, r->excerpt->settings)) {
         role->is_undecided = false;
         if (!fm_decimal_resembles(text))

@@ -238,3 +238,16 @@ double fm_lines_progress(const fm_lines *lines)
 {
     return (double)gzoffset(lines->file) / (double)fm_max(lines->file_size, 1);
 }
+
+fm_status fm_lines_visit(const char *path, fm_line_taker *take, void *context, fm_error *error)
+{
+    FM_OWNED(fm_lines) *lines = NULL;
+    FM_TRY(fm_lines_create(&lines, path, error));
+    for (;;) {
+        fm_line line;
+        FM_TRY(fm_lines_next(&line, lines, error));
+        if (!line.text)
+            return FM_OK;
+        FM_TRY_IN(take(context, line, error), error, "%s, line %zu", path, line.number);
+    }
+}

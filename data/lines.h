@@ -28,6 +28,11 @@ FM_DEFINE_CLEANUP(fm_lines, fm_lines_destroy)
 /* The line lasts until the next call. */
 FM_CHECKED fm_status fm_lines_next(fm_line *line, fm_lines *lines, fm_error *error);
 
+/* Hands each line of a file to `take`, and says of a failure at which it came. */
+typedef fm_status fm_line_taker(void *context, fm_line line, fm_error *error);
+FM_CHECKED fm_status fm_lines_visit(const char *path, fm_line_taker *take, void *context,
+                                    fm_error *error);
+
 /* Makes line `number` the next. */
 FM_CHECKED fm_status fm_lines_seek(fm_lines *lines, size_t number, fm_error *error);
 

@@ -17,19 +17,19 @@ typedef enum fm_role_kind {
     FM_BLANK, /* it has no name and seems empty, and must stay so */
 } fm_role_kind;
 
-typedef struct fm_role {
+typedef struct fm_field_role {
     fm_role_kind kind;
     fm_phrase name; /* its place, from "1", if the file gives none */
     bool is_named;
     bool is_categorical; /* by data.categorical */
     bool is_undecided;   /* an input that has had no value yet, and so may be of either kind */
-} fm_role;
+} fm_field_role;
 
 /* Starts as {0}. */
 typedef struct fm_roles {
-    fm_role *of;    /* by field */
-    size_t *inputs; /* the field of each of the excerpt's columns */
-    size_t *kept;   /* and of each that the settings keep */
+    fm_field_role *of; /* by field */
+    size_t *inputs;    /* the field of each of the excerpt's columns */
+    size_t *kept;      /* and of each that the settings keep */
     size_t label;
     size_t group;
     size_t weight;

@@ -12,9 +12,14 @@ bool fm_is_side_file(const char *path)
     return fm_text_ends_with(path, FM_WEIGHT_SUFFIX) || fm_text_ends_with(path, FM_QUERY_SUFFIX);
 }
 
-static fm_status take_line(fm_side_file *side, fm_line line, fm_status (*check)(double, fm_error *),
-                           fm_error *error)
+typedef struct reading {
+    fm_side_file *side;
+    fm_status (*check)(double, fm_error *);
+} reading;
+
+static fm_status take_line(void *context, fm_line line, fm_error *error)
 {
+    const reading *r = context;
     while (line.length > 0 && strchr(" \t", line.text[line.length - 1]))
         line.text[--line.length] = '\0';
     const char *text = line.text + strspn(line.text, " \t");
@@ -24,11 +29,11 @@ static fm_status take_line(fm_side_file *side, fm_line line, fm_status (*check)(
     double number;
     if (!fm_decimal_parse(&number, &(fm_decimals){.mark = '.'}, text) || strchr(text, ','))
         return FM_REFUSE(error, "expected one number, and not \"%.60s\"", text);
-    FM_TRY(check(number, error));
+    FM_TRY(r->check(number, error));
 
-    fm_buffer_append(&side->numbers, &number, sizeof number);
-    side->count++;
-    return fm_buffer_check(&side->numbers, error);
+    FM_PUT(&r->side->numbers, number);
+    r->side->count++;
+    return fm_buffer_check(&r->side->numbers, error);
 }
 
 fm_status fm_side_file_read(fm_side_file *side, const char *rows_path, const char *suffix,
@@ -42,15 +47,7 @@ fm_status fm_side_file_read(fm_side_file *side, const char *rows_path, const cha
         return FM_OK;
     }
 
-    FM_OWNED(fm_lines) *lines = NULL;
-    FM_TRY(fm_lines_create(&lines, path, error));
-    for (;;) {
-        fm_line line;
-        FM_TRY(fm_lines_next(&line, lines, error));
-        if (!line.text)
-            return FM_OK;
-        FM_TRY_IN(take_line(side, line, check, error), error, "%s, line %zu", path, line.number);
-    }
+    return fm_lines_visit(path, take_line, &(reading){side, check}, error);
 }
 
 void fm_side_file_cleanup(fm_side_file *side)

@@ -5,8 +5,8 @@
 #include "data/roles.h"
 
 typedef struct fm_trait {
-    fm_role role;   /* by the settings alone */
-    size_t present; /* values, as are the next three */
+    fm_field_role role; /* by the settings alone */
+    size_t present;     /* values, as are the next three */
     size_t texts;
     size_t dates;
     size_t counted; /* those that were compared: no fractions, and none once too many differ */

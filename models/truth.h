@@ -14,47 +14,41 @@ typedef enum fm_goal {
     FM_GOAL_RANKING,    /* one: the higher, the earlier in its query */
 } fm_goal;
 
-/* The arrays are a whole data set's, as in data/dataset.h. The rows of a query follow each other.
+/* The arrays are as in data/dataset.h. The rows of a query follow each other.
  */
 typedef struct fm_truth {
     fm_goal goal;
     size_t outputs;
     size_t rows;
-    const uint32_t *indices; /* NULL for the first rows */
     const uint32_t *labels;
     const float *weights;
     const uint32_t *queries;
 } fm_truth;
 
-static inline size_t fm_truth_index(const fm_truth *truth, size_t row)
-{
-    return truth->indices ? truth->indices[row] : row;
-}
-
 static inline size_t fm_truth_class(const fm_truth *truth, size_t row)
 {
-    return truth->labels[fm_truth_index(truth, row)];
+    return truth->labels[row];
 }
 
 /* In regression the label, and in ranking the relevance: a whole number from 0 to 30. */
 static inline double fm_truth_number(const fm_truth *truth, size_t row)
 {
     float number;
-    memcpy(&number, &truth->labels[fm_truth_index(truth, row)], sizeof number);
+    memcpy(&number, &truth->labels[row], sizeof number);
     return number;
 }
 
 static inline double fm_truth_weight(const fm_truth *truth, size_t row)
 {
-    return truth->weights ? truth->weights[fm_truth_index(truth, row)] : 1;
+    return truth->weights ? truth->weights[row] : 1;
 }
 
 /* The row after the last one of the query that starts at `first`. */
 static inline size_t fm_truth_query_end(const fm_truth *truth, size_t first)
 {
-    const uint32_t query = truth->queries[fm_truth_index(truth, first)];
+    const uint32_t query = truth->queries[first];
     size_t end = first + 1;
-    while (end < truth->rows && truth->queries[fm_truth_index(truth, end)] == query)
+    while (end < truth->rows && truth->queries[end] == query)
         end++;
     return end;
 }

@@ -28,11 +28,17 @@ static fm_status check_link(const fm_address *address, fm_security security, fm_
     return fm_link_create(&link, &options, error);
 }
 
-static fm_status read_line(fm_buffer *addresses, char *text, fm_security security, fm_error *error)
+typedef struct listing {
+    fm_buffer *addresses;
+    fm_security security;
+} listing;
+
+static fm_status read_line(void *context, fm_line line, fm_error *error)
 {
+    const listing *l = context;
     char *rest;
-    text[strcspn(text, "#")] = '\0';
-    const char *url = strtok_r(text, BLANKS, &rest);
+    line.text[strcspn(line.text, "#")] = '\0';
+    const char *url = strtok_r(line.text, BLANKS, &rest);
     if (!url)
         return FM_OK;
 
@@ -42,23 +48,14 @@ static fm_status read_line(fm_buffer *addresses, char *text, fm_security securit
 
     fm_address address;
     FM_TRY(fm_address_set(&address, name ? name : "", url, error));
-    FM_TRY(check_unique(addresses, &address, error));
-    FM_TRY(check_link(&address, security, error));
-    fm_buffer_append(addresses, &address, sizeof address);
-    return fm_buffer_check(addresses, error);
+    FM_TRY(check_unique(l->addresses, &address, error));
+    FM_TRY(check_link(&address, l->security, error));
+    fm_buffer_append(l->addresses, &address, sizeof address);
+    return fm_buffer_check(l->addresses, error);
 }
 
 fm_status fm_peer_list_read(fm_buffer *addresses, const char *path, fm_security security,
                             fm_error *error)
 {
-    FM_OWNED(fm_lines) *lines = NULL;
-    FM_TRY(fm_lines_create(&lines, path, error));
-    for (;;) {
-        fm_line line;
-        FM_TRY(fm_lines_next(&line, lines, error));
-        if (!line.text)
-            return FM_OK;
-        FM_TRY_IN(read_line(addresses, line.text, security, error), error, "%s, line %zu", path,
-                  line.number);
-    }
+    return fm_lines_visit(path, read_line, &(listing){addresses, security}, error);
 }

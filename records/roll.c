@@ -8,11 +8,6 @@
 
 static const char *const standings[FM_STANDINGS] = {"idle", "working", "lost", "left", "finished"};
 
-const char *fm_standing_name(fm_standing standing)
-{
-    return standings[standing];
-}
-
 static fm_status write_one(fm_roll roll, const fm_enrolment *one, double now, fm_error *error)
 {
     const fm_sql set =

@@ -17,8 +17,6 @@ enum {
     FM_STANDINGS = FM_FINISHED + 1
 };
 
-const char *fm_standing_name(fm_standing standing);
-
 typedef struct fm_enrolment {
     size_t node;
     char name[65];

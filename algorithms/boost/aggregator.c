@@ -21,7 +21,7 @@ typedef struct forester {
     fm_buffer question;
     fm_buffer task;
     fm_buffer behind; /* of fm_member */
-    size_t known;     /* the bytes of the draft that those to be asked are taken to have */
+    fm_version known; /* what those to be asked are taken to have */
     bool is_asking_again;
 } forester;
 
@@ -82,7 +82,6 @@ static fm_status begin_round(forester *f, const fm_round *round, fm_error *error
             fm_text_count(FM_MOST_BOOSTED_ROWS).text);
 
     FM_TRY(fm_copy_assign(&n->draft, grove_of(f), error));
-    f->known = fm_min(f->known, n->draft.bytes.size);
     f->is_asking_again = false;
 
     fm_buffer_clear(&n->features);
@@ -127,7 +126,7 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
     fm_buffer_clear(&f->task);
     fm_put_news(&f->task, &n->draft, f->known);
     fm_buffer_append(&f->task, f->question.data, f->question.size);
-    f->known = n->draft.bytes.size;
+    f->known = n->draft.version;
 
     const fm_buffer *members = f->is_asking_again ? &f->behind : &n->members;
     *exchange = (fm_exchange){n->next->task,
@@ -148,7 +147,9 @@ static standing hear_behind(forester *f, fm_rejection *rejection, fm_reader *rea
         return SILENT;
     }
 
-    f->known = fm_min(f->known, fm_copy_known(&f->nursery.draft, version));
+    if (!fm_copy_has(&f->nursery.draft, version))
+        version = (fm_version){0};
+    f->known = version.size < f->known.size ? version : f->known;
     return BEHIND;
 }
 
@@ -258,14 +259,14 @@ static fm_status test(void *self, fm_score *score, fm_error *error)
 {
     forester *f = self;
     const fm_dataset *rows = f->context.test;
-    fm_grove grove;
-    FM_TRY(fm_grove_open(&grove, grove_of(f), error));
+    fm_copy *draft = &f->nursery.draft;
+    FM_TRY(fm_copy_assign(draft, grove_of(f), error));
 
     *score = fm_score_none(FM_GLOBAL, FM_TEST);
-    if (grove.columns == 0)
+    if (draft->grove.columns == 0)
         return FM_OK;
 
-    FM_TRY(fm_patch_follow(&f->test, &grove, f->context.setup, (fm_rows){rows, .count = rows->rows},
+    FM_TRY(fm_patch_follow(&f->test, draft, f->context.setup, (fm_rows){rows, .count = rows->rows},
                            error));
     return fm_patch_score(score, &f->test, f->context.setup, error);
 }

@@ -113,9 +113,10 @@ static fm_status ask_prior(fm_buffer *question, fm_nursery *n, fm_error *error)
 
 static fm_status answer_prior(fm_sitting *s, fm_error *error)
 {
-    const fm_truth truth = fm_boost_truth(s->work->setup, s->work->share.train);
+    fm_patch *train = &s->field->train;
+    FM_TRY(fm_patch_open(train, s->work->setup, s->work->share.train, error));
     FM_TRY(fm_buffer_zero(s->scratch, prior_bytes(s->work->setup), error));
-    fm_prior_add(s->scratch->data, &truth);
+    fm_prior_add(s->scratch->data, &train->truth);
     fm_buffer_append(s->answer, s->scratch->data, s->scratch->size);
     return FM_OK;
 }
@@ -137,20 +138,20 @@ static void take_prior(fm_nursery *n, fm_reader *answer)
 static fm_status conclude_prior(fm_nursery *n, fm_error *error)
 {
     const fm_grove_head head = fm_boost_head(n->setup);
-    fm_buffer *grove = &n->draft.bytes;
-    fm_buffer_clear(grove);
-    FM_PUT(grove, head);
-    fm_buffer_append(grove, n->features.data, n->features.size);
+    FM_OWNED(fm_buffer) grove = {0};
+    FM_PUT(&grove, head);
+    fm_buffer_append(&grove, n->features.data, n->features.size);
     fm_buffer_cleanup(&n->features);
 
     const bool from_average = fm_boosting_of(n->setup->experiment)->boost_from_average;
     for (size_t output = 0; output < head.outputs; output++)
-        fm_put_f64(grove, from_average
-                              ? fm_prior_start(n->prior.data, n->setup->goal, head.outputs, output)
-                              : 0);
+        fm_put_f64(&grove, from_average
+                               ? fm_prior_start(n->prior.data, n->setup->goal, head.outputs, output)
+                               : 0);
 
     n->next = &fm_question_peaks;
-    return fm_copy_settle(&n->draft, error);
+    FM_TRY(fm_buffer_check(&grove, error));
+    return fm_copy_assign(&n->draft, fm_buffer_bytes(&grove), error);
 }
 
 static fm_cost cost_of_prior(const fm_nursery *n, size_t rows)

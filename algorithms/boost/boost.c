@@ -60,12 +60,3 @@ fm_inputs fm_boost_inputs(fm_rows rows)
     return (fm_inputs){dataset->values, dataset->encoding == FM_PIXELS,
                        fm_shape_size(dataset->shape), rows.indices, rows.count};
 }
-
-fm_truth fm_boost_truth(const fm_setup *setup, fm_rows rows)
-{
-    const fm_dataset *dataset = rows.dataset;
-    return (fm_truth){setup->goal,     fm_boost_head(setup).outputs,
-                      rows.count,      rows.indices,
-                      dataset->labels, dataset->weights,
-                      dataset->queries};
-}

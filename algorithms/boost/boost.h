@@ -59,6 +59,5 @@ FM_CHECKED fm_status fm_boost_fit(fm_setup *setup, fm_error *error);
 fm_grove_head fm_boost_head(const fm_setup *setup);
 
 fm_inputs fm_boost_inputs(fm_rows rows);
-fm_truth fm_boost_truth(const fm_setup *setup, fm_rows rows);
 
 #endif

@@ -5,7 +5,7 @@
 static void destroy(void *contents)
 {
     fm_field *field = contents;
-    fm_buffer_cleanup(&field->copy.bytes);
+    fm_copy_cleanup(&field->copy);
     fm_patch_cleanup(&field->train);
     fm_patch_cleanup(&field->holdout);
     fm_buffer_cleanup(&field->slopes);
@@ -50,7 +50,7 @@ fm_status fm_field_slopes(const fm_slope **slopes, fm_field *field, const fm_wor
     const fm_copy *copy = &field->copy;
     if (field->sloped != copy->version.fingerprint) {
         const fm_truth *truth = &field->train.truth;
-        FM_TRY(fm_patch_follow(&field->train, &copy->grove, work->setup, work->share.train, error));
+        FM_TRY(fm_patch_follow(&field->train, copy, work->setup, work->share.train, error));
         FM_TRY(fm_buffer_resize(&field->slopes, truth->outputs * truth->rows * sizeof **slopes,
                                 error));
         FM_TRY(fm_slopes_find(field->slopes.data, field->train.board.scores.data, truth,

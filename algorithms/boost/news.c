@@ -4,68 +4,87 @@
 
 #include <string.h>
 
-fm_status fm_copy_settle(fm_copy *copy, fm_error *error)
+void fm_copy_cleanup(fm_copy *copy)
 {
-    const fm_bytes bytes = fm_buffer_bytes(&copy->bytes);
-    FM_TRY(fm_buffer_check(&copy->bytes, error));
-    FM_TRY(fm_grove_open(&copy->grove, bytes, error));
+    fm_buffer_cleanup(&copy->bytes);
+    fm_buffer_cleanup(&copy->history);
+}
 
-    copy->version.size = bytes.size;
-    return fm_fingerprint(&copy->version.fingerprint, bytes, error);
+/* How many versions of the history are no longer than `size`. */
+static size_t count_up_to(const fm_copy *copy, size_t size)
+{
+    const fm_version *history = copy->history.data;
+    size_t count = copy->history.size / sizeof *history;
+    while (count > 0 && history[count - 1].size > size)
+        count--;
+    return count;
+}
+
+bool fm_copy_has(const fm_copy *copy, fm_version version)
+{
+    const size_t count = count_up_to(copy, version.size);
+    const fm_version own =
+        count > 0 ? ((const fm_version *)copy->history.data)[count - 1] : (fm_version){0};
+    return own.size == version.size && own.fingerprint == version.fingerprint;
+}
+
+static fm_status add_version(fm_copy *copy, size_t size, fm_error *error)
+{
+    const fm_bytes added = {(const char *)copy->bytes.data + copy->version.size,
+                            size - copy->version.size};
+    uint64_t links[2] = {copy->version.fingerprint};
+    FM_TRY(fm_fingerprint(&links[1], added, error));
+    FM_TRY(fm_fingerprint(&copy->version.fingerprint, (fm_bytes){links, sizeof links}, error));
+
+    copy->version.size = size;
+    FM_PUT(&copy->history, copy->version);
+    return fm_buffer_check(&copy->history, error);
+}
+
+fm_status fm_copy_grow(fm_copy *copy, fm_version from, fm_bytes more, fm_error *error)
+{
+    const bool only_adds = from.size > 0 && from.size == copy->version.size;
+    copy->history.size = count_up_to(copy, from.size) * sizeof from;
+    copy->version = from;
+    copy->bytes.size = from.size;
+    fm_buffer_append(&copy->bytes, more.data, more.size);
+    FM_TRY(fm_buffer_check(&copy->bytes, error));
+    FM_TRY((only_adds ? fm_grove_extend : fm_grove_open)(&copy->grove,
+                                                         fm_buffer_bytes(&copy->bytes), error));
+
+    if (from.size == 0)
+        FM_TRY(add_version(copy, copy->grove.trees_at, error));
+    for (size_t end = copy->version.size; fm_grove_next(&copy->grove, &end);)
+        FM_TRY(add_version(copy, end, error));
+    return FM_OK;
 }
 
 fm_status fm_copy_assign(fm_copy *copy, fm_bytes grove, fm_error *error)
 {
-    if (grove.size > 0 && grove.size == copy->bytes.size &&
-        memcmp(grove.data, copy->bytes.data, grove.size) == 0)
-        return FM_OK;
-
-    FM_TRY(fm_buffer_assign(&copy->bytes, grove, error));
-    return fm_copy_settle(copy, error);
+    const size_t size = copy->version.size;
+    if (size == 0 || size > grove.size || memcmp(copy->bytes.data, grove.data, size) != 0)
+        return fm_copy_grow(copy, (fm_version){0}, grove, error);
+    return fm_copy_grow(copy, copy->version,
+                        (fm_bytes){(const char *)grove.data + size, grove.size - size}, error);
 }
 
-static bool starts_with(const fm_buffer *bytes, fm_version version)
+void fm_put_news(fm_buffer *task, const fm_copy *copy, fm_version known)
 {
-    fm_error unhashed;
-    uint64_t fingerprint;
-    return version.size <= bytes->size &&
-           fm_fingerprint(&fingerprint, (fm_bytes){bytes->data, version.size}, &unhashed) ==
-               FM_OK &&
-           fingerprint == version.fingerprint;
-}
-
-size_t fm_copy_known(const fm_copy *copy, fm_version version)
-{
-    return starts_with(&copy->bytes, version) ? version.size : 0;
-}
-
-void fm_put_news(fm_buffer *task, const fm_copy *copy, size_t known)
-{
-    FM_PUT(task, copy->version);
-    fm_put_u64(task, copy->bytes.size - known);
-    fm_buffer_append(task, (const char *)copy->bytes.data + known, copy->bytes.size - known);
+    const fm_version from = fm_copy_has(copy, known) ? known : (fm_version){0};
+    FM_PUT(task, from);
+    fm_put_u64(task, copy->bytes.size - from.size);
+    fm_buffer_append(task, (const char *)copy->bytes.data + from.size,
+                     copy->bytes.size - from.size);
 }
 
 fm_status fm_get_news(bool *is_enough, fm_copy *copy, fm_reader *task, fm_error *error)
 {
-    fm_version version;
-    FM_GET(task, version);
-    const fm_bytes last = fm_get_bytes(task, fm_get_u64(task));
-    if (task->failed || last.size > version.size || version.size == 0)
+    fm_version from;
+    FM_GET(task, from);
+    const fm_bytes more = fm_get_bytes(task, fm_get_u64(task));
+    if (task->failed)
         return FM_REFUSE(error, "the news of the trees is malformed");
 
-    const size_t known = version.size - last.size;
-    *is_enough =
-        version.size == copy->version.size && version.fingerprint == copy->version.fingerprint;
-    if (*is_enough || known > copy->bytes.size)
-        return FM_OK;
-
-    /* What it has may be of a round that was given up, so the old bytes stay until the new fit. */
-    FM_OWNED(fm_buffer) joined = {0};
-    fm_buffer_append(&joined, copy->bytes.data, known);
-    fm_buffer_append(&joined, last.data, last.size);
-    FM_TRY(fm_buffer_check(&joined, error));
-
-    *is_enough = starts_with(&joined, version);
-    return *is_enough ? fm_copy_assign(copy, fm_buffer_bytes(&joined), error) : FM_OK;
+    *is_enough = fm_copy_has(copy, from);
+    return *is_enough ? fm_copy_grow(copy, from, more, error) : FM_OK;
 }

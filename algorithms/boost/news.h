@@ -1,7 +1,7 @@
 /*
  * How a node's copy of the grove keeps up. Each task opens with news, which is mostly empty:
  *
- *     fm_version of the grove, u64 count, its last so many bytes
+ *     the fm_version that the node is taken to have, u64 count, so many bytes to add to that
  *
  * Each answer opens with a u8 that says whether that was enough. If not, the node's own version is
  * all that follows, and it is asked again with what it lacks.
@@ -16,29 +16,35 @@ enum {
     FM_UP_TO_DATE = 1,
 };
 
-/* Sent as it lies. */
+/*
+ * A grove up to the end of its bins or of a tree; {0} for none of it. Each fingerprint is made of
+ * the one before and the bytes since, so a round costs the same however many went before it. Sent
+ * as it lies.
+ */
 typedef struct fm_version {
     uint64_t size;
     uint64_t fingerprint;
 } fm_version;
 
-/* A grove with its own bytes. Starts as {0}. */
+/* A grove with its own bytes. Starts as {0}, and a failure spoils it. */
 typedef struct fm_copy {
     fm_buffer bytes;
     fm_grove grove;
     fm_version version;
+    fm_buffer history; /* of fm_version: all that it has grown through, rising */
 } fm_copy;
 
-/* Call after each change to the bytes. */
-FM_CHECKED fm_status fm_copy_settle(fm_copy *copy, fm_error *error);
+void fm_copy_cleanup(fm_copy *copy);
+
+bool fm_copy_has(const fm_copy *copy, fm_version version);
+
+/* Goes back to a version that it has, and adds `more`: whole rounds, or from none a whole grove. */
+FM_CHECKED fm_status fm_copy_grow(fm_copy *copy, fm_version from, fm_bytes more, fm_error *error);
 
 FM_CHECKED fm_status fm_copy_assign(fm_copy *copy, fm_bytes grove, fm_error *error);
 
-/* How many of its bytes one has who has `version`: all of those, or none. */
-size_t fm_copy_known(const fm_copy *copy, fm_version version);
-
-/* For those who know so many bytes. */
-void fm_put_news(fm_buffer *task, const fm_copy *copy, size_t known);
+/* For those who have `known`. */
+void fm_put_news(fm_buffer *task, const fm_copy *copy, fm_version known);
 FM_CHECKED fm_status fm_get_news(bool *is_enough, fm_copy *copy, fm_reader *task, fm_error *error);
 
 #endif

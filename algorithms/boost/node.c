@@ -62,8 +62,7 @@ static fm_status evaluate(fm_field *field, fm_work *work, fm_error *error)
     FM_TRY(check_grove(&field->copy.grove, work->setup, error));
 
     fm_score score = fm_score_none(FM_GLOBAL, FM_HOLDOUT);
-    FM_TRY(fm_patch_follow(&field->holdout, &field->copy.grove, work->setup, work->share.holdout,
-                           error));
+    FM_TRY(fm_patch_follow(&field->holdout, &field->copy, work->setup, work->share.holdout, error));
     FM_TRY(fm_patch_score(&score, &field->holdout, work->setup, error));
     fm_scores_add(&work->scores, score);
     return FM_OK;

@@ -8,13 +8,14 @@ static const fm_question *const first_questions[] = {
 
 void fm_nursery_cleanup(fm_nursery *n)
 {
-    fm_buffer *const buffers[] = {&n->members,    &n->draft.bytes, &n->features, &n->prior,
-                                  &n->peaks,      &n->grown,       &n->strips,   &n->votes,
-                                  &n->winners[0], &n->winners[1]};
+    fm_buffer *const buffers[] = {&n->members, &n->features,   &n->prior,
+                                  &n->peaks,   &n->grown,      &n->strips,
+                                  &n->votes,   &n->winners[0], &n->winners[1]};
     for (size_t i = 0; i < FM_COUNT(buffers); i++)
         fm_buffer_cleanup(buffers[i]);
     for (size_t i = 0; i < FM_SKETCHED_COLUMNS; i++)
         fm_sketch_cleanup(&n->sketches[i]);
+    fm_copy_cleanup(&n->draft);
     fm_sapling_cleanup(&n->sapling);
     fm_pantry_cleanup(&n->pantry);
 }
@@ -45,9 +46,8 @@ double fm_nursery_twin_rows(const fm_nursery *n, size_t twin, size_t rows)
 static fm_status add_round(fm_nursery *n, fm_error *error)
 {
     FM_TRY(fm_buffer_check(&n->grown, error));
-    fm_buffer_append(&n->draft.bytes, n->grown.data, n->grown.size);
     n->next = &fm_question_scores;
-    return fm_copy_settle(&n->draft, error);
+    return fm_copy_grow(&n->draft, n->draft.version, fm_buffer_bytes(&n->grown), error);
 }
 
 fm_status fm_nursery_plant(fm_nursery *n, fm_error *error)
@@ -82,17 +82,14 @@ fm_status fm_nursery_grow(fm_nursery *n, fm_error *error)
     if (n->sapling.twins.count > 0)
         return FM_OK;
 
-    if (!fm_sapling_write(&n->grown, &n->sapling, n->report->rate))
-        return fm_nursery_diverge(n, "a leaf's value", error);
+    if (!fm_sapling_write(&n->grown, &n->sapling, n->report->rate)) {
+        n->report->has_diverged = true;
+        return FM_FAIL(
+            error,
+            "round %zu: a leaf's value is not finite; lower lr.base, or raise model.lambda_l2",
+            n->report->round);
+    }
+
     n->output++;
     return fm_nursery_plant(n, error);
-}
-
-fm_status fm_nursery_diverge(fm_nursery *n, const char *what, fm_error *error)
-{
-    n->report->has_diverged = true;
-    return FM_FAIL(error,
-                   "round %zu: %s is not finite; lower lr.base, raise model.lambda_l2, or scale "
-                   "the labels and weights down",
-                   n->report->round, what);
 }

@@ -67,7 +67,4 @@ void fm_nursery_totals(fm_sum totals[2], fm_nursery *nursery);
 /* Goes on from `best`, to the next twins or the next tree. */
 FM_CHECKED fm_status fm_nursery_grow(fm_nursery *nursery, fm_error *error);
 
-/* Ends the run for good, because `what` is not finite. */
-FM_CHECKED fm_status fm_nursery_diverge(fm_nursery *nursery, const char *what, fm_error *error);
-
 #endif

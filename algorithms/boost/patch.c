@@ -34,23 +34,33 @@ static fm_status gather(fm_buffer *copy, const void *items, fm_rows rows, fm_err
     return FM_OK;
 }
 
-fm_status fm_patch_follow(fm_patch *patch, const fm_grove *grove, const fm_setup *setup,
-                          fm_rows rows, fm_error *error)
+fm_status fm_patch_open(fm_patch *patch, const fm_setup *setup, fm_rows rows, fm_error *error)
 {
-    if (patch->truth.outputs == 0) {
-        FM_TRY(gather(&patch->labels, rows.dataset->labels, rows, error));
-        FM_TRY(gather(&patch->weights, rows.dataset->weights, rows, error));
-        FM_TRY(gather(&patch->queries, rows.dataset->queries, rows, error));
-        patch->truth = (fm_truth){setup->goal,
-                                  grove->outputs,
-                                  rows.count,
-                                  .labels = patch->labels.data,
-                                  .weights = patch->weights.data,
-                                  .queries = patch->queries.data};
-    }
+    if (patch->truth.outputs > 0)
+        return FM_OK;
+
+    FM_TRY(gather(&patch->labels, rows.dataset->labels, rows, error));
+    FM_TRY(gather(&patch->weights, rows.dataset->weights, rows, error));
+    FM_TRY(gather(&patch->queries, rows.dataset->queries, rows, error));
+    patch->truth = (fm_truth){setup->goal,
+                              fm_boost_head(setup).outputs,
+                              rows.count,
+                              .labels = patch->labels.data,
+                              .weights = patch->weights.data,
+                              .queries = patch->queries.data};
+    return FM_OK;
+}
+
+fm_status fm_patch_follow(fm_patch *patch, const fm_copy *copy, const fm_setup *setup, fm_rows rows,
+                          fm_error *error)
+{
+    FM_TRY(fm_patch_open(patch, setup, rows, error));
+    if (!fm_copy_has(copy, patch->followed))
+        patch->board.size = 0;
+    patch->followed = copy->version;
 
     const fm_inputs inputs = fm_boost_inputs(rows);
-    return fm_scoreboard_follow(&patch->board, grove, &inputs, error);
+    return fm_scoreboard_follow(&patch->board, &copy->grove, &inputs, error);
 }
 
 fm_status fm_patch_score(fm_score *score, const fm_patch *patch, const fm_setup *setup,

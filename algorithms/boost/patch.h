@@ -3,11 +3,13 @@
 #define FM_ALGORITHMS_BOOST_PATCH_H
 
 #include "algorithms/boost/boost.h"
+#include "algorithms/boost/news.h"
 #include "models/trees/scoreboard.h"
 
 /* Starts as {0}, and is for the same rows throughout. */
 typedef struct fm_patch {
     fm_scoreboard board;
+    fm_version followed;
     fm_truth truth;
 
     /* Copies for the truth, since a node's rows lie all over the data set: */
@@ -20,7 +22,12 @@ void fm_patch_cleanup(fm_patch *patch);
 
 size_t fm_patch_bytes(const fm_setup *setup, size_t rows);
 
-FM_CHECKED fm_status fm_patch_follow(fm_patch *patch, const fm_grove *grove, const fm_setup *setup,
+/* Fills in the truth, if that is still to be done. */
+FM_CHECKED fm_status fm_patch_open(fm_patch *patch, const fm_setup *setup, fm_rows rows,
+                                   fm_error *error);
+
+/* The same, and then brings the scores up to date. */
+FM_CHECKED fm_status fm_patch_follow(fm_patch *patch, const fm_copy *copy, const fm_setup *setup,
                                      fm_rows rows, fm_error *error);
 
 /* Under the grove that it has followed. `score` has its model and split. */

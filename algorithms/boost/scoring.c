@@ -78,8 +78,8 @@ static fm_status answer_scores(fm_sitting *s, fm_error *error)
 {
     fm_work *work = s->work;
     fm_score score = fm_score_none(FM_MEME, FM_TRAIN);
-    FM_TRY(fm_patch_follow(&s->field->train, &s->field->copy.grove, work->setup, work->share.train,
-                           error));
+    FM_TRY(
+        fm_patch_follow(&s->field->train, &s->field->copy, work->setup, work->share.train, error));
     FM_TRY(fm_patch_score(&score, &s->field->train, work->setup, error));
     fm_scores_add(&work->scores, score);
     return FM_OK;

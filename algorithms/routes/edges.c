@@ -41,7 +41,7 @@ static double next_number(char **text)
 }
 
 /* A "#" starts a comment, and a first line without digits is a header. */
-static fm_status read_line(fm_buffer *edges, fm_line line, fm_error *error)
+static fm_status read_line(void *edges, fm_line line, fm_error *error)
 {
     line.text[strcspn(line.text, "#")] = '\0';
     char *rest = line.text + strspn(line.text, BLANKS);
@@ -53,19 +53,6 @@ static fm_status read_line(fm_buffer *edges, fm_line line, fm_error *error)
     return add_edge(edges, from, *rest ? 0 : to, error);
 }
 
-static fm_status read_file(fm_buffer *edges, const char *path, fm_error *error)
-{
-    FM_OWNED(fm_lines) *lines = NULL;
-    FM_TRY(fm_lines_create(&lines, path, error));
-    for (;;) {
-        fm_line line;
-        FM_TRY(fm_lines_next(&line, lines, error));
-        if (!line.text)
-            return FM_OK;
-        FM_TRY_IN(read_line(edges, line, error), error, "%s, line %zu", path, line.number);
-    }
-}
-
 static fm_status read_edges(const fm_option *option, fm_reading *reading, json_t *value,
                             void *target)
 {
@@ -75,7 +62,7 @@ static fm_status read_edges(const fm_option *option, fm_reading *reading, json_t
     } else if (json_is_string(value)) {
         const char *path;
         FM_TRY(fm_type_path.read(option, reading, value, &path));
-        FM_TRY(read_file(&edges, path, reading->error));
+        FM_TRY(fm_lines_visit(path, read_line, &edges, reading->error));
     } else {
         return fm_option_refuse(option, reading, value);
     }

@@ -41,26 +41,47 @@ static void check_tree(fm_reader *reader, size_t columns)
     }
 }
 
-fm_status fm_grove_open(fm_grove *grove, fm_bytes bytes, fm_error *error)
+static fm_status refuse(fm_error *error)
+{
+    return FM_REFUSE(error, "the trees are damaged");
+}
+
+static bool read_head(fm_grove *grove, fm_bytes bytes)
 {
     fm_reader reader = {.rest = bytes};
-    *grove = (fm_grove){.bytes = bytes};
     grove->columns = fm_get_u32(&reader);
     grove->outputs = fm_get_u32(&reader);
     grove->features = fm_get_bytes(&reader, grove->columns * sizeof(fm_feature)).data;
     grove->starts = fm_get_bytes(&reader, grove->outputs * sizeof(double)).data;
     grove->trees_at = bytes.size - reader.rest.size;
+    return !reader.failed;
+}
 
-    for (size_t i = 0; !reader.failed && i < grove->columns; i++)
-        reader.failed = !fm_feature_is_sound(&grove->features[i]);
-    for (size_t i = 0; !reader.failed && i < grove->outputs; i++)
-        reader.failed = !isfinite(grove->starts[i]);
+fm_status fm_grove_open(fm_grove *grove, fm_bytes bytes, fm_error *error)
+{
+    *grove = (fm_grove){0};
+    bool is_sound = read_head(grove, bytes);
+    for (size_t i = 0; is_sound && i < grove->columns; i++)
+        is_sound = fm_feature_is_sound(&grove->features[i]);
+    for (size_t i = 0; is_sound && i < grove->outputs; i++)
+        is_sound = isfinite(grove->starts[i]);
+
+    grove->bytes.size = grove->trees_at;
+    return is_sound ? fm_grove_extend(grove, bytes, error) : refuse(error);
+}
+
+fm_status fm_grove_extend(fm_grove *grove, fm_bytes bytes, fm_error *error)
+{
+    fm_reader reader = {.rest = bytes};
+    fm_get_bytes(&reader, grove->bytes.size);
+    reader.failed |= !read_head(grove, bytes);
+    grove->bytes = bytes;
+
     for (; !reader.failed && reader.rest.size > 0; grove->trees++)
         check_tree(&reader, grove->columns);
 
-    if (reader.failed || (grove->outputs > 0 ? grove->trees % grove->outputs : grove->trees) != 0)
-        return FM_REFUSE(error, "the trees are damaged");
-    return FM_OK;
+    const size_t odd = grove->outputs > 0 ? grove->trees % grove->outputs : grove->trees;
+    return reader.failed || odd > 0 ? refuse(error) : FM_OK;
 }
 
 const fm_stem *fm_grove_next(const fm_grove *grove, size_t *at)

@@ -1,7 +1,5 @@
 #include "models/trees/scoreboard.h"
 
-#include "base/hash.h"
-
 #include <string.h>
 
 void fm_scoreboard_cleanup(fm_scoreboard *board)
@@ -53,19 +51,12 @@ static fm_status add_tree(fm_scoreboard *board, const fm_stem *stem, size_t outp
 fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove, const fm_inputs *inputs,
                                fm_error *error)
 {
-    uint64_t followed = 0;
-    const bool may_go_on = board->size > 0 && board->size <= grove->bytes.size;
-    if (may_go_on)
-        FM_TRY(fm_fingerprint(&followed, (fm_bytes){grove->bytes.data, board->size}, error));
-
-    const bool goes_on = may_go_on && followed == board->fingerprint;
-    board->fingerprint = 0;
-    if (!goes_on)
+    if (board->size == 0)
         FM_TRY(begin(board, grove, inputs, error));
 
     for (const fm_stem *stem; (stem = fm_grove_next(grove, &board->size));)
         FM_TRY(add_tree(board, stem, grove->outputs, error));
-    return fm_fingerprint(&board->fingerprint, grove->bytes, error);
+    return FM_OK;
 }
 
 size_t fm_scoreboard_bytes(size_t rows, fm_grove_head head)

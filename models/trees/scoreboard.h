@@ -12,14 +12,13 @@ typedef struct fm_scoreboard {
     fm_buffer scores; /* of double: [rows][outputs] */
 
     /* Of the grove that it has followed: */
-    size_t size;
+    size_t size; /* set it to 0 to follow another */
     size_t trees;
-    uint64_t fingerprint;
 } fm_scoreboard;
 
 void fm_scoreboard_cleanup(fm_scoreboard *board);
 
-/* Only adds the new trees, unless `grove` has not grown out of the one that it last followed. */
+/* Adds the trees that are new. */
 FM_CHECKED fm_status fm_scoreboard_follow(fm_scoreboard *board, const fm_grove *grove,
                                           const fm_inputs *inputs, fm_error *error);
 

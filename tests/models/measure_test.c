@@ -42,7 +42,7 @@ TEST(two_classes_have_log_loss_accuracy_and_auc_with_ties)
 
 TEST(one_class_has_no_auc_and_a_sure_mistake_a_bounded_loss)
 {
-    const fm_truth truth = {FM_GOAL_BINARY, 1, 2, (const uint32_t[]){7, 1}, .labels = CLASSES};
+    const fm_truth truth = {FM_GOAL_BINARY, 1, 2, .labels = CLASSES + 1};
     const fm_score score = measured((const double[]){-100, 1}, truth, 5);
     assert_near(score.loss, 17.42601904261165, 1e-8);
     require(isnan(score.auc));
