@@ -36,6 +36,7 @@ foreach(folder base data models algorithms protocol records node aggregator peer
 endforeach()
 
 include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 add_subdirectory(experiments/benchmark)
 
 if(FEDMEME_TESTS)

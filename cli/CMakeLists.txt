@@ -18,13 +18,15 @@ add_executable(fedmeme
   certs_command.c
   check_command.c
   checkgrad_command.c
+  complete_command.c completion.c
   data_command.c
   export_command.c
   fetch_command.c fetching.c
   importance_command.c
   init_command.c guessing.c
   inspect_command.c heat_map.c
-  keys_command.c
+  keys_command.c reference.c
+  manual_command.c
   node_command.c lodgers.c
   peer_command.c
   predict_command.c
@@ -36,6 +38,7 @@ add_executable(fedmeme
   sim_command.c
   status_command.c
   sweep_command.c)
+fm_embed(fedmeme manual_start.man manual_end.man)
 target_link_libraries(fedmeme PRIVATE fm_peer fm_sim)
 # A plugin finds what include/fedmeme/ declares in the program that loads it.
 set_target_properties(fedmeme PROPERTIES

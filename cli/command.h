@@ -104,6 +104,7 @@ typedef struct fm_flag {
     const char *value;  /* what help calls it; NULL for a flag that takes none */
     const char *fallback;
     const char *help;
+    const char *const *choices; /* if its value is one of a few words; ends with NULL */
     size_t offset;
     size_t min;
     size_t max;
@@ -204,6 +205,11 @@ extern const fm_command fm_command_certs_init;
 extern const fm_command fm_command_certs_issue;
 extern const fm_command fm_command_certs_revoke;
 extern const fm_command fm_command_certs_list;
+extern const fm_command fm_command_manual;
+extern const fm_command fm_command_complete;
+
+/* In the order of the overview; NULL past the last. */
+const fm_command *fm_command_at(size_t index);
 
 /* `arguments` starts as {0}, and points into `words`, which are those after the command's name. */
 FM_CHECKED fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,

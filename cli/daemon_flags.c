@@ -45,8 +45,11 @@ const fm_flag fm_flag_http = {"--http", .value = "[HOST:]PORT", STORED_IN(http, 
                               .help =
                                   "serve /healthz and /metrics there; without HOST, on loopback"};
 
-const fm_flag fm_flag_log = {"--log", .value = "FORMAT", .fallback = "text",
+const fm_flag fm_flag_log = {"--log",
+                             .value = "FORMAT",
+                             .fallback = "text",
                              STORED_IN(log_json, log),
+                             .choices = (const char *const[]){"text", "json", NULL},
                              .help = "text or json, one line for each event, on standard error"};
 
 const fm_flag fm_flag_patience = {"--patience", .value = "SECONDS", .fallback = "86400",

@@ -85,8 +85,14 @@ const fm_flag fm_flag_seed = {"--seed",
 const fm_flag fm_flag_output_folder = {"--output", "-o", .value = "DIR", STORED_IN(output, text),
                                        .help = "the folder to write to"};
 
-const fm_flag fm_flag_give = {"--give", .value = "WHAT", .fallback = "labels",
+static const char *const answers[] = {"labels", "probabilities", "scores",
+                                      "leaves", "contributions", NULL};
+
+const fm_flag fm_flag_give = {"--give",
+                              .value = "WHAT",
+                              .fallback = "labels",
                               STORED_IN(give, text),
+                              .choices = answers,
                               .help = "labels, probabilities, scores (the raw outputs), or of "
                                       "trees, leaves or contributions (SHAP values)"};
 

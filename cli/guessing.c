@@ -2,12 +2,13 @@
 
 #include "cli/parse.h"
 #include "cli/print.h"
+#include "data/settings.h"
 
 const fm_flag fm_flag_label = {"--label", .value = "COLUMN", STORED_IN(label, text),
                                .help = "the column to predict, by name or by its place from 1"};
 
 const fm_flag fm_flag_task = {"--task", .value = "TASK", STORED_IN(task, text),
-                              .help = "classify, regress or rank"};
+                              .choices = fm_task_names, .help = "classify, regress or rank"};
 
 const fm_flag fm_flag_site = {"--site", .value = "COLUMN", STORED_IN(site, text),
                               .help = "make a node of each value of this column; for none, give "

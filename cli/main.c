@@ -22,7 +22,13 @@ static const fm_command *const commands[] = {
     &fm_command_data_fetch,    &fm_command_data_inspect, &fm_command_data_split,
     &fm_command_certs_init,    &fm_command_certs_issue,  &fm_command_certs_revoke,
     &fm_command_certs_list,    &fm_command_checkgrad,    &fm_command_keys,
+    &fm_command_manual,        &fm_command_complete,
 };
+
+const fm_command *fm_command_at(size_t index)
+{
+    return index < FM_COUNT(commands) ? commands[index] : NULL;
+}
 
 /* Of the commands whose names start with `prefix`. */
 static void print_overview(FILE *stream, const char *prefix)

@@ -86,11 +86,22 @@ fm_status fm_parse_seconds(const fm_flag *flag, void *target, const char *text, 
     return FM_OK;
 }
 
+fm_status fm_flag_choose(size_t *place, const fm_flag *flag, const char *text, const char *noun,
+                         fm_error *error)
+{
+    fm_guess guess = {.given = text};
+    for (*place = 0; flag->choices[*place]; (*place)++) {
+        if (strcmp(flag->choices[*place], text) == 0)
+            return FM_OK;
+        fm_guess_offer(&guess, flag->choices[*place]);
+    }
+    return FM_REFUSE_UNKNOWN(error, &guess, noun);
+}
+
 fm_status fm_parse_log(const fm_flag *flag, void *target, const char *text, fm_error *error)
 {
-    (void)flag;
+    size_t place;
+    FM_TRY(fm_flag_choose(&place, flag, text, "format", error));
     *(bool *)target = strcmp(text, "json") == 0;
-    if (!*(bool *)target && strcmp(text, "text") != 0)
-        return FM_REFUSE(error, "expected \"text\" or \"json\", not \"%s\"", text);
     return FM_OK;
 }

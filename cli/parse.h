@@ -20,4 +20,8 @@ fm_parser fm_parse_size;     /* size_t, in bytes */
 fm_parser fm_parse_shape;    /* fm_shape */
 fm_parser fm_parse_log;      /* bool: whether it is "json" */
 
+/* Finds `text` among the flag's choices. `noun` is what a refusal calls it. */
+FM_CHECKED fm_status fm_flag_choose(size_t *place, const fm_flag *flag, const char *text,
+                                    const char *noun, fm_error *error);
+
 #endif

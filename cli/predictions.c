@@ -2,11 +2,13 @@
 
 #include "base/file.h"
 #include "cli/escape.h"
+#include "cli/parse.h"
 #include "cli/print.h"
 #include "data/locate.h"
 
 #include <string.h>
 
+/* In the order of the choices of --give. */
 typedef enum answer_kind {
     LABELS,
     PROBABILITIES,
@@ -17,15 +19,10 @@ typedef enum answer_kind {
 
 static fm_status parse_kind(answer_kind *kind, const char *word, fm_error *error)
 {
-    static const char *const words[] = {"labels", "probabilities", "scores", "leaves",
-                                        "contributions"};
-    fm_guess guess = {.given = word};
-    for (*kind = LABELS; *kind <= CONTRIBUTIONS; (*kind)++) {
-        if (strcmp(words[*kind], word) == 0)
-            return FM_OK;
-        fm_guess_offer(&guess, words[*kind]);
-    }
-    return FM_REFUSE_UNKNOWN(error, &guess, "choice");
+    size_t place;
+    FM_TRY(fm_flag_choose(&place, &fm_flag_give, word, "choice", error));
+    *kind = (answer_kind)place;
+    return FM_OK;
 }
 
 static fm_status check_output(const char *output, const char *source, fm_error *error)

@@ -12,25 +12,20 @@ enum {
     LONGEST_NOTE = 2000,
 };
 
+/* In the order of fm_style. */
+static const char *const styles[] = {"table", "csv", "json", "markdown", NULL};
+
 static fm_status fm_parse_style(const fm_flag *flag, void *target, const char *text,
                                 fm_error *error)
 {
-    (void)flag;
-    static const char *const names[] = {[FM_STYLE_TABLE] = "table",
-                                        [FM_STYLE_CSV] = "csv",
-                                        [FM_STYLE_JSON] = "json",
-                                        [FM_STYLE_MARKDOWN] = "markdown"};
-    fm_guess guess = {.given = text};
-    for (fm_style style = FM_STYLE_TABLE; style <= FM_STYLE_MARKDOWN; style++) {
-        *(fm_style *)target = style;
-        if (strcmp(names[style], text) == 0)
-            return FM_OK;
-        fm_guess_offer(&guess, names[style]);
-    }
-    return FM_REFUSE_UNKNOWN(error, &guess, "format");
+    size_t place;
+    FM_TRY(fm_flag_choose(&place, flag, text, "format", error));
+    *(fm_style *)target = (fm_style)(FM_STYLE_TABLE + place);
+    return FM_OK;
 }
 
 const fm_flag fm_flag_format = {"--format", .value = "FORMAT", STORED_IN(format, style),
+                                .choices = styles,
                                 .help = "table (the default), csv, json or markdown"};
 
 fm_style fm_arguments_style(const fm_arguments *arguments)

@@ -12,18 +12,17 @@
 static fm_status fm_parse_status(const fm_flag *flag, void *target, const char *text,
                                  fm_error *error)
 {
-    static const char *const statuses[] = {"running", "finished", "interrupted", "failed"};
-    fm_guess guess = {.given = text};
-    for (size_t i = 0; i < FM_COUNT(statuses); i++) {
-        if (strcmp(statuses[i], text) == 0)
-            return fm_parse_another(flag, target, text, error);
-        fm_guess_offer(&guess, statuses[i]);
-    }
-    return FM_REFUSE_UNKNOWN(error, &guess, "status");
+    size_t place;
+    FM_TRY(fm_flag_choose(&place, flag, text, "status", error));
+    return fm_parse_another(flag, target, text, error);
 }
 
 const fm_flag fm_filter_status = {
-    "--status", .value = "STATUS", STORED_IN(status, status), .repeats = true,
+    "--status",
+    .value = "STATUS",
+    STORED_IN(status, status),
+    .repeats = true,
+    .choices = (const char *const[]){"running", "finished", "interrupted", "failed", NULL},
     .help = "only runs that are running, finished, interrupted or failed; repeat to allow several"};
 
 const fm_flag fm_filter_name = {"--name", .value = "PATTERN", STORED_IN(name, text),

@@ -1,12 +1,18 @@
 # fm_library(NAME SOURCES file... [EMBED file...] [USES target...] [PRIVATE target...])
 #
-# The static library fm_NAME. An embedded file "stem.ext" becomes the string fm_embedded_stem.
+# The static library fm_NAME.
 function(fm_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;EMBED;USES;PRIVATE")
   add_library(fm_${name} STATIC ${arg_SOURCES})
   target_link_libraries(fm_${name} PUBLIC ${arg_USES} PRIVATE ${arg_PRIVATE})
+  fm_embed(fm_${name} ${arg_EMBED})
+endfunction()
 
-  foreach(file IN LISTS arg_EMBED)
+# fm_embed(TARGET file...)
+#
+# A file "stem.ext" becomes the target's string fm_embedded_stem.
+function(fm_embed target)
+  foreach(file IN LISTS ARGN)
     get_filename_component(stem "${file}" NAME_WE)
     set(output "${CMAKE_CURRENT_BINARY_DIR}/embedded_${stem}.c")
     add_custom_command(
@@ -15,7 +21,7 @@ function(fm_library name)
               -DSYMBOL=fm_embedded_${stem} -P "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
       DEPENDS "${file}" "${PROJECT_SOURCE_DIR}/cmake/Embed.cmake"
       VERBATIM)
-    target_sources(fm_${name} PRIVATE "${output}")
+    target_sources(${target} PRIVATE "${output}")
   endforeach()
 endfunction()
 

@@ -120,6 +120,11 @@ const fm_collection *fm_catalog_find_collection(const char *name)
     return NULL;
 }
 
+const fm_known_set *fm_catalog_at(size_t index)
+{
+    return index < FM_COUNT(sets) ? &sets[index] : NULL;
+}
+
 void fm_catalog_offer(fm_guess *guess)
 {
     for (size_t i = 0; i < FM_COUNT(sets); i++)

@@ -33,6 +33,9 @@ const fm_known_set *fm_catalog_find(const char *name);
 /* By its own name, or that of a set in it. */
 const fm_collection *fm_catalog_find_collection(const char *name);
 
+/* Of all sets; NULL past the last. */
+const fm_known_set *fm_catalog_at(size_t index);
+
 /* Offers the name of every set. */
 void fm_catalog_offer(fm_guess *guess);
 

@@ -135,7 +135,7 @@ static const fm_option image_options[] = {
     {0},
 };
 
-static const char *const tasks[] = {"classify", "regress", "rank", NULL};
+const char *const fm_task_names[] = {"classify", "regress", "rank", NULL};
 
 const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, source, source), .required = true,
@@ -145,7 +145,8 @@ const fm_option fm_data_options[] = {
      .help = "test rows, named as the source is, in place of any that the source brings"},
     {FM_OPTION(fm_data_settings, classes, classes),
      .help = "the classes, in any order; by default all the labels in the data"},
-    {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"", .choices = tasks,
+    {FM_OPTION(fm_data_settings, task, choice), .fallback = "\"classify\"",
+     .choices = fm_task_names,
      .help =
          "whether a label is a class, a number, or a row's relevance to its query, from 0 to 30"},
     {FM_OPTION(fm_data_settings, label, column),

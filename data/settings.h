@@ -58,6 +58,8 @@ extern const fm_option fm_data_options[];
 /* const char *: a name, or a whole number as its digits. */
 extern const fm_type fm_type_column;
 
+extern const char *const fm_task_names[]; /* ends with NULL */
+
 extern const fm_type fm_type_source;  /* const char *: a name, or a path made absolute */
 extern const fm_type fm_type_classes; /* fm_list of fm_phrase, sorted */
 

@@ -13,3 +13,12 @@ set_target_properties(libfedmeme PROPERTIES
 if(NOT FEDMEME_SANITIZE)
   target_link_options(libfedmeme PRIVATE LINKER:--no-undefined)
 endif()
+
+# A plugin takes the headers alone, and finds the functions in whatever loads it.
+add_library(fm_plugin INTERFACE)
+
+# The names that find_package(fedmeme) gives.
+set_target_properties(libfedmeme PROPERTIES EXPORT_NAME fedmeme)
+set_target_properties(fm_plugin PROPERTIES EXPORT_NAME plugin)
+add_library(fedmeme::fedmeme ALIAS libfedmeme)
+add_library(fedmeme::plugin ALIAS fm_plugin)

@@ -51,6 +51,7 @@ is_present() {
     libcurl4-openssl-dev) pkg-config --exists libcurl ;;
     libarchive-dev) pkg-config --exists libarchive ;;
     libopenmpi-dev) has mpicc && mpicc -E -include mpi.h -x c /dev/null >/dev/null 2>&1 ;;
+    binutils) has readelf && has strip ;;
     openmpi-bin) has mpiexec ;;
     libcmocka-dev) pkg-config --exists cmocka ;;
     libopenblas-pthread-dev) pkg-config --exists openblas ;;
@@ -101,6 +102,16 @@ conda_create() {
         rm -rf "$folder"
         return 1
     }
+}
+
+# Makes build/nng of an environment, which it removes. It takes only nng and its TLS: the
+# environment's libgcc and libstdc++ must not shadow the system's.
+take_nng_from() {
+    rm -rf build/nng
+    mkdir -p build/nng/lib build/nng/include
+    cp -a "$1"/lib/lib{nng,mbed}*.so* build/nng/lib
+    cp -a "$1/include/nng" build/nng/include
+    rm -rf "$1"
 }
 
 # Prints "MAJOR.MINOR.PATCH", or nothing if the system has no nng.

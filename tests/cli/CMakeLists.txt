@@ -1,4 +1,5 @@
 fm_test(usage)
+fm_test(complete)
 fm_test(starting)
 fm_test(sim)
 fm_test(bad_input)
