@@ -2,9 +2,37 @@
 
 #include "algorithms/plugin.h"
 #include "base/text.h"
-#include "records/queries.h"
 
 #include <string.h>
+
+static fm_status read_candidate(fm_experiment **out, const json_t *candidate, fm_error *error)
+{
+    FM_OWNED(json_t) *config = NULL;
+    FM_TRY(fm_json_parse_text(&config, fm_json_string(candidate, "config"), error));
+    return fm_experiment_create(out, config, NULL, error);
+}
+
+fm_status fm_resume_find(size_t *run, const json_t *candidates, const json_t *wanted,
+                         fm_resume_essence *essence, const void *context, fm_error *error)
+{
+    *run = 0;
+    for (size_t i = 0; i < json_array_size(candidates) && *run == 0; i++) {
+        const json_t *candidate = json_array_get(candidates, i);
+
+        /* What this build cannot read is not the experiment that it has read. */
+        FM_OWNED(fm_experiment) *experiment = NULL;
+        const fm_status status = read_candidate(&experiment, candidate, error);
+        if (status == FM_INVALID)
+            continue;
+        FM_TRY(status);
+
+        FM_OWNED(json_t) *found = essence(experiment, context);
+        if (!found || !wanted)
+            return FM_FAIL(error, "out of memory");
+        *run = json_equal(found, wanted) ? fm_json_count(candidate, "run") : 0;
+    }
+    return FM_OK;
+}
 
 fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *error)
 {
@@ -20,7 +48,7 @@ fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *err
                          "run %zu diverged in round %zu, and cannot go on; start a new one, with a "
                          "lower lr.base or with train.clip",
                          fm_json_count(run, "run"), fm_json_count(run, "checkpoint_round"));
-    return fm_query_check_state(run, error);
+    return FM_OK;
 }
 
 static fm_status check_only_rounds_differ(json_t *stored, json_t *edited, fm_error *error)

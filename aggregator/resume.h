@@ -5,7 +5,18 @@
 #include "algorithms/experiment.h"
 #include "records/recorder.h"
 
-/* Refuses a run of another mode, or one whose saved state this build cannot read. */
+/* A new value with all of `experiment` that makes it the same run; NULL if memory is short. */
+typedef json_t *fm_resume_essence(const fm_experiment *experiment, const void *context);
+
+/*
+ * The first of `candidates` (records/queries.h) whose experiment has the essence `wanted`, or 0.
+ * Each is read anew, since an earlier release has recorded none of the keys that came later.
+ */
+FM_CHECKED fm_status fm_resume_find(size_t *run, const json_t *candidates, const json_t *wanted,
+                                    fm_resume_essence *essence, const void *context,
+                                    fm_error *error);
+
+/* Refuses a run of another mode, or one that has diverged. */
 FM_CHECKED fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *error);
 
 /*

@@ -11,6 +11,7 @@
 
 fm_status fm_run_take_over(fm_run *run, size_t number, fm_error *error)
 {
+    FM_TRY(fm_query_check_state(run->db, number, error));
     FM_TRY(fm_recorder_claim(&run->recorder, run->db, number, error));
     FM_TRY(fm_query_run(&run->resumed, run->db, number, error));
     run->finished = fm_json_count(run->resumed, "checkpoint_round");
@@ -25,6 +26,14 @@ static fm_status resume_by_number(fm_run *run, fm_error *error)
     return fm_resume_experiment(&run->experiment, run->resumed, request->assignments, error);
 }
 
+static json_t *all_but_attendance(const fm_experiment *experiment, const void *context)
+{
+    (void)context;
+    json_t *config = fm_experiment_write(experiment);
+    json_object_del(config, "attendance");
+    return config;
+}
+
 /* So that whoever restarts a daemon need not know whether it had begun. */
 static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
 {
@@ -32,9 +41,11 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
         return FM_OK;
 
     size_t number;
-    FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
+    FM_OWNED(json_t) *unfinished = NULL;
+    FM_OWNED(json_t) *wanted = all_but_attendance(run->experiment, NULL);
     FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
-    FM_TRY(fm_query_unfinished_run(&number, run->db, config, error));
+    FM_TRY(fm_query_unfinished_runs(&unfinished, run->db, error));
+    FM_TRY(fm_resume_find(&number, unfinished, wanted, all_but_attendance, NULL, error));
     if (number > 0)
         return fm_run_take_over(run, number, error);
 
@@ -155,7 +166,6 @@ fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error)
         .data_sha256 = run->data_digest.hex,
         .init_sha256 = run->init_digest.hex,
         .mode = run->mode,
-        .uuid = *run->uuid.hex ? run->uuid.hex : NULL,
         .criterion = fm_experiment_criterion(run->experiment),
     };
 

@@ -34,7 +34,6 @@ typedef struct fm_run {
     fm_digest init_digest;
 
     fm_db *db;
-    fm_digest uuid; /* for the caller to set, if it is not to be random */
     fm_recorder *recorder;
     fm_buffer warnings; /* lines, each with its newline */
 

@@ -223,6 +223,16 @@ json_t *fm_experiment_write(const fm_experiment *experiment)
     return object;
 }
 
+fm_status fm_experiment_refresh(json_t **out, json_t *config, fm_error *error)
+{
+    FM_OWNED(fm_experiment) *experiment = NULL;
+    if (fm_experiment_create(&experiment, config, NULL, error) == FM_FAILED)
+        return FM_FAILED;
+
+    *out = experiment ? fm_experiment_write(experiment) : json_incref(config);
+    return *out ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
 double fm_experiment_epsilon(const fm_experiment *experiment, size_t rounds)
 {
     return fm_privacy_is_on(&experiment->privacy)

@@ -130,6 +130,12 @@ FM_DEFINE_CLEANUP(fm_experiment, fm_experiment_destroy)
 /* A new object with every default filled in, which reads back as the same experiment. */
 json_t *fm_experiment_write(const fm_experiment *experiment);
 
+/*
+ * A recorded config as this build would write it, with the keys that have been added since at their
+ * defaults. One that it cannot read, as for want of a plugin, comes back as it is.
+ */
+FM_CHECKED fm_status fm_experiment_refresh(json_t **out, json_t *config, fm_error *error);
+
 /* Profile 0 is the common one, and profile n is override n - 1. */
 size_t fm_experiment_profiles(const fm_experiment *experiment);
 size_t fm_experiment_profile_of(const fm_experiment *experiment, size_t node);

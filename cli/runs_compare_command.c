@@ -1,3 +1,4 @@
+#include "algorithms/experiment.h"
 #include "cli/comparison.h"
 #include "cli/differences.h"
 #include "cli/parse.h"
@@ -56,6 +57,15 @@ static fm_status find_differences(json_t **out, const json_t *runs, fm_error *er
     return fm_differences_find(out, settings, error);
 }
 
+/* So that runs of different releases do not differ in the keys that only one has recorded. */
+static fm_status refresh_config(json_t *run, fm_error *error)
+{
+    json_t *config;
+    FM_TRY(fm_experiment_refresh(&config, json_object_get(run, "config"), error));
+    return json_object_set_new(run, "config", config) == 0 ? FM_OK
+                                                           : FM_FAIL(error, "out of memory");
+}
+
 static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *arguments, fm_error *error)
 {
     FM_OWNED(fm_selection) selection = {0};
@@ -70,6 +80,7 @@ static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *argument
         FM_TRY(fm_query_run(&run, db, selection.runs[i], error));
         if (json_array_append_new(runs, run) != 0)
             return FM_FAIL(error, "out of memory");
+        FM_TRY(refresh_config(run, error));
     }
 
     *out = FM_MOVE(runs);

@@ -1,3 +1,4 @@
+#include "aggregator/resume.h"
 #include "base/file.h"
 #include "cli/comparison.h"
 #include "cli/grid.h"
@@ -107,11 +108,27 @@ static fm_status plan(sweep *s, fm_error *error)
     return check_all(s, check_with_data, error);
 }
 
+static json_t *whole_config(const fm_experiment *experiment, const void *context)
+{
+    (void)context;
+    return fm_experiment_write(experiment);
+}
+
+/* The simulation of that point that has got furthest, or 0. */
+static fm_status find_twin(size_t *run, const point *p, fm_db *db, fm_error *error)
+{
+    FM_OWNED(json_t) *candidates = NULL;
+    FM_OWNED(json_t) *wanted = NULL;
+    FM_TRY(fm_query_twin_runs(&candidates, db, p->identity, error));
+    FM_TRY(fm_json_parse_text(&wanted, p->identity.config, error));
+    return fm_resume_find(run, candidates, wanted, whole_config, NULL, error);
+}
+
 /* A run that failed without diverging, as on a full disk, gets another try. */
 static fm_status find_run(stage *found, point *p, fm_db *db, fm_error *error)
 {
     *found = NEW;
-    FM_TRY(fm_query_twin_run(&p->run, db, p->identity, error));
+    FM_TRY(find_twin(&p->run, p, db, error));
     if (p->run == 0)
         return FM_OK;
 
@@ -201,7 +218,7 @@ static fm_status add_row(json_t *rows, const sweep *s, const point *p, fm_db *db
 {
     /* Another process may have begun it, or its run may have been removed. */
     size_t twin;
-    FM_TRY(fm_query_twin_run(&twin, db, p->identity, error));
+    FM_TRY(find_twin(&twin, p, db, error));
 
     FM_OWNED(json_t) *run = NULL;
     const size_t number = twin > 0 ? twin : p->run;

@@ -44,29 +44,46 @@ fm_status fm_model_file_write_forest(const char *path, const fm_forest *forest, 
     return fm_file_write(path, fm_buffer_bytes(&text), error);
 }
 
-fm_status fm_model_file_read_weights(float *weights, const fm_network *network, const char *path,
-                                     fm_error *error)
-{
-    FM_OWNED(fm_buffer) contents = {0};
-    FM_TRY(fm_file_read(&contents, path, LARGEST_FILE, error));
-    FM_TRY_IN(fm_safetensors_decode(weights, network, fm_buffer_bytes(&contents), error), error,
-              "%s", path);
-    return FM_OK;
-}
-
-static fm_status build_network(fm_model_file *file, json_t *metadata, fm_error *error)
+/* A file of PyTorch's has none. */
+static fm_status check_version(const json_t *metadata, fm_error *error)
 {
     const char *version = json_string_value(json_object_get(metadata, "fedmeme"));
     if (version && strcmp(version, VERSION) != 0)
         return FM_REFUSE(error,
                          "its format is version %s, and this fedmeme reads version %s; upgrade",
                          version, VERSION);
+    return FM_OK;
+}
 
+static fm_status decode_weights(float *weights, const fm_network *network, fm_bytes contents,
+                                fm_error *error)
+{
+    FM_OWNED(json_t) *metadata = NULL;
+    FM_TRY(fm_safetensors_metadata(&metadata, contents, error));
+    FM_TRY(check_version(metadata, error));
+    return fm_safetensors_decode(weights, network, contents, error);
+}
+
+fm_status fm_model_file_read_weights(float *weights, const fm_network *network, const char *path,
+                                     fm_error *error)
+{
+    FM_OWNED(fm_buffer) contents = {0};
+    FM_TRY(fm_file_read(&contents, path, LARGEST_FILE, error));
+    FM_TRY_IN(decode_weights(weights, network, fm_buffer_bytes(&contents), error), error, "%s",
+              path);
+    return FM_OK;
+}
+
+static fm_status build_network(fm_model_file *file, json_t *metadata, fm_error *error)
+{
+    FM_TRY(check_version(metadata, error));
+
+    const char *version;
     const char *layers_text;
     const char *input_text;
     const char *classes_text;
-    if (!version || json_unpack(metadata, "{ss ss ss}", "layers", &layers_text, "input",
-                                &input_text, "classes", &classes_text) != 0)
+    if (json_unpack(metadata, "{ss ss ss ss}", "fedmeme", &version, "layers", &layers_text, "input",
+                    &input_text, "classes", &classes_text) != 0)
         return FM_REFUSE(
             error, "it does not say what its layers are; fedmeme export writes files that do");
 

@@ -58,8 +58,8 @@ static fm_status recall_run(fm_engagement *e, size_t nodes, fm_error *error)
         return FM_OK;
 
     FM_OWNED(fm_buffer) enrolments = {0};
+    FM_TRY(fm_query_check_state(db, run, error));
     FM_TRY(fm_query_run(&e->record, db, run, error));
-    FM_TRY(fm_query_check_state(e->record, error));
     FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, run}, error));
     if (enrolments.size > 0 && fm_json_count(e->record, "checkpoint_round") > 0)
         e->remembered = ((const fm_enrolment *)enrolments.data)->node;
@@ -182,9 +182,11 @@ static json_t *own_model(const json_t *config)
 
 static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
 {
+    FM_OWNED(json_t) *recorded = NULL;
+    FM_TRY(fm_experiment_refresh(&recorded, json_object_get(e->record, "config"), error));
+
     const bool has_model = e->remembered != 0 && fm_plan_has_own(&e->experiment->plan);
-    if (has_model &&
-        !json_equal(own_model(config), own_model(json_object_get(e->record, "config"))))
+    if (has_model && !json_equal(own_model(config), own_model(recorded)))
         return FM_REFUSE(error,
                          "%s holds another local model for this run; give the same --local-model "
                          "as before, or a new --state",

@@ -4,6 +4,8 @@
  *     identity.json   {"name", "token"}: the token tells this folder from any other
  *     node.db         records like any others, with one run for each that the node has served
  *     node.db-runN.files/   the letters of run N, if it has any
+ *
+ * The version of node.db is that of the folder, and a run's state_version that of its letters.
  */
 #ifndef FM_NODE_FOLDER_H
 #define FM_NODE_FOLDER_H

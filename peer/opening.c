@@ -12,10 +12,6 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    UUID_DIGITS = 32
-};
-
 /* The first key that is set and needs someone who sees all nodes; or NULL. */
 static const char *key_about_all(const fm_experiment *experiment)
 {
@@ -77,22 +73,22 @@ static fm_status find_premises(fm_peer *p, fm_error *error)
     return FM_OK;
 }
 
-/* It stands for all that this node's state depends on, so a run goes on until that changes. */
-static fm_status find_uuid(fm_peer *p, fm_error *error)
+/* All that this node's state depends on, so a run goes on until that changes. */
+static json_t *essence_of(const fm_experiment *experiment, const void *node)
 {
-    const fm_experiment *experiment = p->run.experiment;
-    FM_OWNED(json_t) *terms =
-        json_pack("[ooI]", fm_terms_shared(experiment),
-                  fm_terms_override(experiment, p->options.id), (json_int_t)p->options.id);
+    json_t *terms = json_pack("[oo]", fm_terms_shared(experiment),
+                              fm_terms_override(experiment, *(const size_t *)node));
     json_object_del(json_array_get(terms, 0), "rounds");
     json_object_del(json_array_get(terms, 0), "attendance");
+    return terms;
+}
 
-    FM_OWNED(fm_buffer) text = {0};
-    fm_json_print(&text, terms);
-    FM_TRY(fm_buffer_check(&text, error));
-    FM_TRY(fm_hash(&p->run.uuid, &(fm_bytes){text.data, text.size}, 1, error));
-    p->run.uuid.hex[UUID_DIGITS] = '\0';
-    return FM_OK;
+static fm_status find_run(size_t *number, const fm_peer *p, fm_error *error)
+{
+    FM_OWNED(json_t) *runs = NULL;
+    FM_OWNED(json_t) *wanted = essence_of(p->run.experiment, &p->options.id);
+    FM_TRY(fm_query_peer_runs(&runs, p->run.db, p->options.id, error));
+    return fm_resume_find(number, runs, wanted, essence_of, &p->options.id, error);
 }
 
 static fm_status open_folder(fm_peer *p, fm_error *error)
@@ -103,8 +99,7 @@ static fm_status open_folder(fm_peer *p, fm_error *error)
     run->db = FM_MOVE(p->folder.db);
 
     size_t number;
-    FM_TRY(find_uuid(p, error));
-    FM_TRY(fm_query_run_with_uuid(&number, run->db, run->uuid.hex, error));
+    FM_TRY(find_run(&number, p, error));
     FM_OWNED(json_t) *found = NULL;
     if (number > 0)
         FM_TRY(fm_query_run(&found, run->db, number, error));

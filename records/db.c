@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "records/claim.h"
 #include "records/sql.h"
+#include "records/state_table.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -14,9 +15,15 @@
 extern const char fm_embedded_schema[];
 extern const char fm_embedded_settings[];
 
+/*
+ * Step N takes a file from version N to N + 1, and an empty file is of version 0. A step that has
+ * been released never changes, so a new file and one that is brought up to date come out the same.
+ */
+static const char *const STEPS[] = {fm_embedded_schema};
+
 enum {
     APPLICATION_ID = 0x464d454d, /* "FMEM" */
-    SCHEMA_VERSION = 1,
+    SCHEMA_VERSION = FM_COUNT(STEPS),
 
     /* Most of a database is models, and they are written faster in large pages. */
     PAGE_BYTES = 32768,
@@ -100,7 +107,7 @@ static fm_status check_size(fm_db *db, bool empty, size_t page_bytes, fm_error *
     return fm_sql_check(db, whole ? SQLITE_OK : SQLITE_CORRUPT, error);
 }
 
-static fm_status identify(bool *empty, fm_db *db, fm_error *error)
+static fm_status identify(size_t *version, fm_db *db, fm_error *error)
 {
     enum {
         APPLICATION,
@@ -111,17 +118,28 @@ static fm_status identify(bool *empty, fm_db *db, fm_error *error)
     size_t found[4];
     FM_TRY(fm_sql_integers(found, FM_COUNT(found), db, FM_SQL_BARE("identify"), error));
 
-    *empty = found[APPLICATION] == 0 && found[VERSION] == 0 && found[OBJECTS] == 0;
-    FM_TRY(check_size(db, *empty, found[PAGE], error));
-    if (*empty)
-        return FM_OK;
-    if (found[APPLICATION] != APPLICATION_ID)
+    *version = found[VERSION];
+    const bool empty = found[APPLICATION] == 0 && *version == 0 && found[OBJECTS] == 0;
+    FM_TRY(check_size(db, empty, found[PAGE], error));
+    if (!empty && (found[APPLICATION] != APPLICATION_ID || *version == 0))
         return fm_sql_check(db, SQLITE_NOTADB, error);
-    if (found[VERSION] != SCHEMA_VERSION)
+    if (*version > SCHEMA_VERSION)
         return FM_REFUSE(
             error, "%s has records of version %zu, and this fedmeme knows version %d; upgrade it",
-            db->path, found[VERSION], SCHEMA_VERSION);
+            db->path, *version, SCHEMA_VERSION);
     return FM_OK;
+}
+
+/* On closing, SQLite would move a log that a crash has left into a file that we have refused. */
+static fm_status admit(size_t *version, fm_db *db, fm_error *error)
+{
+    const char *log = sqlite3_filename_wal(sqlite3_db_filename(db->connection, "main"));
+    const bool had_log = fm_file_exists(log);
+
+    const fm_status status = identify(version, db, error);
+    if (status != FM_OK && had_log)
+        sqlite3_db_config(db->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    return status;
 }
 
 /* While two processes make the same switch, SQLite fails one at once and does not let it wait. */
@@ -141,7 +159,7 @@ static fm_status switch_to_wal(fm_db *db, fm_error *error)
     return fm_sql_check(db, code, error);
 }
 
-static fm_status lay_out(fm_db *db, fm_error *error)
+static fm_status bring_up_to_date(fm_db *db, fm_error *error)
 {
     FM_TRY(switch_to_wal(db, error));
 
@@ -149,14 +167,16 @@ static fm_status lay_out(fm_db *db, fm_error *error)
     FM_TRY(fm_transaction_begin(&transaction, db, FM_WRITING, error));
 
     /* Another process may have come first. */
-    bool empty;
-    FM_TRY(identify(&empty, db, error));
-    if (!empty)
+    size_t version;
+    FM_TRY(identify(&version, db, error));
+    if (version == SCHEMA_VERSION)
         return FM_OK;
+
+    for (; version < SCHEMA_VERSION; version++)
+        FM_TRY(fm_sql_script(db, STEPS[version], error));
 
     const fm_phrase stamp = fm_phrase_of("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                          APPLICATION_ID, SCHEMA_VERSION);
-    FM_TRY(fm_sql_script(db, fm_embedded_schema, error));
     FM_TRY(fm_sql_script(db, stamp.text, error));
     return fm_transaction_commit(&transaction, error);
 }
@@ -164,7 +184,7 @@ static fm_status lay_out(fm_db *db, fm_error *error)
 static fm_status mark_dead_runs(fm_db *db, fm_error *error)
 {
     FM_OWNED(json_t) *running = NULL;
-    FM_TRY(fm_sql_rows(&running, db, FM_SQL_BARE("running_runs"), error));
+    FM_TRY(fm_sql_rows(&running, db, FM_SQL("running_runs", FM_INTEGER(FM_STATE_VERSION)), error));
 
     for (size_t i = 0; i < json_array_size(running); i++) {
         const size_t run = fm_json_count(json_array_get(running, i), "id");
@@ -184,16 +204,16 @@ fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error 
     pthread_mutex_init(&db->mutex, NULL);
     FM_TRY(fm_arena_copy_text(&db->path, &db->arena, path, error));
 
-    bool empty;
+    size_t version;
     FM_TRY(connect_to(db, mode, error));
-    FM_TRY(identify(&empty, db, error));
-    if (empty && mode != FM_DB_CREATE)
+    FM_TRY(admit(&version, db, error));
+    if (version == 0 && mode != FM_DB_CREATE)
         return FM_REFUSE(error, "%s is empty; run `fedmeme sim` first, or name another with --db",
                          path);
 
     FM_TRY(fm_sql_script(db, fm_embedded_settings, error));
-    if (empty)
-        FM_TRY(lay_out(db, error));
+    if (version < SCHEMA_VERSION)
+        FM_TRY(bring_up_to_date(db, error));
 
     /* One who may only read, or whose disk is full, still gets to see the records. */
     fm_error unmarked;

@@ -19,8 +19,9 @@ typedef enum fm_db_mode {
 } fm_db_mode;
 
 /*
- * Refuses, and leaves untouched, a file that is not ours or is of a newer version. Marks the runs
- * whose process has died as interrupted.
+ * Refuses, and leaves untouched, a file that is not ours or is of a newer version, and brings an
+ * older one up to date. Marks the runs whose process has died as interrupted, but for those of a
+ * newer state_version.
  */
 FM_CHECKED fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode, fm_error *error);
 void fm_db_destroy(fm_db *db);

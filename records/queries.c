@@ -1,5 +1,6 @@
 #include "records/queries.h"
 
+#include "base/build.h"
 #include "records/standings.h"
 #include "records/state_table.h"
 
@@ -143,12 +144,25 @@ fm_status fm_query_cost(json_t **out, fm_db *db, size_t run, fm_target target, f
     return FM_OK;
 }
 
-fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity, fm_error *error)
+fm_status fm_query_twin_runs(json_t **out, fm_db *db, fm_run_identity identity, fm_error *error)
 {
-    const fm_sql twin = FM_SQL("twin_run", FM_TEXT(identity.config), FM_TEXT(identity.data.hex),
-                               FM_TEXT(identity.init.hex), FM_TEXT(identity.plugin.hex));
+    const fm_sql twins =
+        FM_SQL("twin_runs", FM_TEXT(identity.config), FM_TEXT(identity.data.hex),
+               FM_TEXT(identity.init.hex), FM_TEXT(identity.plugin.hex), FM_TEXT(fm_build));
     FM_LOCK(&db->mutex);
-    return fm_sql_integers(run, 1, db, twin, error);
+    return fm_sql_rows(out, db, twins, error);
+}
+
+fm_status fm_query_unfinished_runs(json_t **out, fm_db *db, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL_BARE("unfinished_runs"), error);
+}
+
+fm_status fm_query_peer_runs(json_t **out, fm_db *db, size_t node, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_rows(out, db, FM_SQL("peer_runs", FM_INTEGER(node)), error);
 }
 
 fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error)
@@ -169,30 +183,22 @@ fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const char *name,
     return fm_sql_integers(run, 1, db, FM_SQL("unfinished_namesake", FM_TEXT(name)), error);
 }
 
-fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config, fm_error *error)
-{
-    FM_OWNED(fm_buffer) text = {0};
-    fm_json_print(&text, config);
-    FM_TRY(fm_buffer_check(&text, error));
-
-    FM_LOCK(&db->mutex);
-    return fm_sql_integers(run, 1, db, FM_SQL("unfinished_run", FM_TEXT(text.data)), error);
-}
-
 fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, const char *role, fm_error *error)
 {
     FM_LOCK(&db->mutex);
     return fm_sql_rows(out, db, FM_SQL("run_registry", FM_INTEGER(run), FM_TEXT(role)), error);
 }
 
-fm_status fm_query_check_state(const json_t *run, fm_error *error)
+fm_status fm_query_check_state(fm_db *db, size_t run, fm_error *error)
 {
-    const size_t version = fm_json_count(run, "state_version");
-    if (version != FM_STATE_VERSION)
+    size_t version;
+    FM_LOCK(&db->mutex);
+    FM_TRY(fm_sql_integers(&version, 1, db, FM_SQL("state_version", FM_INTEGER(run)), error));
+    if (version > FM_STATE_VERSION)
         return FM_REFUSE(error,
-                         "the checkpoint of run %zu is of version %zu, and this fedmeme reads "
-                         "version %d; upgrade it",
-                         fm_json_count(run, "run"), version, FM_STATE_VERSION);
+                         "the checkpoint of run %zu in %s is of version %zu, and this fedmeme "
+                         "reads version %d; upgrade it",
+                         run, db->path, version, FM_STATE_VERSION);
     return FM_OK;
 }
 

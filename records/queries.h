@@ -48,20 +48,22 @@ typedef struct fm_run_identity {
     fm_digest plugin; /* as it ends the run's `build`; empty for none */
 } fm_run_identity;
 
-/* The simulation of that identity that has got furthest, or 0. */
-FM_CHECKED fm_status fm_query_twin_run(size_t *run, fm_db *db, fm_run_identity identity,
-                                       fm_error *error);
-
-/* Each finds the latest such run, or 0. An unfinished one is deployed, and may differ in
- * `attendance`.
+/*
+ * Arrays of {"run", "config"} for fm_resume_find, with the config as text: the simulations that may
+ * be of that identity, the furthest first; and the latest first, an aggregator's unfinished runs
+ * and the runs of a peer as that node.
  */
+FM_CHECKED fm_status fm_query_twin_runs(json_t **out, fm_db *db, fm_run_identity identity,
+                                        fm_error *error);
+FM_CHECKED fm_status fm_query_unfinished_runs(json_t **out, fm_db *db, fm_error *error);
+FM_CHECKED fm_status fm_query_peer_runs(json_t **out, fm_db *db, size_t node, fm_error *error);
+
+/* Each finds the latest such run, or 0. An unfinished one is deployed. */
 FM_CHECKED fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error);
 FM_CHECKED fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid,
                                             fm_error *error);
 FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const char *name,
                                                   fm_error *error);
-FM_CHECKED fm_status fm_query_unfinished_run(size_t *run, fm_db *db, const json_t *config,
-                                             fm_error *error);
 
 /* An array: node_names. A simulated node has a name if it is a site. */
 FM_CHECKED fm_status fm_query_node_names(json_t **out, fm_db *db, size_t run, fm_error *error);
@@ -70,8 +72,8 @@ FM_CHECKED fm_status fm_query_node_names(json_t **out, fm_db *db, size_t run, fm
 FM_CHECKED fm_status fm_query_registry(json_t **out, fm_db *db, size_t run, const char *role,
                                        fm_error *error);
 
-/* Refuses a run, as fm_query_run gave it, whose saved state this build cannot read. */
-FM_CHECKED fm_status fm_query_check_state(const json_t *run, fm_error *error);
+/* Refuses a run whose saved state, memos and letters are of a newer version. */
+FM_CHECKED fm_status fm_query_check_state(fm_db *db, size_t run, fm_error *error);
 
 /* A node as the run's last checkpoint holds it. Starts as {0}. */
 typedef struct fm_snapshot {

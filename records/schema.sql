@@ -1,5 +1,5 @@
 -- The records. Users query these with any SQLite client, so a later version may add, and not change.
--- db.c sets application_id and user_version.
+-- This is version 1, the first of the steps in db.c. A change is a further step, in a file of its own.
 
 CREATE TABLE runs (
     id               INTEGER PRIMARY KEY AUTOINCREMENT,

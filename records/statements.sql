@@ -29,23 +29,25 @@ SELECT max(id) FROM runs WHERE uuid = ?1;
 -- name: last_run
 SELECT max(id) FROM runs WHERE mode = ?1;
 
--- name: unfinished_run
-SELECT max(id) FROM runs
-WHERE mode = 'deployed' AND status <> 'finished'
-  AND json_remove(config, '$.attendance') = json_remove(?1, '$.attendance');
+-- name: unfinished_runs
+SELECT id AS run, config FROM runs WHERE mode = 'deployed' AND status <> 'finished' ORDER BY id DESC;
+
+-- name: peer_runs
+SELECT id AS run, config FROM runs JOIN nodes ON run_id = id
+WHERE mode = 'peer' AND node = ?1 ORDER BY id DESC;
 
 -- name: unfinished_namesake
 SELECT max(id) FROM runs
 WHERE mode = 'deployed' AND status <> 'finished' AND NOT diverged AND name = ?1;
 
--- name: twin_run
-SELECT id FROM runs
-WHERE mode = 'simulated' AND config = ?1 AND data_sha256 = ?2 AND init_sha256 = ?3
-  AND build LIKE '%' || ?4
-ORDER BY status = 'finished' DESC, status = 'running' DESC, checkpoint_round DESC, id DESC LIMIT 1;
+-- name: twin_runs
+SELECT id AS run, config FROM runs
+WHERE mode = 'simulated' AND data_sha256 = ?2 AND init_sha256 = ?3 AND build LIKE '%' || ?4
+  AND (config = ?1 OR instr(build, ?5) <> 1 AND seed = json_extract(?1, '$.seed'))
+ORDER BY status = 'finished' DESC, status = 'running' DESC, checkpoint_round DESC, id DESC;
 
 -- name: running_runs
-SELECT id FROM runs WHERE status = 'running';
+SELECT id FROM runs WHERE status = 'running' AND state_version <= ?1;
 
 -- name: mark_dead
 UPDATE runs SET status = 'interrupted' WHERE id = ?1 AND status = 'running';
@@ -56,6 +58,9 @@ SET status = 'running', config = ?2, finished_at = NULL, error = NULL, model_sha
     global_accuracy = NULL, local_accuracy = NULL, global_rmse = NULL, local_rmse = NULL,
     global_auc = NULL, local_auc = NULL, global_ndcg = NULL, local_ndcg = NULL
 WHERE id = ?1 RETURNING id;
+
+-- name: state_version
+SELECT max(state_version) FROM runs WHERE id = ?1;
 
 -- name: last_checkpoint
 SELECT checkpoint, checkpoint_round FROM runs WHERE id = ?1;

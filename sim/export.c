@@ -258,8 +258,8 @@ static fm_status take_forest(fm_export *model, const char *part, fm_error *error
 
 fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_request request, fm_error *error)
 {
+    FM_TRY(fm_query_check_state(db, request.run, error));
     FM_TRY(fm_query_run(&model->run, db, request.run, error));
-    FM_TRY(fm_query_check_state(model->run, error));
     FM_TRY(fm_archive_open(&model->archive, model->run, error));
     FM_TRY(find_owner(&request, model, db, error));
 

@@ -221,8 +221,13 @@ fm_status fm_forest_notes(fm_model_notes *notes, const fm_forest *forest, fm_err
     if (!forest->notes)
         return infer_notes(notes, forest, error);
 
-    if (fm_json_count(forest->notes, "version") != VERSION)
-        return FM_REFUSE(error, "its line \"fedmeme=\" is not of version %d; upgrade", VERSION);
+    const size_t version = fm_json_count(forest->notes, "version");
+    if (version != VERSION)
+        return FM_REFUSE(error,
+                         "its line \"fedmeme=\" is of version %zu, and this fedmeme reads version "
+                         "%d; upgrade",
+                         version, VERSION);
+
     *notes = (fm_model_notes){json_incref(json_object_get(forest->notes, "classes")),
                               json_incref(json_object_get(forest->notes, "preprocessing")),
                               json_incref(json_object_get(forest->notes, "origin"))};

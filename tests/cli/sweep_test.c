@@ -48,6 +48,18 @@ TEST(it_ends_with_the_mean_and_the_sample_deviation_by_setting)
     assert_true(json_is_null(json_object_get(json_array_get(lines, 0), "global_accuracy")));
 }
 
+TEST(a_run_of_an_earlier_release_that_had_fewer_keys_is_still_the_same_run)
+{
+    fedmeme(0, SWEEP "--vary rounds=1,2");
+    query("UPDATE runs SET build = '0.0.1', config = json_remove(config, '$.eval') WHERE id = 1");
+    fedmeme(0, SWEEP "--vary rounds=2,1,3");
+    assert_rows("SELECT json_extract(config, '$.rounds') FROM runs", "1 2 3");
+
+    const char *compared = output_of(fedmeme(0, "runs compare"));
+    assert_contains(compared, "rounds");
+    assert_null(strstr(compared, "eval"));
+}
+
 TEST(keys_can_change_together_and_a_part_does_not_undo_its_options)
 {
     fedmeme(0, SWEEP "--set train.optimizer.weight_decay=0.125 --vary train.optimizer=sgd,adam "
@@ -185,6 +197,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(every_combination_runs_as_sim_would_run_it),
         rigged(it_ends_with_the_mean_and_the_sample_deviation_by_setting),
+        rigged(a_run_of_an_earlier_release_that_had_fewer_keys_is_still_the_same_run),
         rigged(keys_can_change_together_and_a_part_does_not_undo_its_options),
         rigged(a_bad_point_anywhere_keeps_all_from_starting),
         rigged(a_grid_that_makes_no_sense_is_refused),

@@ -413,6 +413,21 @@ TEST(an_office_refuses_other_runs_boxes_writers_and_sizes)
     assert_int_equal(logged(" refused: "), 9);
 }
 
+TEST(an_office_refuses_a_newer_protocol_by_number)
+{
+    /* The length, the request's number, and the start that all versions share. */
+    static const char request[] = "\0\0\0\0\0\0\0\x0c\x80\0\0\1FMEM\x09\0\0\0";
+    open_office(1, LONG);
+    const int file = raw_connect(town.parties[1].address.url.text);
+    raw_greet(file);
+    raw_send(file, request, sizeof request - 1);
+
+    char answer;
+    require(read(file, &answer, 1) == 1);
+    close(file);
+    assert_int_equal(logged("protocol version 9 came to a peer of version 1"), 1);
+}
+
 TEST(letters_in_pieces_take_turns)
 {
     town.limits.most_uploads = 1;
@@ -561,6 +576,7 @@ int main(void)
             a_shard_that_is_down_is_waited_for_past_the_deadline_or_until_the_task_is_called_off),
         in_town(a_letter_in_the_background_outlasts_its_sender_and_then_leaves_its_disk),
         in_town(an_office_refuses_other_runs_boxes_writers_and_sizes),
+        in_town(an_office_refuses_a_newer_protocol_by_number),
         in_town(letters_in_pieces_take_turns),
         in_town(a_letter_that_is_replaced_on_its_way_arrives_as_it_was),
         in_town(under_tls_a_caller_is_who_its_certificate_says_until_that_is_revoked),
