@@ -53,18 +53,11 @@ static _Noreturn void become_program(const program *p, char *const *words, int o
     _exit(127);
 }
 
-static __attribute__((format(printf, 2, 0))) void start(program *p, const char *format,
-                                                        va_list arguments)
+void program_start_words(program *p, char *const *words)
 {
     /* Without a registered emulator, the system cannot run a program for another processor. */
     if (FM_TEST_EMULATED)
         skip();
-
-    word_list words;
-    char line[sizeof words.text];
-    snprintf(line, sizeof line, "%s ", p->launcher ? p->launcher : "fedmeme");
-    vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
-    split_words(&words, line);
 
     int output[2];
     int errors[2];
@@ -74,12 +67,23 @@ static __attribute__((format(printf, 2, 0))) void start(program *p, const char *
     p->pid = fork();
     require(p->pid >= 0);
     if (p->pid == 0)
-        become_program(p, words.items, output[1], errors[1]);
+        become_program(p, words, output[1], errors[1]);
 
     close(output[1]);
     close(errors[1]);
     p->pipes[0] = output[0];
     p->pipes[1] = errors[0];
+}
+
+static __attribute__((format(printf, 2, 0))) void start(program *p, const char *format,
+                                                        va_list arguments)
+{
+    word_list words;
+    char line[sizeof words.text];
+    snprintf(line, sizeof line, "%s ", p->launcher ? p->launcher : "fedmeme");
+    vsnprintf(line + strlen(line), sizeof line - strlen(line), format, arguments);
+    split_words(&words, line);
+    program_start_words(p, words.items);
 }
 
 void program_start(program *p, const char *format, ...)

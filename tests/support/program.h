@@ -27,6 +27,9 @@ typedef struct program {
 
 FM_PRINTF(2) void program_start(program *p, const char *format, ...);
 
+/* With words as they are, of which the first is its name. NULL ends them. */
+void program_start_words(program *p, char *const *words);
+
 /* Reads until standard error holds `words`. */
 void program_await(program *p, const char *words);
 

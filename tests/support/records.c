@@ -18,21 +18,25 @@ static int add_row(void *rows, int count, char **values, char **names)
     return 0;
 }
 
-static __attribute__((format(printf, 1, 0))) const char *run_query(const char *format,
-                                                                   va_list arguments)
+const char *query_in(const char *database, const char *sql)
 {
     static fm_buffer rows;
-    char sql[2048];
-    require(vsnprintf(sql, sizeof sql, format, arguments) < (int)sizeof sql);
-
     FM_OWNED(sqlite3) *db = NULL;
-    require(sqlite3_open("runs.db", &db) == SQLITE_OK);
+    require(sqlite3_open(database, &db) == SQLITE_OK);
     sqlite3_busy_timeout(db, 30000);
 
     fm_buffer_clear(&rows);
     if (sqlite3_exec(db, sql, add_row, &rows, NULL) != SQLITE_OK)
         check_fail(__FILE__, __LINE__, "%s: %s", sql, sqlite3_errmsg(db));
     return fm_buffer_text(&rows);
+}
+
+static __attribute__((format(printf, 1, 0))) const char *run_query(const char *format,
+                                                                   va_list arguments)
+{
+    char sql[2048];
+    require(vsnprintf(sql, sizeof sql, format, arguments) < (int)sizeof sql);
+    return query_in("runs.db", sql);
 }
 
 const char *query(const char *format, ...)

@@ -12,6 +12,9 @@
  */
 FM_PRINTF(1) const char *query(const char *format, ...);
 
+/* The same in another file. */
+const char *query_in(const char *database, const char *sql);
+
 /* Of SQL that yields one number. */
 FM_PRINTF(1) double query_number(const char *format, ...);
 

@@ -68,6 +68,37 @@ void write_bytes(const char *path, fm_bytes bytes)
     require(gzclose(file) == Z_OK);
 }
 
+static size_t source_length;
+
+static int copy_entry(const char *path, const struct stat *found, int kind, struct FTW *walk)
+{
+    (void)found;
+    if (walk->level == 0)
+        return 0;
+
+    const char *name = path + source_length + 1;
+    if (kind == FTW_D)
+        return mkdir(name, 0777);
+
+    FM_OWNED(fm_buffer) contents = {0};
+    gzFile file = gzopen(path, "rb");
+    require(file != NULL);
+    char chunk[1 << 14];
+    for (size_t size; (size = gzfread(chunk, 1, sizeof chunk, file)) > 0;)
+        fm_buffer_append(&contents, chunk, size);
+    require(gzclose(file) == Z_OK);
+
+    const size_t length = strlen(name) - (fm_text_ends_with(name, ".gz") ? strlen(".gz") : 0);
+    write_bytes(fm_phrase_of("%.*s", (int)length, name).text, fm_buffer_bytes(&contents));
+    return 0;
+}
+
+void copy_folder(const char *source)
+{
+    source_length = strlen(source);
+    require(nftw(source, copy_entry, 16, FTW_PHYS) == 0);
+}
+
 void write_idx(const char *path, const size_t *dims, size_t rank, const uint8_t *values)
 {
     FM_OWNED(fm_buffer) file = {0};

@@ -15,6 +15,9 @@ void write_text(const char *path, const char *text);
 /* A path that ends in ".gz" is gzipped. */
 void write_bytes(const char *path, fm_bytes bytes);
 
+/* Copies what is in `source` into the working folder. A file that ends in ".gz" is unpacked. */
+void copy_folder(const char *source);
+
 /* An IDX file of unsigned bytes. */
 void write_idx(const char *path, const size_t *dims, size_t rank, const uint8_t *values);
 
