@@ -1,33 +1,13 @@
 /* The manual and the ready experiments say what the program does. */
 #include "algorithms/setup.h"
 #include "base/file.h"
+#include "tests/docs/pages.h"
 #include "tests/support/program.h"
 #include "tests/support/records.h"
 #include "tests/support/sandbox.h"
 
 #include <glob.h>
 #include <string.h>
-
-static void read_page(fm_buffer *page, const char *path)
-{
-    assert_ok(fm_file_read(page, path, 1 << 20, &check_error));
-}
-
-/* Ends the next block of code in `language` where it stands, and moves `*rest` past it. */
-static const char *next_block(char **rest, const char *language)
-{
-    const fm_phrase fence = fm_phrase_of("```%s\n", language);
-    char *start = strstr(*rest, fence.text);
-    if (!start)
-        return NULL;
-
-    start += strlen(fence.text);
-    char *end = strstr(start, "```");
-    require(end != NULL);
-    *end = '\0';
-    *rest = end + 1;
-    return start;
-}
 
 static void assert_fits_fashion_mnist(const char *path)
 {
