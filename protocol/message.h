@@ -1,39 +1,7 @@
 /*
- * The messages between hosts and the aggregator. A host asks, and the aggregator answers:
- *
- *     HELLO       ->   OFFER               the run: JSON
- *     JOIN        ->   WELCOME             the node's name and data, and its number: JSON
- *     FETCH       ->   START               the first weights of its local model; for task 2, its
- * meme POLL        ->   TASK, WAIT or END UPDATE      ->   the same, or MORE   so a busy host makes
- * one round trip a task HEARTBEAT   ->   WAIT or END         with the key of the exchange under way
- *     LEAVE       ->   END
- *     LOOK_UP     ->   ADDRESS             where another party's office is: JSON
- *
- * Between parties, one asks and the other's office answers (node/office/slip.h):
- *
- *     AWAIT       ->   STAMP               of the letter in a box, once that is high enough
- *     COLLECT     ->   LETTER
- *     LETTER      ->   STAMP, or MORE
- *
- * Any request may also get BUSY, STALE or REFUSAL, and any may be sent twice. The simulator's own
- * host only polls and updates. All types have one layout, little-endian, with the fields that a
- * type does not use left at zero:
- *
- *     "FMEM", u32 version              never moved, so that any version can refuse any other
- *     u8 type, u8 flags                flag 1: score the meme
- *     u64 run, u32 round, u32 exchange, u64 basis
- *     u32 task, from, to
- *     u32 first node, u32 node count   the nodes that the sending host serves
- *     u64 token
- *     f64 rate
- *     u64 bytes_peer
- *     scores                           see fm_put_scores
- *     text tensor, text reason         why a node's training failed, or why a message is refused
- *     u64 size, u64 fingerprint        `whole`
- *     u64 offset
- *     u64 size, u64 fingerprint        `have`
- *     u64 payload size
- *     zeros up to a multiple of 8, and the payload
+ * The messages between hosts and the aggregator, and between parties and their offices
+ * (node/office/slip.h). docs/protocol.md gives their bytes, and what answers what. The simulator's
+ * own host only polls and updates.
  */
 #ifndef FM_PROTOCOL_MESSAGE_H
 #define FM_PROTOCOL_MESSAGE_H
