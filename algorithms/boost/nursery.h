@@ -20,7 +20,6 @@ typedef struct fm_nursery {
     fm_round_report *report;
     fm_buffer members; /* of fm_member: those that have answered all so far */
     size_t answers;    /* taken, to this question */
-    bool is_summed;    /* the one that is being taken, as in fm_answer */
     fm_copy draft;     /* the grove, which only a whole round changes in the state */
 
     /* Until that has bins: */
@@ -37,12 +36,15 @@ typedef struct fm_nursery {
     fm_sapling sapling;
     fm_buffer strips;
     fm_pantry pantry;
-    bool is_cleared; /* the smaller twin's histogram, for the answers */
     fm_sum root;
     fm_proposal best[2];
     fm_buffer votes;      /* of double: [twins][strips] */
     fm_buffer winners[2]; /* of fm_strip */
-    bool rows_differ;     /* between nodes that are to have the same */
+
+    /* Of the answers to this question: */
+    bool is_summed;   /* the one that is being taken, as in fm_answer */
+    bool is_cleared;  /* the smaller twin's histogram is ready for them */
+    bool rows_differ; /* between nodes that are to have the same */
 } fm_nursery;
 
 void fm_nursery_cleanup(fm_nursery *nursery);

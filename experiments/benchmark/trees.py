@@ -21,7 +21,7 @@ from .peer import read_rows
 from .program import BUILD, Outcome, simulate
 
 TRIES = 3
-SPLITS = 20
+SPLITS = 10
 Arrays = dict[str, Any]
 
 

@@ -132,12 +132,12 @@ static size_t sweep(hunt *h, const fm_sum *bins, size_t bin_count, fm_sum left)
     if (!(greatest > h->worth))
         return 0;
 
-    size_t best = 0;
-    while (worths[best] != greatest)
+    size_t best = first;
+    while (best + 1 < count && worths[best - first] != greatest)
         best++;
     h->worth = greatest;
-    h->left = lefts[first + best];
-    return lasts[first + best] + 1U;
+    h->left = lefts[best];
+    return lasts[best] + 1U;
 }
 
 /* Missing values are tried on both sides. Where the leaf has none, they go left. */
