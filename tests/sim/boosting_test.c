@@ -4,7 +4,8 @@
 #define SAMPLED                                                                   \
     "model.bagging_fraction=0.5 model.bagging_freq=2 model.feature_fraction=0.7 " \
     "nodes_per_round=3 data.holdout=0.2 "
-#define WEIGHED MASSES "data.weight=grade data.ignore=['kind','ripe','tree'] model.feature_fraction=0.6"
+#define WEIGHED \
+    MASSES "data.weight=grade data.ignore=['kind','ripe','tree'] model.feature_fraction=0.6"
 #define FLAT "data={'source':'flat.csv','task':'regress','test_share':0} nodes=2 "
 #define MODELS "SELECT count(DISTINCT model_sha256), min(status), max(status) FROM runs"
 
@@ -21,7 +22,7 @@ static const fm_stem *tree_of(const fm_grove *grove, size_t number)
 
 TEST(any_nodes_partition_threads_and_exact_learner_give_the_same_trees)
 {
-    static const char *const tasks[] = {"", TWO_CLASSES, MASSES, GRADES, WEIGHED};
+    static const char *const tasks[] = {"", TWO_CLASSES, MASSES, GRADES, (WEIGHED)};
     static const char *const ways[] = {
         "nodes=1",
         "nodes=4",
