@@ -8,8 +8,7 @@
 /* The global model, unless nodes are judged by local ones. */
 static fm_bytes payload_to_judge(const fm_aggregator *a)
 {
-    const fm_plan *plan = &a->experiment->plan;
-    return plan->local == FM_NO_LOCAL && !plan->nodes_keep_memes
+    return a->experiment->plan.local == FM_NO_LOCAL && !a->experiment->nodes_keep_memes
                ? fm_state_read(a->context.state, FM_STATE_MODEL)
                : (fm_bytes){0};
 }
@@ -88,7 +87,7 @@ static fm_score score_by(const fm_aggregator *a, fm_judge judge)
 {
     const fm_round_report *report = &a->ledger.report;
     if (judge == FM_THE_HOLDOUTS)
-        return fm_round_pool(report, fm_plan_own_role(&a->experiment->plan), FM_HOLDOUT);
+        return fm_round_pool(report, fm_experiment_own_role(a->experiment), FM_HOLDOUT);
     return judge == FM_THE_TEST_SET ? fm_round_pool(report, FM_GLOBAL, FM_TEST)
                                     : fm_score_none(FM_GLOBAL, FM_TEST);
 }

@@ -70,7 +70,7 @@ static inline bool fm_aggregator_has_strangers(const fm_aggregator *a)
 
 static inline bool fm_aggregator_has_model(const fm_aggregator *a)
 {
-    return fm_plan_shows_memes(&a->experiment->plan, a->context.is_deployed);
+    return fm_experiment_shows_memes(a->experiment, a->context.is_deployed);
 }
 
 static inline bool fm_nodes_have_scores(const fm_experiment *experiment)

@@ -62,7 +62,7 @@ static const fm_blueprint *start_of(const fm_reception *r, size_t node)
 /* Where nodes keep their memes, no task brings the first. */
 static const fm_blueprint *first_meme_of(const fm_reception *r)
 {
-    return r->experiment->plan.nodes_keep_memes ? start_of(r, 0) : NULL;
+    return r->experiment->nodes_keep_memes ? start_of(r, 0) : NULL;
 }
 
 static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *error)

@@ -61,7 +61,7 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
 static fm_status check_test_set(const fm_run *run, fm_error *error)
 {
     if (fm_schedule_watch(&run->experiment->lr) == FM_WATCH_TEST &&
-        !fm_plan_shows_memes(&run->experiment->plan, strcmp(run->mode, FM_SIMULATED) != 0))
+        !fm_experiment_shows_memes(run->experiment, strcmp(run->mode, FM_SIMULATED) != 0))
         return FM_REFUSE(
             error,
             "lr.decay.on: under %s only a simulation has a global model to test; watch \"node\"",

@@ -121,7 +121,7 @@ static const char *flaw_in(const fm_scores *scores, const fm_experiment *experim
 
 static void take_evaluation(fm_aggregator *a, const fm_message *update)
 {
-    const fm_role asked = a->phase == FM_TUNING ? FM_TUNED : fm_plan_own_role(&a->experiment->plan);
+    const fm_role asked = a->phase == FM_TUNING ? FM_TUNED : fm_experiment_own_role(a->experiment);
     for (size_t i = 0; i < update->scores.count; i++) {
         const fm_score score = update->scores.items[i];
         if (score.model == asked && score.split != FM_TRAIN)

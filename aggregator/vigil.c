@@ -3,7 +3,7 @@
 static bool has_global(const fm_experiment *experiment, fm_venue venue)
 {
     return fm_plan_has_global(&experiment->plan) &&
-           fm_plan_shows_memes(&experiment->plan, venue.is_deployed);
+           fm_experiment_shows_memes(experiment, venue.is_deployed);
 }
 
 fm_judge fm_vigil_judge(const fm_experiment *experiment, fm_venue venue)

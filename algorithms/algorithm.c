@@ -69,7 +69,7 @@ const fm_family fm_algorithm_family = {"algorithm", kinds, hint};
 
 const fm_halves *fm_halves_of(const fm_experiment *experiment)
 {
-    const fm_halves *own = fm_algorithm_of(experiment)->halves;
+    const fm_halves *own = fm_algorithm_halves(fm_algorithm_of(experiment));
     return own ? own : &fm_route_of(experiment)->halves;
 }
 

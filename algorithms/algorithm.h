@@ -214,6 +214,14 @@ typedef struct fm_halves {
     const fm_node_half *node;
 } fm_halves;
 
+/* For an fm_algorithm that brings its own. A plugin cannot, so they have no public name. */
+#define FM_OWN_HALVES(halves) .reserved = {&(halves)}
+
+static inline const fm_halves *fm_algorithm_halves(const fm_algorithm *algorithm)
+{
+    return algorithm->reserved[0];
+}
+
 extern const fm_family fm_algorithm_family;
 
 static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experiment)

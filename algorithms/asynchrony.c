@@ -73,10 +73,9 @@ typedef struct settings {
     size_t max_staleness;
 } settings;
 
-#define STALENESS_OPTION                                                \
-    FM_OPTION(settings, staleness, part), .family = &discount_family,   \
-                                          .fallback = "\"polynomial\"", \
-                                          .help = "what a stale update is multiplied by"
+#define STALENESS_OPTION                                              \
+    FM_OPTION(settings, staleness, part), FM_FAMILY(discount_family), \
+        .fallback = "\"polynomial\"", .help = "what a stale update is multiplied by"
 
 #define BOUND_OPTION                                                                      \
     FM_OPTION(settings, max_staleness, count),                                            \

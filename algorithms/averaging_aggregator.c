@@ -212,8 +212,9 @@ static void conclude(const averager *a, size_t index, double *step)
         fm_mean_read(report, a->extras.reports, index, (double)a->extras.count);
 
     fm_algorithm_of(a->experiment)
-        ->conclude(&a->outcome, (fm_merged){span.count, step, a->global + span.offset,
-                                            a->guide ? a->guide + span.offset : NULL, report});
+        ->conclude(&a->outcome,
+                   (fm_merged){span.count, step, a->global + span.offset,
+                               a->guide ? a->guide + span.offset : NULL, .report = report});
 }
 
 static void move_span(void *self, size_t index, size_t thread)

@@ -187,7 +187,7 @@ static fm_status evaluate(fm_desk *desk, fm_work *work, fm_error *error)
 {
     const float *weights;
     FM_TRY(find_own(&weights, desk, work, error));
-    return score(desk, work, fm_plan_own_role(&work->setup->experiment->plan), weights, error);
+    return score(desk, work, fm_experiment_own_role(work->setup->experiment), weights, error);
 }
 
 /* On a copy, so that a run that is extended goes on as if this had not happened. */

@@ -178,7 +178,7 @@ fm_status fm_combination_check(const fm_experiment *experiment, fm_error *error)
         FM_TRY(check_pooling(experiment, error));
     if (fm_privacy_is_on(&experiment->privacy))
         FM_TRY(check_privacy(experiment, error));
-    if (fm_plan_has_own(plan) && plan->local != FM_ANY_LOCAL)
+    if (fm_experiment_has_own(experiment) && plan->local != FM_ANY_LOCAL)
         FM_TRY(check_local_models(experiment, error));
     return FM_OK;
 }

@@ -95,12 +95,14 @@ static fm_slice slice_at(const fm_course *course, size_t offset, size_t count)
             continue;
 
         const ptrdiff_t at = weights - s->weights;
-        return (fm_slice){count,
-                          s->weights + at,
-                          s->global + at,
-                          s->memory ? s->memory + at : NULL,
-                          s->guide ? s->guide + at : NULL,
-                          s->report ? s->report + at : NULL};
+        return (fm_slice){
+            .count = count,
+            .weights = s->weights + at,
+            .global = s->global + at,
+            .memory = s->memory ? s->memory + at : NULL,
+            .guide = s->guide ? s->guide + at : NULL,
+            .report = s->report ? s->report + at : NULL,
+        };
     }
     return (fm_slice){0};
 }

@@ -17,7 +17,7 @@ extern const fm_family fm_distribution_family;
 extern const fm_type fm_type_distribution;
 
 #define FM_DISTRIBUTION_OPTION(owner, field) \
-    FM_OPTION(owner, field, distribution), .family = &fm_distribution_family
+    FM_OPTION(owner, field, distribution), FM_FAMILY(fm_distribution_family)
 
 /* A plain 0 counts as unset. */
 static inline bool fm_distribution_is_set(const fm_distribution *distribution)

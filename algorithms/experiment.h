@@ -85,7 +85,8 @@ typedef struct fm_experiment {
     fm_devices devices;
     fm_part faulty;
 
-    fm_plan plan;             /* the algorithm's, as the route has left it */
+    fm_plan plan;             /* the algorithm's */
+    bool nodes_keep_memes;    /* from round to round, as under gossip */
     size_t shards;            /* the parties that are not nodes; see post.h */
     size_t slots;             /* of a writer at one office; 0 if nothing goes by post */
     bool counts_steps;        /* `lr` does, of all nodes, in place of rounds */
@@ -162,21 +163,23 @@ static inline bool fm_plan_has_global(const fm_plan *plan)
 }
 
 /* Where nodes keep their memes, the aggregator sees them only in a simulation. */
-static inline bool fm_plan_shows_memes(const fm_plan *plan, bool is_deployed)
+static inline bool fm_experiment_shows_memes(const fm_experiment *experiment, bool is_deployed)
 {
-    return plan->has_meme && !(plan->nodes_keep_memes && is_deployed);
+    return experiment->plan.has_meme && !(experiment->nodes_keep_memes && is_deployed);
 }
 
 /* Whether a node keeps a model of its own: a local one, or else its meme or a part of that. */
-static inline bool fm_plan_has_own(const fm_plan *plan)
+static inline bool fm_experiment_has_own(const fm_experiment *experiment)
 {
-    return plan->local != FM_NO_LOCAL || fm_plan_keeps_private(plan) || plan->nodes_keep_memes;
+    const fm_plan *plan = &experiment->plan;
+    return plan->local != FM_NO_LOCAL || fm_plan_keeps_private(plan) ||
+           experiment->nodes_keep_memes;
 }
 
 /* What a node's own model is recorded as. Without one, it is the global model. */
-static inline fm_role fm_plan_own_role(const fm_plan *plan)
+static inline fm_role fm_experiment_own_role(const fm_experiment *experiment)
 {
-    return fm_plan_has_own(plan) ? FM_LOCAL : FM_GLOBAL;
+    return fm_experiment_has_own(experiment) ? FM_LOCAL : FM_GLOBAL;
 }
 
 static inline size_t fm_experiment_parties(const fm_experiment *experiment)

@@ -101,8 +101,8 @@ static json_t *default_of(const fm_option *option)
 /* An object without a kind changes the settings of the default one, if there is one. */
 static json_t *part_form(builder *b, const fm_option *option)
 {
-    define_family(b, option->family);
-    json_t *any = reference(name_of(option->family, NULL).text);
+    define_family(b, fm_option_family(option));
+    json_t *any = reference(name_of(fm_option_family(option), NULL).text);
     if (b->inherits && option->fallback)
         return any;
 
@@ -114,7 +114,7 @@ static json_t *part_form(builder *b, const fm_option *option)
     const char *kind =
         json_is_string(fallback) ? json_string_value(fallback) : fm_json_string(fallback, "kind");
     return json_pack("{so so so}", "if", named, "then", any, "else",
-                     reference(name_of(option->family, kind).text));
+                     reference(name_of(fm_option_family(option), kind).text));
 }
 
 static json_t *real_form(const fm_option *option)
@@ -242,7 +242,7 @@ static json_t *network_forms(builder *b, const fm_option *option)
 static json_t *model_forms(builder *b, const fm_option *option)
 {
     json_t *forms = network_forms(b, option);
-    append(b, forms, part_form(b, &(fm_option){.family = &fm_boosting_family}));
+    append(b, forms, part_form(b, &(fm_option){FM_FAMILY(fm_boosting_family)}));
     return forms;
 }
 

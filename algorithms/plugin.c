@@ -18,11 +18,12 @@ static fm_status add(const fm_plugin *plugin, fm_digest digest, fm_error *error)
 {
     if (!plugin)
         return FM_REFUSE(error, "it has no entry; end its source with FM_PLUGIN(the_algorithm);");
-    if (plugin->version != FM_PLUGIN_VERSION)
-        return FM_REFUSE(error,
-                         "it was built for version %u of the interface, and this is version %d; "
-                         "build it again, with this fedmeme's headers",
-                         plugin->version, FM_PLUGIN_VERSION);
+    if (plugin->version == 0 || plugin->version > FM_PLUGIN_VERSION)
+        return FM_REFUSE(
+            error,
+            "it was built for version %u of the interface, and this fedmeme knows 1 to %d; "
+            "upgrade fedmeme, or build it again with this one's headers",
+            plugin->version, FM_PLUGIN_VERSION);
 
     FM_TRY(fm_vet_algorithm(plugin->algorithm, error));
     return fm_algorithm_enter(plugin->algorithm, digest, error);

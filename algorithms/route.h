@@ -14,7 +14,7 @@ typedef struct fm_route {
     bool nodes_listen; /* other parties come to their offices */
     bool shards_dial;  /* each other */
 
-    /* Changes the algorithm's plan. The number of nodes may not be known yet. */
+    /* Adds to the algorithm's plan. The number of nodes may not be known yet. */
     void (*plan)(fm_experiment *experiment);
 
     /* Once it is: refuses what does not go with the route, and sets `shards` and `slots`. */

@@ -178,7 +178,7 @@ const fm_option fm_schedule_options[] = {
     {FM_OPTION(fm_schedule, base, real), .fallback = "0.01", .min = 0, .max = 1e6,
      .help = "the learning rate after the warm-up, before any decay"},
     {FM_OPTION(fm_schedule, warmup, group), .members = warmup_options},
-    {FM_OPTION(fm_schedule, decay, part), .fallback = "\"constant\"", .family = &decay_family,
+    {FM_OPTION(fm_schedule, decay, part), .fallback = "\"constant\"", FM_FAMILY(decay_family),
      .help = "how the rate falls after the warm-up"},
     {0},
 };

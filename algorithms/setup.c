@@ -34,7 +34,7 @@ static fm_status fit_profile(fm_setup *setup, size_t number, fm_error *error)
                          "%s: only images can be cropped or flipped, and the data has flat rows",
                          fm_profile_key(number, "train.augment").text);
 
-    if (!fm_plan_has_own(&setup->experiment->plan))
+    if (!fm_experiment_has_own(setup->experiment))
         return FM_OK;
 
     const bool is_model =

@@ -38,6 +38,15 @@ static bool is_text(const char *text)
     return string != NULL;
 }
 
+/* A later release would take anything else there for one of its new members. */
+static bool is_blank(const void *const *reserved, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (reserved[i])
+            return false;
+    return true;
+}
+
 static fm_status vet_field(const fm_option *option, size_t room, fm_error *error)
 {
     const field_type *field = field_types;
@@ -81,8 +90,8 @@ static fm_status vet_value(const fm_option *option, size_t room, size_t depth, f
     FM_TRY(vet_field(option, room, error));
     if (depth > DEEPEST)
         return FM_REFUSE(error, "options may nest only %d deep", DEEPEST);
-    if (option->family)
-        return FM_REFUSE(error, "it must leave `family` NULL");
+    if (!is_blank(option->reserved, FM_COUNT(option->reserved)))
+        return FM_REFUSE(error, "it must leave `reserved` zero");
     if (has_choices(option) != (type == &fm_type_choice))
         return FM_REFUSE(error, "a choice needs `choices` in UTF-8, and no other type takes them");
     if ((option->members != NULL) != (type == &fm_type_group))
@@ -147,8 +156,9 @@ fm_status fm_vet_algorithm(const fm_algorithm *algorithm, fm_error *error)
     const fm_kind *kind = &algorithm->kind;
     if (!is_text(kind->help) || !algorithm->plan)
         return FM_REFUSE(error, "%s needs a help text in UTF-8, and a plan", kind->name);
-    if (algorithm->halves)
-        return FM_REFUSE(error, "%s must leave `halves` NULL", kind->name);
+    if (!is_blank(kind->reserved, FM_COUNT(kind->reserved)) ||
+        !is_blank(algorithm->reserved, FM_COUNT(algorithm->reserved)))
+        return FM_REFUSE(error, "%s must leave `reserved` zero", kind->name);
 
     FM_TRY_IN(vet_table(kind->options, kind->settings_size, 0, error), error, "%s", kind->name);
     return FM_OK;

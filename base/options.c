@@ -207,7 +207,8 @@ static fm_status read_part(const fm_option *option, fm_reading *reading, json_t 
     if (name ? !json_is_string(name) : !before.kind)
         return fm_option_refuse(option, reading, value);
     if (name)
-        FM_TRY(find_kind(&part->kind, option->family, json_string_value(name), reading->error));
+        FM_TRY(find_kind(&part->kind, fm_option_family(option), json_string_value(name),
+                         reading->error));
 
     /* Always new settings: the old ones may be shared with the struct that this one overrides. */
     part->settings = fm_arena_alloc(reading->arena, 1, part->kind->settings_size, reading->error);
@@ -248,8 +249,8 @@ static json_t *write_part(const fm_option *option, const void *source)
 
 static void describe_part(const fm_option *option, fm_buffer *out)
 {
-    fm_buffer_print(out, "a kind of %s (", option->family->noun);
-    for (const fm_kind *const *kind = option->family->kinds; *kind; kind++)
+    fm_buffer_print(out, "a kind of %s (", fm_option_family(option)->noun);
+    for (const fm_kind *const *kind = fm_option_family(option)->kinds; *kind; kind++)
         fm_buffer_print(out, "%s%s", (*kind)->name, kind[1] ? ", " : ")");
 }
 

@@ -11,13 +11,22 @@
 
 #include <fedmeme/options.h>
 
-struct fm_family {
+typedef struct fm_family {
     const char *noun;
     const fm_kind *const *kinds; /* ends with NULL */
 
     /* Optional. Adds to the refusal of a name that is none of them, or replaces it. */
     void (*hint)(const char *name, fm_error *error);
-};
+} fm_family;
+
+/* The kinds that an option chooses among. A plugin has no use for that, so it has no public name.
+ */
+#define FM_FAMILY(family) .reserved = {&(family)}
+
+static inline const fm_family *fm_option_family(const fm_option *option)
+{
+    return option->reserved[0];
+}
 
 /* One kind with its settings. `kind` can be cast to its family's entry type. */
 typedef struct fm_part {

@@ -40,7 +40,7 @@ void fm_completion_offer_data(fm_completion *completion, const char *rest)
 
 static const fm_family *family_of(const fm_option *option)
 {
-    return option->type == &fm_type_model ? &fm_boosting_family : option->family;
+    return option->type == &fm_type_model ? &fm_boosting_family : fm_option_family(option);
 }
 
 static const fm_option *members_of(const fm_option *option)

@@ -94,7 +94,7 @@ void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
                     total.text, fm_text_seconds(report->seconds).text, report->rate);
     if (isfinite(training.loss))
         fm_buffer_print(line, training.loss < 1e4 ? "  loss %.4f" : "  loss %.3g", training.loss);
-    add_score(line, "local", fm_round_pool(report, fm_plan_own_role(plan), FM_HOLDOUT));
+    add_score(line, "local", fm_round_pool(report, fm_experiment_own_role(experiment), FM_HOLDOUT));
     add_score(line, "tuned", fm_round_pool(report, FM_TUNED, FM_HOLDOUT));
     add_score(line, "meme", fm_round_pool(report, FM_MEME, FM_HOLDOUT));
     add_score(line, "global", fm_round_pool(report, FM_GLOBAL, FM_TEST));

@@ -29,7 +29,7 @@ static void refer(walk *w, fm_buffer *out, const fm_family *family)
 
 static void print_key(walk *w, const char *path, const fm_option *option)
 {
-    const fm_family *family = option->item ? option->item->family : option->family;
+    const fm_family *family = fm_option_family(option->item ? option->item : option);
     FM_OWNED(fm_buffer) allowed = {0};
 
     if (option->type == &fm_type_distribution) {
@@ -96,7 +96,7 @@ static void print_models(walk *w, json_t *zoo)
                         json_object_iter_next(zoo, at) ? "," : ".");
 
     fm_buffer_print(&text, "\nEach item of `layers` is a kind of ");
-    refer(w, &text, fm_layer_option.family);
+    refer(w, &text, fm_option_family(&fm_layer_option));
     fm_buffer_print(&text, ".\n`gbdt` stands for ");
     refer(w, &text, &fm_boosting_family);
     fm_buffer_print(&text, ".");

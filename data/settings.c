@@ -185,7 +185,7 @@ const fm_option fm_data_options[] = {
     {FM_OPTION(fm_data_settings, images, group), .members = image_options},
     {FM_OPTION(fm_data_settings, normalize, group), .members = normalize_options},
     {FM_OPTION(fm_data_settings, partition, part), .fallback = "\"iid\"",
-     .family = &fm_partition_family, .help = "how the training rows are dealt to the nodes"},
+     FM_FAMILY(fm_partition_family), .help = "how the training rows are dealt to the nodes"},
     {FM_OPTION(fm_data_settings, holdout, real), .fallback = "0.2", .min = 0, .max = 1,
      .below_max = true,
      .help = "the share of a node's rows, the last ones and rounded down, kept for evaluation"},

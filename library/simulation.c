@@ -125,7 +125,7 @@ static void tell_round(void *context, const fm_round_report *report)
     const fm_experiment *experiment = simulation->run->experiment;
     const fm_role trained = experiment->plan.local != FM_NO_LOCAL ? FM_LOCAL : FM_MEME;
     const fm_score global = fm_round_pool(report, FM_GLOBAL, FM_TEST);
-    const fm_score local = fm_round_pool(report, fm_plan_own_role(&experiment->plan), FM_HOLDOUT);
+    const fm_score local = fm_round_pool(report, fm_experiment_own_role(experiment), FM_HOLDOUT);
 
     const fm_round_result result = {
         .round = report->round,

@@ -26,7 +26,7 @@ static const fm_kind *const layer_kinds[] = {
 
 static const fm_family layer_family = {"layer", .kinds = layer_kinds};
 
-const fm_option fm_layer_option = {.type = &fm_type_part, .family = &layer_family};
+const fm_option fm_layer_option = {.type = &fm_type_part, FM_FAMILY(layer_family)};
 
 const fm_option fm_model_options[] = {
     {FM_OPTION(fm_model, layers, list), .required = true, .item = &fm_layer_option,
@@ -109,7 +109,7 @@ static void describe_network(const fm_option *option, fm_buffer *out)
 
 const fm_type fm_type_network = {read_network, write_network, describe_network};
 
-static const fm_option trees_option = {.type = &fm_type_part, .family = &fm_boosting_family};
+static const fm_option trees_option = {.type = &fm_type_part, FM_FAMILY(fm_boosting_family)};
 
 static fm_status read_model(const fm_option *option, fm_reading *reading, json_t *value,
                             void *target)

@@ -185,7 +185,7 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
     FM_OWNED(json_t) *recorded = NULL;
     FM_TRY(fm_experiment_refresh(&recorded, json_object_get(e->record, "config"), error));
 
-    const bool has_model = e->remembered != 0 && fm_plan_has_own(&e->experiment->plan);
+    const bool has_model = e->remembered != 0 && fm_experiment_has_own(e->experiment);
     if (has_model && !json_equal(own_model(config), own_model(recorded)))
         return FM_REFUSE(error,
                          "%s holds another local model for this run; give the same --local-model "

@@ -11,7 +11,7 @@ typedef struct progress {
 
 static bool keeps_best(const fm_experiment *experiment)
 {
-    return fm_plan_has_own(&experiment->plan) && experiment->eval.node_best;
+    return fm_experiment_has_own(experiment) && experiment->eval.node_best;
 }
 
 /* A node with nothing to remember leaves its state empty, and then costs no memory at all. */
@@ -33,7 +33,7 @@ static fm_status read_progress(progress *p, const fm_node *node, fm_error *error
     p->best_merit = fm_get_f64(&reader);
     fm_get_plateau(&reader, &p->plateau);
 
-    const bool lost_model = fm_plan_has_own(&node->setup->experiment->plan) &&
+    const bool lost_model = fm_experiment_has_own(node->setup->experiment) &&
                             fm_state_read(state, FM_STATE_MODEL).size == 0;
     return reader.failed || lost_model ? FM_REFUSE(error, "its saved state is damaged") : FM_OK;
 }
@@ -54,7 +54,7 @@ static fm_status prepare(progress *p, fm_work *work, fm_error *error)
     const bool trains = work->task == FM_TASK_TRAIN;
 
     /* After a crash of the aggregator, a relay's round may bring a node another meme. */
-    const bool is_repeated = work->round == p->trained && !experiment->plan.nodes_keep_memes;
+    const bool is_repeated = work->round == p->trained && !experiment->nodes_keep_memes;
     if (trains && (work->round == 0 || is_repeated))
         return FM_FAIL(error, "asked to train for round %zu, after round %zu", work->round,
                        p->trained);
@@ -75,7 +75,7 @@ static fm_status prepare(progress *p, fm_work *work, fm_error *error)
 static void after_evaluation(progress *p, const fm_work *work)
 {
     const fm_experiment *experiment = work->setup->experiment;
-    const fm_role own = fm_plan_own_role(&experiment->plan);
+    const fm_role own = fm_experiment_own_role(experiment);
     const fm_score *score = fm_scores_find(&work->scores, own, FM_HOLDOUT);
     if (!score)
         return;
@@ -98,7 +98,7 @@ static fm_status perform(fm_work *work, const fm_node *node, fm_error *error)
         return fm_halves_of(experiment)->node->perform(node->desk, work, error);
 
     /* A node that has lost its state folder since it trained has no model to score. */
-    if (work->task == FM_TASK_EVALUATE && fm_plan_has_own(&experiment->plan) &&
+    if (work->task == FM_TASK_EVALUATE && fm_experiment_has_own(experiment) &&
         node->state->count == 0)
         return FM_OK;
 

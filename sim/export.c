@@ -15,7 +15,7 @@ static bool has_mode(const json_t *run, const char *mode)
 
 static bool nodes_have_models(const fm_experiment *experiment)
 {
-    return fm_plan_has_own(&experiment->plan) || experiment->finetune.epochs > 0;
+    return fm_experiment_has_own(experiment) || experiment->finetune.epochs > 0;
 }
 
 /* A node's records hold its own local model, and no other. */
@@ -56,16 +56,17 @@ static fm_status say_where_memes_are(fm_db *db, size_t run, const fm_experiment 
                                 : "any node");
 }
 
-static fm_status check_meme(fm_export_request request, const fm_plan *plan, fm_error *error)
+static fm_status check_meme(fm_export_request request, const fm_experiment *experiment,
+                            fm_error *error)
 {
-    if (!plan->nodes_keep_memes)
+    if (!experiment->nodes_keep_memes)
         return FM_REFUSE(error, "--meme: in run %zu nodes do not keep their memes; leave it out",
                          request.run);
     if (request.node == 0)
         return FM_REFUSE(error, "--meme: say whose with --node");
     if (request.best)
         return FM_REFUSE(error, "--meme: a node keeps only its latest; leave out --best");
-    if (plan->local != FM_NO_LOCAL && fm_plan_keeps_private(plan))
+    if (experiment->plan.local != FM_NO_LOCAL && fm_plan_keeps_private(&experiment->plan))
         return FM_REFUSE(error, "--meme: in run %zu nodes share only a part of a model",
                          request.run);
     return FM_OK;
@@ -87,11 +88,10 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
     if (request->node > experiment->nodes)
         return FM_REFUSE(error, "run %zu has no node %zu; its nodes are 1 to %zu", request->run,
                          request->node, experiment->nodes);
-    if (request->node == 0 && experiment->plan.nodes_keep_memes &&
-        has_mode(model->run, FM_DEPLOYED))
+    if (request->node == 0 && experiment->nodes_keep_memes && has_mode(model->run, FM_DEPLOYED))
         return say_where_memes_are(db, request->run, experiment, error);
     if (request->meme)
-        FM_TRY(check_meme(*request, &experiment->plan, error));
+        FM_TRY(check_meme(*request, experiment, error));
     if (request->node == 0 && !fm_plan_has_global(&experiment->plan))
         return FM_REFUSE(error,
                          "run %zu is %s, which has no %sglobal model; choose a node with --node",
@@ -105,7 +105,7 @@ static fm_status find_owner(fm_export_request *request, const fm_export *model, 
             error,
             "the model of node %zu never leaves its host; use `fedmeme export --state DIR` there",
             request->node);
-    if (request->best && request->node > 0 && !fm_plan_has_own(&experiment->plan))
+    if (request->best && request->node > 0 && !fm_experiment_has_own(experiment))
         return FM_REFUSE(error, "in run %zu a node has only its tuned model; leave out --best",
                          request->run);
     if (request->best && request->node > 0 && !experiment->eval.node_best)

@@ -27,7 +27,7 @@ const fm_algorithm fm_algorithm_boost = {
              "round is an iteration.",
              options, .settings_size = sizeof(fm_boost)},
     .plan = plan,
-    .halves = &halves,
+    FM_OWN_HALVES(halves),
 };
 
 fm_status fm_boost_fit(fm_setup *setup, fm_error *error)

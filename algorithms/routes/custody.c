@@ -13,7 +13,7 @@ enum {
 
 void fm_custody_plan(fm_experiment *experiment)
 {
-    experiment->plan.nodes_keep_memes = experiment->plan.has_meme;
+    experiment->nodes_keep_memes = experiment->plan.has_meme;
 }
 
 /* The first key that is set and that needs an aggregator with a global model; or NULL. */

@@ -172,7 +172,7 @@ static const char *const starts[] = {"same", "different", NULL};
 
 static const fm_option options[] = {
     {FM_OPTION(fm_gossip_settings, topology, part), .fallback = "\"ring\"",
-     .family = &fm_topology_family, .help = "who is whose neighbour"},
+     FM_FAMILY(fm_topology_family), .help = "who is whose neighbour"},
     {FM_OPTION(fm_gossip_settings, start, choice), .fallback = "\"same\"", .choices = starts,
      .help = "whether the nodes' memes have the same first weights"},
     {0},

@@ -7,6 +7,10 @@
  *
  * Hooks run on many threads at once. They keep nothing between calls but in the arrays that they
  * are given, and then a run repeats, resumes and deploys to the same bits. Any hook may be NULL.
+ *
+ * A plugin that is built against one release loads in every later one. So the structs that fedmeme
+ * hands over by pointer grow only at their ends, and the others only into their `reserved` members,
+ * which a plugin leaves zero. Initialise members by name.
  */
 #ifndef FEDMEME_ALGORITHM_H
 #define FEDMEME_ALGORITHM_H
@@ -15,7 +19,7 @@
 #include <fedmeme/options.h>
 
 enum {
-    FM_PLUGIN_VERSION = 2, /* rises whenever a struct in this header or its includes changes */
+    FM_PLUGIN_VERSION = 1, /* rises with each new member; an earlier fedmeme refuses the plugin */
     FM_NUMBERS = 4,
 };
 
@@ -42,8 +46,6 @@ typedef struct fm_plan {
     bool sends_guide; /* and sends it with each task */
     bool has_report;  /* each node sends an array with its meme */
     size_t numbers;   /* and so many numbers, up to FM_NUMBERS */
-
-    bool nodes_keep_memes; /* set by a route such as gossip; leave it false */
 } fm_plan;
 
 /*
@@ -57,6 +59,7 @@ typedef struct fm_slice {
     float *memory;
     const float *guide;
     float *report;
+    const void *reserved[2];
 } fm_slice;
 
 /* One node's training in one round. */
@@ -98,6 +101,7 @@ typedef struct fm_merged {
     const float *global;
     float *guide;
     const double *report; /* the plain mean, as `turnout` counts nodes and not rows */
+    const void *reserved[2];
 } fm_merged;
 
 typedef struct fm_algorithm {
@@ -122,7 +126,7 @@ typedef struct fm_algorithm {
     /* Changes the step and the guide, in a round in which something was merged. */
     void (*conclude)(const fm_outcome *outcome, fm_merged merged);
 
-    const struct fm_halves *halves; /* for fedmeme's own use; leave it NULL */
+    const void *reserved[8];
 } fm_algorithm;
 
 typedef struct fm_plugin {

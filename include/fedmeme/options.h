@@ -13,7 +13,6 @@
 #include <stddef.h>
 
 typedef struct fm_type fm_type;
-typedef struct fm_family fm_family;
 typedef struct fm_option fm_option;
 
 /* A table is an array of these that ends with {0}. */
@@ -32,9 +31,10 @@ struct fm_option {
     double max;
     const char *const *choices; /* choice: ends with NULL */
     const fm_option *members;   /* group: its table */
-    const fm_family *family;    /* for fedmeme's own tables */
     const fm_option *item;      /* list */
     size_t item_size;
+
+    const void *reserved[4]; /* leave it zero */
 };
 
 /* The start of an entry whose key is the name of the field that receives it. */
@@ -75,6 +75,8 @@ typedef struct fm_kind {
 
     /* Optional: says in `error` why settings that are each in range are FM_INVALID together. */
     fm_status (*check)(const void *settings, fm_error *error);
+
+    const void *reserved[4]; /* leave it zero */
 } fm_kind;
 
 #endif

@@ -37,7 +37,7 @@ typedef struct fm_round_result {
     double epsilon; /* under privacy: spent so far */
 } fm_round_result;
 
-/* What `fedmeme sim --json` prints, with NaN or "" for null. */
+/* Named as in `fedmeme sim --json`, with NaN or "" for null. */
 typedef struct fm_run_result {
     size_t run;
     size_t rounds; /* recorded so far */

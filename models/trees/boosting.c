@@ -56,8 +56,9 @@ static fm_status check(const void *settings, fm_error *error)
 }
 
 static const fm_kind gbdt = {
-    "gbdt", "Gradient-boosted trees, for the algorithm `boost`.", options, sizeof(fm_boosting),
-    check,
+    "gbdt",         "Gradient-boosted trees, for the algorithm `boost`.",
+    options,        sizeof(fm_boosting),
+    .check = check,
 };
 
 static const fm_kind *const kinds[] = {&gbdt, NULL};

@@ -96,13 +96,13 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
     return (fm_needs){0};
 }
 
-static const fm_algorithm CENSUS = {
-    .kind = {.name = "census"},
-    .halves =
-        &(const fm_halves){&(const fm_aggregator_half){create, destroy, open_exchange,
-                                                       accept_update, .close = close_exchange},
-                           &(const fm_node_half){create_desk, fm_free, perform, .needs = needs}},
+static const fm_halves HALVES = {
+    &(const fm_aggregator_half){create, destroy, open_exchange, accept_update,
+                                .close = close_exchange},
+    &(const fm_node_half){create_desk, fm_free, perform, .needs = needs},
 };
+
+static const fm_algorithm CENSUS = {.kind = {.name = "census"}, FM_OWN_HALVES(HALVES)};
 
 TEST(a_round_may_have_several_exchanges_with_different_nodes)
 {

@@ -30,7 +30,7 @@ static fm_status check_box(const void *settings, fm_error *error)
     return box->width != box->height ? FM_OK : FM_REFUSE(error, "that is a square");
 }
 
-static const fm_kind box = {"box", "", size_options, sizeof(size), check_box};
+static const fm_kind box = {"box", "", size_options, sizeof(size), .check = check_box};
 static const fm_kind dot = {.name = "dot"};
 static const fm_family figures = {"figure", .kinds = (const fm_kind *const[]){&box, &dot, NULL}};
 static const fm_option margin = {.type = &fm_type_real, .min = -1, .max = 1};
@@ -47,7 +47,7 @@ static const fm_option options[] = {
     {FM_OPTION(drawing, margins, list), .fallback = "[]", .item = &margin,
      .item_size = sizeof(double)},
     {FM_OPTION(drawing, figure, part), .fallback = "{\"kind\": \"box\", \"width\": 9}",
-     .family = &figures},
+     FM_FAMILY(figures)},
     {0},
 };
 

@@ -26,7 +26,7 @@ static void plan(fm_plan *out, const void *unused)
 
 static fm_algorithm algorithm_with(const char *name, const fm_option *options)
 {
-    return (fm_algorithm){{name, "help", options, sizeof(settings), NULL}, .plan = plan};
+    return (fm_algorithm){{name, "help", options, .settings_size = sizeof(settings)}, .plan = plan};
 }
 
 static void assert_wrong(fm_algorithm algorithm, const char *words)
@@ -51,6 +51,9 @@ TEST(an_entry_that_lacks_something_is_refused)
     fm_algorithm algorithm = algorithm_with("wrong", (const fm_option[]){{REAL, .max = 1}, {0}});
     const fm_plugin newer = {FM_PLUGIN_VERSION + 1, &algorithm};
     assert_refused(fm_plugin_add(&newer, &check_error), "build it again");
+    algorithm.reserved[7] = &algorithm;
+    assert_wrong(algorithm, "wrong must leave `reserved` zero");
+    algorithm.reserved[7] = NULL;
     algorithm.kind.settings_size = 0;
     assert_wrong(algorithm, "the option real: its field lies outside the 0 bytes");
 }
@@ -78,6 +81,7 @@ TEST(a_wrong_option_is_refused_by_name)
         {{{REAL, .max = 1, .fallback = "2"}}, "its default, read as JSON: expected a number"},
         {{{REAL, .max = 1, .fallback = ".5"}}, "its default, read as JSON"},
         {{{REAL, .max = 1, .members = too_far}}, "no other type takes them"},
+        {{{REAL, .max = 1, .reserved = {NULL, none}}}, "must leave `reserved` zero"},
         {{{OF(choice, choice)}}, "a choice needs `choices`"},
         {{{OF(choice, choice), .choices = none}}, "a choice needs `choices`"},
         {{{OF(pair, group)}}, "a group needs `members`"},
@@ -109,7 +113,7 @@ TEST(sound_options_of_every_shape_are_read)
         {0},
     };
     static const fm_algorithm sound = {
-        {"sound", "help", options, sizeof(settings), refuse_in_silence}, .plan = plan};
+        {"sound", "help", options, sizeof(settings), .check = refuse_in_silence}, .plan = plan};
     assert_ok(fm_algorithm_add(&sound, &check_error));
 
     FM_OWNED(fm_experiment) *experiment = NULL;

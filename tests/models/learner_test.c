@@ -14,7 +14,7 @@ static const uint32_t LABELS[ROWS];
 static void open_to_train(fm_learner *learner, specimen *s, double clip, size_t rows)
 {
     static const fm_option options[] = {
-        {FM_OPTION(fm_optimizer, part, part), .family = &fm_optimizer_family},
+        {FM_OPTION(fm_optimizer, part, part), FM_FAMILY(fm_optimizer_family)},
         {0},
     };
     fm_optimizer sgd = {.kernels = specimen_kernels(), .weights = s->weights, .rate = 1};

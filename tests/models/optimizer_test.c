@@ -5,7 +5,7 @@
 #include <math.h>
 
 static const fm_option options[] = {
-    {.name = "optimizer", .type = &fm_type_part, .family = &fm_optimizer_family},
+    {.name = "optimizer", .type = &fm_type_part, FM_FAMILY(fm_optimizer_family)},
     {0},
 };
 

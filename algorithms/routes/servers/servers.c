@@ -13,7 +13,7 @@ typedef struct settings {
     fm_list tables;
 } settings;
 
-static const fm_option table_option = {.type = &fm_type_part, .family = &fm_table_family};
+static const fm_option table_option = {.type = &fm_type_part, FM_FAMILY(fm_table_family)};
 
 static const fm_option options[] = {
     {FM_OPTION(settings, shards, count), .fallback = "1", .min = 1, .max = FM_MOST_SHARDS,
@@ -28,7 +28,7 @@ static fm_status check_algorithm(const fm_experiment *experiment, fm_error *erro
 {
     const fm_plan *plan = &experiment->plan;
     const fm_algorithm *algorithm = fm_algorithm_of(experiment);
-    if (!plan->has_meme || plan->pools_rows || algorithm->halves)
+    if (!plan->has_meme || plan->pools_rows || fm_algorithm_halves(algorithm))
         return FM_REFUSE(error, "route: under %s there are no memes to push; leave it out",
                          algorithm->kind.name);
     if (plan->has_guide || plan->has_report || plan->numbers > 0 || algorithm->weigh ||

@@ -13,7 +13,7 @@ static const fm_option dense_options[] = {
     {FM_OPTION(fm_dense, tensors, list), .item = &pattern_option, .item_size = sizeof(const char *),
      .help = "names as in a model file, or patterns such as \"*.bias\"; with none, it has all "
              "that no other table names"},
-    {FM_OPTION(fm_dense, server_optimizer, part), .family = &fm_server_optimizer_family,
+    {FM_OPTION(fm_dense, server_optimizer, part), FM_FAMILY(fm_server_optimizer_family),
      .help = "how a step moves these tensors; unset, the experiment's"},
     {0},
 };

@@ -114,7 +114,7 @@ const fm_algorithm *audit_watch(audit *books, const fm_algorithm *algorithm)
     watch.half.accept = accept_watched;
     watch.algorithm = *algorithm;
     watch.halves = (fm_halves){&watch.half, &fm_averaging_node};
-    watch.algorithm.halves = &watch.halves;
+    watch.algorithm.reserved[0] = &watch.halves;
     return &watch.algorithm;
 }
 
@@ -147,7 +147,7 @@ void audit_node_commit(audit *books, const fm_message *task, const fm_message *u
     books->trained[round][task->to] = true;
     books->updates[round][task->to] = fingerprint_of(update->payload);
 
-    if (fm_plan_has_own(&books->rig->experiment->plan))
+    if (fm_experiment_has_own(books->rig->experiment))
         check_steps(books, task->to, state);
 }
 
@@ -159,7 +159,7 @@ void audit_first_commit(audit *books, const fm_state *state)
 /* Exactly the accepted have a training score, and no other update of theirs was turned down. */
 static size_t count_accepted(const audit *books, const fm_round_report *report)
 {
-    const fm_role trained = fm_plan_has_own(&books->rig->experiment->plan) ? FM_LOCAL : FM_MEME;
+    const fm_role trained = fm_experiment_has_own(books->rig->experiment) ? FM_LOCAL : FM_MEME;
     size_t scores[NODES + 1] = {0};
     for (const fm_metric *m = report->metrics; m < report->metrics + report->metric_count; m++)
         scores[m->node] += m->score.model == trained && m->score.split == FM_TRAIN;
