@@ -14,6 +14,7 @@ void fm_monitor_note(fm_monitor *monitor, const fm_round_report *report)
     monitor->rejected += report->rejection_count;
     monitor->bytes_up += report->bytes_up;
     monitor->bytes_down += report->bytes_down;
+    monitor->bytes_peer += report->bytes_peer;
 }
 
 fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_error *error)
@@ -37,17 +38,19 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
          .value = m->test.samples > 0 ? m->test.auc : NAN},
         {"global_ndcg", "Of the last test, in ranking.",
          .value = m->test.samples > 0 ? m->test.ndcg : NAN},
-        {"nodes", "Nodes that have joined.", (double)census.by_standing[FM_IDLE], "state=\"idle\""},
-        {"nodes", NULL, (double)census.by_standing[FM_WORKING], "state=\"working\""},
-        {"nodes", NULL, (double)census.by_standing[FM_LOST], "state=\"lost\""},
-        {"nodes", NULL, (double)census.by_standing[FM_LEFT], "state=\"left\""},
-        {"nodes", NULL, (double)census.by_standing[FM_FINISHED], "state=\"finished\""},
+        {"nodes", "Nodes that have joined.", (double)census.by_standing[FM_IDLE],
+         "status=\"idle\""},
+        {"nodes", NULL, (double)census.by_standing[FM_WORKING], "status=\"working\""},
+        {"nodes", NULL, (double)census.by_standing[FM_LOST], "status=\"lost\""},
+        {"nodes", NULL, (double)census.by_standing[FM_LEFT], "status=\"left\""},
+        {"nodes", NULL, (double)census.by_standing[FM_FINISHED], "status=\"finished\""},
         {"shards", "Shards that are there.", .value = (double)census.shards_present},
         {"updates_total", "Updates in finished rounds.", (double)m->counted, "outcome=\"counted\""},
         {"updates_total", NULL, (double)m->rejected, "outcome=\"rejected\""},
-        {"bytes_total", "Of tasks and updates in finished rounds.", (double)m->bytes_up,
+        {"bytes_total", "Of tasks, updates and letters in finished rounds.", (double)m->bytes_up,
          "direction=\"up\""},
         {"bytes_total", NULL, (double)m->bytes_down, "direction=\"down\""},
+        {"bytes_total", NULL, (double)m->bytes_peer, "direction=\"peer\""},
         {"connections", "Open connections.", .value = (double)port.connections},
         {"uploads", "Updates on their way in pieces.",
          .value = (double)fm_uploads_count(&server->board.uploads)},

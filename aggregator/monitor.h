@@ -16,6 +16,7 @@ typedef struct fm_monitor {
     size_t rejected;
     size_t bytes_up;
     size_t bytes_down;
+    size_t bytes_peer;
 } fm_monitor;
 
 void fm_monitor_note(fm_monitor *monitor, const fm_round_report *report);

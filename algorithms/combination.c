@@ -142,22 +142,30 @@ static fm_status check_watch(const fm_experiment *experiment, fm_error *error)
     return FM_OK;
 }
 
-static fm_status check_criterion(const fm_experiment *experiment, fm_error *error)
+static fm_status check_criterion(const fm_experiment *experiment, fm_criterion criterion,
+                                 fm_error *error)
 {
-    const fm_criterion criterion = fm_experiment_criterion(experiment);
     const char *name = fm_criterion_name(criterion);
     const fm_data_task task = experiment->data.task;
     if (task == FM_RANK && criterion != FM_BY_NDCG)
-        return FM_REFUSE(error, "eval.metric: ranking has no %s; choose ndcg", name);
+        return FM_REFUSE(error, "ranking has no %s; choose ndcg", name);
     if (task == FM_REGRESS && !fm_criterion_falls(criterion))
-        return FM_REFUSE(error, "eval.metric: regression has no %s; choose rmse or loss", name);
+        return FM_REFUSE(error, "regression has no %s; choose rmse or loss", name);
     if (task == FM_CLASSIFY && (criterion == FM_BY_RMSE || criterion == FM_BY_NDCG))
-        return FM_REFUSE(
-            error, "eval.metric: classes have no %s; choose accuracy or loss, or set data.task",
-            name);
+        return FM_REFUSE(error, "classes have no %s; choose accuracy or loss, or set data.task",
+                         name);
     if (criterion == FM_BY_AUC && !fm_experiment_has_trees(experiment))
-        return FM_REFUSE(error,
-                         "eval.metric: auc is measured only of trees; choose accuracy or loss");
+        return FM_REFUSE(error, "auc is measured only of trees; choose accuracy or loss");
+    return FM_OK;
+}
+
+static fm_status check_criteria(const fm_experiment *experiment, fm_error *error)
+{
+    const fm_criterion watched = fm_schedule_criterion(&experiment->lr);
+    FM_TRY_IN(check_criterion(experiment, fm_experiment_criterion(experiment), error), error,
+              "eval.metric");
+    if (watched)
+        FM_TRY_IN(check_criterion(experiment, watched, error), error, "lr.decay.metric");
     return FM_OK;
 }
 
@@ -171,7 +179,7 @@ fm_status fm_combination_check(const fm_experiment *experiment, fm_error *error)
         return FM_REFUSE(error, "finetune.lr has no effect without finetune.epochs");
 
     FM_TRY(check_steps(experiment, error));
-    FM_TRY(check_criterion(experiment, error));
+    FM_TRY(check_criteria(experiment, error));
     FM_TRY(check_watch(experiment, error));
     FM_TRY(check_sharing(experiment, error));
     if (plan->pools_rows)

@@ -68,7 +68,7 @@ static void complete(fm_experiment *experiment)
     if (fm_route_of(experiment)->plan)
         fm_route_of(experiment)->plan(experiment);
     fm_schedule_complete(&experiment->lr, experiment->counts_steps ? 0 : experiment->rounds,
-                         experiment->data.holdout > 0);
+                         experiment->data.holdout > 0, fm_experiment_criterion(experiment));
     experiment->rounds_asked = experiment->rounds;
     experiment->data.gives_all_to_each = fm_boost_needs_all_rows(experiment);
 }

@@ -259,6 +259,7 @@ static const struct {
     {&fm_type_quorum, quorum_forms}, {&fm_type_distribution, distribution_forms},
     {&fm_type_ramp, ramp_forms},     {&fm_type_model, model_forms},
     {&fm_type_edges, edges_forms},   {&fm_type_network, network_forms},
+    {&fm_type_maybe, flag_forms},
 };
 
 static former *former_of(const fm_option *option)

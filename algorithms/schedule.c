@@ -116,14 +116,9 @@ static const decay_kind cosine = {
     .rate = cosine_rate,
 };
 
-typedef enum plateau_metric {
-    ACCURACY = 1,
-    LOSS,
-} plateau_metric;
-
 typedef struct plateau_settings {
     fm_watch on;
-    plateau_metric metric;
+    fm_criterion metric;
     double factor;
     size_t patience;
     double threshold;
@@ -131,15 +126,14 @@ typedef struct plateau_settings {
 } plateau_settings;
 
 static const char *const watches[] = {"test", "holdout", "node", NULL};
-static const char *const metrics[] = {"accuracy", "loss", NULL};
 
 static const fm_option plateau_options[] = {
     {FM_OPTION(plateau_settings, on, choice), .choices = watches,
      .help = "what to watch: the global model on the test set; the nodes' own models on their "
              "holdouts, pooled; or each node by itself, with a rate of its own. Unset, \"holdout\" "
              "if there is one, else \"test\""},
-    {FM_OPTION(plateau_settings, metric, choice), .fallback = "\"accuracy\"", .choices = metrics,
-     .help = "accuracy should rise, and loss fall; regression goes by loss, and ranking by NDCG"},
+    {FM_OPTION(plateau_settings, metric, choice), .choices = fm_criterion_names,
+     .help = "the score that should improve; unset, as `eval.metric`"},
     {FM_OPTION(plateau_settings, factor, real), .fallback = "0.1", .min = 0, .max = 1,
      .above_min = true, .help = "what a cut multiplies the rate by"},
     {FM_OPTION(plateau_settings, patience, count), .fallback = "10", .min = 0, .max = 1e9,
@@ -188,7 +182,8 @@ static plateau_settings *plateau_of(const fm_schedule *schedule)
     return schedule->decay.kind == &on_plateau.kind ? schedule->decay.settings : NULL;
 }
 
-void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout)
+void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout,
+                          fm_criterion criterion)
 {
     cosine_settings *curve = schedule->decay.kind == &cosine.kind ? schedule->decay.settings : NULL;
     if (curve && curve->rounds == 0)
@@ -197,6 +192,8 @@ void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout
     plateau_settings *plateau = plateau_of(schedule);
     if (plateau && plateau->on == FM_WATCH_NOTHING)
         plateau->on = has_holdout ? FM_WATCH_HOLDOUT : FM_WATCH_TEST;
+    if (plateau && !plateau->metric)
+        plateau->metric = criterion;
 }
 
 bool fm_schedule_lacks_end(const fm_schedule *schedule)
@@ -208,6 +205,11 @@ bool fm_schedule_lacks_end(const fm_schedule *schedule)
 fm_watch fm_schedule_watch(const fm_schedule *schedule)
 {
     return plateau_of(schedule) ? plateau_of(schedule)->on : FM_WATCH_NOTHING;
+}
+
+fm_criterion fm_schedule_criterion(const fm_schedule *schedule)
+{
+    return plateau_of(schedule) ? plateau_of(schedule)->metric : 0;
 }
 
 double fm_schedule_rate(const fm_schedule *schedule, size_t finished)
@@ -231,12 +233,14 @@ void fm_schedule_observe(const fm_schedule *schedule, fm_plateau *plateau, size_
                          fm_score score)
 {
     const plateau_settings *settings = plateau_of(schedule);
-    const bool ranks = !isnan(score.ndcg);
-    if (!settings || round <= schedule->warmup.rounds || !(ranks || isfinite(score.loss)))
+    if (!settings || round <= schedule->warmup.rounds)
         return;
 
-    const bool rises = ranks || (settings->metric == ACCURACY && !isnan(score.accuracy));
-    const double value = ranks ? score.ndcg : rises ? score.accuracy : score.loss;
+    const double value = fm_score_value(score, settings->metric);
+    if (!isfinite(value))
+        return;
+
+    const bool rises = !fm_criterion_falls(settings->metric);
     const bool improved = rises ? value > plateau->best * (1 + settings->threshold)
                                 : value < plateau->best * (1 - settings->threshold);
 

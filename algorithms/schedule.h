@@ -36,12 +36,16 @@ typedef struct fm_plateau {
 } fm_plateau;
 
 /* Fills in the defaults that depend on the rest of the experiment. */
-void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout);
+void fm_schedule_complete(fm_schedule *schedule, size_t rounds, bool has_holdout,
+                          fm_criterion criterion);
 
 /* Whether it needs to know the last round, and was completed with 0 for that. */
 bool fm_schedule_lacks_end(const fm_schedule *schedule);
 
 fm_watch fm_schedule_watch(const fm_schedule *schedule);
+
+/* What it goes by there; 0 if it watches nothing. */
+fm_criterion fm_schedule_criterion(const fm_schedule *schedule);
 
 /* The rate of the round that follows `finished` rounds, before any cut. */
 double fm_schedule_rate(const fm_schedule *schedule, size_t finished);

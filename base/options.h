@@ -56,7 +56,8 @@ struct fm_type {
     void (*describe)(const fm_option *option, fm_buffer *out);
 };
 
-extern const fm_type fm_type_path; /* const char *, made absolute */
+extern const fm_type fm_type_path;  /* const char *, made absolute */
+extern const fm_type fm_type_maybe; /* an enum: 1 for true, 2 for false, 0 for unset */
 
 /*
  * fm_part, from {"kind": name, ...} or the bare name. An object without a kind changes the

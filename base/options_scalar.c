@@ -28,6 +28,24 @@ static void describe_flag(const fm_option *option, fm_buffer *out)
 
 const fm_type fm_type_flag = {read_flag, write_flag, describe_flag};
 
+static fm_status read_maybe(const fm_option *option, fm_reading *reading, json_t *value,
+                            void *target)
+{
+    if (!json_is_boolean(value))
+        return fm_option_refuse(option, reading, value);
+    *(unsigned *)target = json_is_true(value) ? 1 : 2;
+    return FM_OK;
+}
+
+static json_t *write_maybe(const fm_option *option, const void *source)
+{
+    (void)option;
+    const unsigned answer = *(const unsigned *)source;
+    return answer ? json_boolean(answer == 1) : json_null();
+}
+
+const fm_type fm_type_maybe = {read_maybe, write_maybe, describe_flag};
+
 bool fm_option_admits(const fm_option *option, double number)
 {
     return (option->above_min ? number > option->min : number >= option->min) &&

@@ -35,6 +35,8 @@ static fm_status serve(fm_aggregator_daemon *daemon, fm_node_daemon_options shar
                        const fm_arguments *arguments, fm_error *error)
 {
     const fm_run *begun = fm_aggregator_daemon_run_of(daemon);
+    FM_TRY(fm_outcome_annotate(begun->db, fm_recorder_run(begun->recorder), arguments, error));
+
     FM_OWNED(fm_buffer) folder = {0};
     FM_TRY(fm_db_files(&folder, begun->db, fm_recorder_run(begun->recorder), error));
     shards.url = FM_INNER_URL;
@@ -61,7 +63,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .security = {arguments->certs, arguments->insecure},
         .http = arguments->http,
         .min_nodes = arguments->min_nodes,
-        .patience = arguments->patience,
+        .patience = arguments->max_wait,
         .lease = arguments->lease,
         .most_connections = arguments->max_connections,
         .most_uploads = arguments->max_uploads,
@@ -102,10 +104,12 @@ const fm_command fm_command_aggregator = {
                                       &fm_flag_insecure,
                                       &fm_flag_set,
                                       &fm_flag_resume,
+                                      &fm_flag_tag,
+                                      &fm_flag_note,
                                       &fm_flag_shards,
                                       &fm_flag_shard_listen,
                                       &fm_flag_min_nodes,
-                                      &fm_flag_patience,
+                                      &fm_flag_max_wait,
                                       &fm_flag_lease,
                                       &fm_flag_max_connections,
                                       &fm_flag_max_uploads,

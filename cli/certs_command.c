@@ -153,11 +153,10 @@ static fm_status list(const fm_arguments *arguments, fm_error *error)
     /* A reader that pauses, such as a pager, must not hold up a revocation. */
     fm_authority_destroy(FM_MOVE(authority));
 
-    if (arguments->json)
-        return fm_print_json(rows, error);
-    if (json_array_size(rows) > 0)
-        fm_print_table(rows, columns, FM_COUNT(columns));
-    return FM_OK;
+    const fm_style style = fm_arguments_style(arguments);
+    if (json_array_size(rows) == 0 && style == FM_STYLE_TABLE)
+        return FM_OK;
+    return fm_print_rows(rows, columns, FM_COUNT(columns), style, error);
 }
 
 const fm_command fm_command_certs_list = {
@@ -167,6 +166,7 @@ const fm_command fm_command_certs_list = {
                "revoked.",
     .examples = "  fedmeme certs list\n"
                 "  fedmeme certs list --ca /etc/fedmeme/ca --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_ca, &fm_flag_json, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_ca, &fm_flag_format, &fm_flag_json, &fm_flag_help, NULL},
     .run = list,
 };

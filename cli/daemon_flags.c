@@ -52,8 +52,8 @@ const fm_flag fm_flag_log = {"--log",
                              .choices = (const char *const[]){"text", "json", NULL},
                              .help = "text or json, one line for each event, on standard error"};
 
-const fm_flag fm_flag_patience = {"--patience", .value = "SECONDS", .fallback = "86400",
-                                  STORED_IN(patience, seconds),
+const fm_flag fm_flag_max_wait = {"--max-wait", .value = "SECONDS", .fallback = "86400",
+                                  STORED_IN(max_wait, seconds),
                                   .help = "how long an aggregator waits for enough nodes to start, "
                                           "and a node for an aggregator that does not answer"};
 
@@ -120,8 +120,8 @@ const fm_flag fm_flag_local_model = {"--local-model", .value = "MODEL",
                                      .help = "a name in the zoo, or {\"layers\": [...]} as it is "
                                              "or in a file; by default the experiment's"};
 
-const fm_flag fm_flag_node_memory = {
-    "--memory", .value = "SIZE", STORED_IN(memory, size),
+const fm_flag fm_flag_max_memory = {
+    "--max-memory", .value = "SIZE", STORED_IN(memory, size),
     .help = "refuse a run that would take more; by default what the machine has"};
 
 const fm_flag fm_flag_node_threads = {

@@ -52,7 +52,7 @@ fm_status fm_lodgers_read(fm_lodgers *lodgers, const fm_arguments *arguments, co
         .limits = {.most_uploads = arguments->max_uploads, .most_rate = arguments->max_rate},
         .threads = 1,
         .memory = arguments->memory,
-        .patience = arguments->patience,
+        .patience = arguments->max_wait,
         .stay = arguments->stay,
         .log = log,
         .stop = fm_signals_request(),

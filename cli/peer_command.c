@@ -17,8 +17,8 @@ static const fm_flag listen_flag = {
     "--listen", .value = "URL", STORED_IN(office, text),
     .help = "where it listens, if that is not its URL in the list: tls+tcp://0.0.0.0:7701"};
 
-static const fm_flag patience_flag = {
-    "--patience", .value = "SECONDS", .fallback = "86400", STORED_IN(patience, seconds),
+static const fm_flag max_wait_flag = {
+    "--max-wait", .value = "SECONDS", .fallback = "86400", STORED_IN(max_wait, seconds),
     .help = "how long it waits for the others before its first round"};
 
 typedef struct audience {
@@ -55,7 +55,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .limits = {arguments->max_connections, .most_rate = arguments->max_rate},
         .http = arguments->http,
         .threads = arguments->threads,
-        .patience = arguments->patience,
+        .patience = arguments->max_wait,
         .log = fm_log_open(arguments->log_json),
     };
     const char *missing = !options.id      ? "--id N"
@@ -98,7 +98,7 @@ const fm_command fm_command_peer = {
     .flags =
         (const fm_flag *const[]){&id_flag, &peers_flag, &fm_flag_data, &fm_flag_state, &listen_flag,
                                  &fm_flag_certs, &fm_flag_insecure, &fm_flag_set,
-                                 &fm_flag_node_threads, &patience_flag, &fm_flag_max_connections,
+                                 &fm_flag_node_threads, &max_wait_flag, &fm_flag_max_connections,
                                  &fm_flag_max_rate, &fm_flag_http, &fm_flag_log, &fm_flag_json,
                                  &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,

@@ -8,7 +8,7 @@
 static const fm_column columns[] = {
     {"node", "node", FM_AS_COUNT},
     {"name", "name", FM_AS_TEXT},
-    {"state", "state", FM_AS_TEXT},
+    {"status", "status", FM_AS_TEXT},
     {"silent for", "silent_seconds", FM_AS_SECONDS},
     {"last heard (UTC)", "heard_at", FM_AS_SECOND},
     {"rows", "train_rows", FM_AS_COUNT},
@@ -21,7 +21,7 @@ static const fm_column columns[] = {
 static const fm_column shard_columns[] = {
     {"shard", "shard", FM_AS_COUNT},
     {"name", "name", FM_AS_TEXT},
-    {"state", "state", FM_AS_TEXT},
+    {"status", "status", FM_AS_TEXT},
     {"silent for", "silent_seconds", FM_AS_SECONDS},
     {"last heard (UTC)", "heard_at", FM_AS_SECOND},
     {"last round", "last_round", FM_AS_COUNT},

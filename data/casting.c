@@ -74,7 +74,7 @@ fm_status fm_casting_refuse_absent(const fm_casting *c, const char *name, fm_err
     if (!c->heading->has_header)
         return FM_REFUSE(error,
                          "there is no column \"%.95s\": the file has %s, and no header unless "
-                         "data.csv.header is \"yes\"",
+                         "data.csv.header is true",
                          name, fm_text_amount(c->width, "column").text);
 
     FM_OWNED(fm_buffer) names = {0};

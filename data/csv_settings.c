@@ -1,6 +1,5 @@
 #include "data/csv_settings.h"
 
-static const char *const answers[] = {"yes", "no", NULL};
 static const char *const separators[] = {"comma", "semicolon", "tab", "bar", "space", NULL};
 static const char *const marks[] = {"point", "comma", NULL};
 
@@ -11,7 +10,7 @@ static const char *const encodings[] = {
 };
 
 const fm_option fm_csv_keys[] = {
-    {FM_OPTION(fm_csv_settings, header, choice), .choices = answers,
+    {FM_OPTION(fm_csv_settings, header, maybe),
      .help = "whether the first row names the columns; unset, the rows show it"},
     {FM_OPTION(fm_csv_settings, skip, count), .min = 1, .max = 1e6,
      .help = "the lines above the table; unset, a title and comments are found"},

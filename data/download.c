@@ -93,7 +93,7 @@ static fm_status try_each_url(fm_fault *fault, job *j, fm_error *error)
         if (status == FM_OK || *fault == FM_FAULT_HERE)
             return status;
 
-        fm_log_write(j->fetcher->log, FM_WARNING, "failed", NULL, "That failed: %s",
+        fm_log_write(j->fetcher->log, FM_WARNING, "outage", NULL, "That failed: %s",
                      error->message);
         fm_error_prefix(error, "cannot fetch %s", j->download->urls[i]);
         j->given_up[i] = *fault == FM_FAULT_LASTING;

@@ -219,7 +219,7 @@ fm_status fm_heading_read(fm_heading *heading, fm_csv *csv, const fm_excerpt *ex
     if (!stated && found == UNCLEAR)
         return FM_REFUSE(error,
                          "%s, line %zu: this row may be a header or data; set data.csv.header to "
-                         "\"yes\" or \"no\"",
+                         "true or false",
                          excerpt->files.images, heading->line);
     heading->has_header = stated ? stated == FM_CSV_HEADER : found != DATA;
 

@@ -58,7 +58,7 @@ static fm_status match_in_order(fm_casting *c, fm_error *error)
         return FM_REFUSE(error,
                          "expected a header with the column \"%s\"; if there is none, and the "
                          "columns are in the order of the training data, set data.csv.header to "
-                         "\"no\"",
+                         "false",
                          fm_columns_at(columns, 0)->name.text);
 
     const size_t unused = count_unused(c);

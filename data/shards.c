@@ -43,7 +43,7 @@ static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *e
 }
 
 const fm_partitioner fm_partitioner_shards = {
-    .kind = {.name = "shards",
+    .kind = {.name = "label_shards",
              .help =
                  "Sorts the rows by class, cuts them into equal shards, and deals those at random.",
              .options = options,

@@ -53,7 +53,8 @@ static fm_status publish(const shift *s, size_t finished, fm_error *error)
     const fm_gauge gauges[] = {
         {"node", "This peer's number.", .value = (double)s->peer->options.id},
         {"rounds_finished", "The last round that it has committed.", .value = (double)finished},
-        {"bytes_peer_total", "Bytes of the memes that it has fetched.", .value = (double)s->bytes},
+        {"bytes_total", "Of the memes that it has fetched.", (double)s->bytes,
+         "direction=\"peer\""},
     };
     return fm_gauges_publish(s->peer->http, gauges, FM_COUNT(gauges), error);
 }

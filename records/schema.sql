@@ -117,7 +117,7 @@ CREATE TABLE nodes (
     run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     node       INTEGER NOT NULL,
     name       TEXT NOT NULL,
-    state      TEXT NOT NULL CHECK (state IN ('idle', 'working', 'lost', 'left', 'finished')),
+    status     TEXT NOT NULL CHECK (status IN ('idle', 'working', 'lost', 'left', 'finished')),
     address    TEXT NOT NULL,
     train_rows INTEGER NOT NULL,
     last_round INTEGER NOT NULL, -- that it sent an update for

@@ -131,24 +131,24 @@ INSERT INTO rejections (run_id, round, node, tensor, reason, name)
 VALUES (?1, ?2, ?3, nullif(?4, ''), ?5, (SELECT name FROM nodes WHERE run_id = ?1 AND node = ?3));
 
 -- name: set_node
-INSERT INTO nodes (run_id, node, name, state, address, train_rows, last_round, token, heard_at,
+INSERT INTO nodes (run_id, node, name, status, address, train_rows, last_round, token, heard_at,
                    role, url)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, strftime('%Y-%m-%d %H:%M:%f', julianday('now') - ?9 / 86400),
         ?10, nullif(?11, ''))
 ON CONFLICT DO UPDATE
-SET name = ?3, state = ?4, address = ?5, train_rows = ?6, last_round = ?7, token = ?8,
+SET name = ?3, status = ?4, address = ?5, train_rows = ?6, last_round = ?7, token = ?8,
     heard_at = coalesce(excluded.heard_at, heard_at), url = excluded.url;
 
 -- name: forget_nodes
 DELETE FROM nodes WHERE run_id = ?1;
 
 -- name: read_nodes
-SELECT node, name, state, address, train_rows, last_round, token, role, url FROM nodes
+SELECT node, name, status, address, train_rows, last_round, token, role, url FROM nodes
 WHERE run_id = ?1 ORDER BY node;
 
 -- name: run_registry
 -- Of those whose role is ?2. People number shards from 1.
-SELECT node, name, state, address, url, train_rows, last_round, heard_at,
+SELECT node, name, status, address, url, train_rows, last_round, heard_at,
        nullif(max(node - (SELECT json_extract(config, '$.nodes') FROM runs WHERE id = ?1), 0), 0) AS shard,
        max((julianday('now') - julianday(heard_at)) * 86400, 0) AS silent_seconds,
        coalesce(rejected, 0) AS rejections

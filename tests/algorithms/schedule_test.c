@@ -69,6 +69,19 @@ TEST(accuracy_should_rise_and_loss_fall)
     assert_string_equal(rates_after("lr.decay.metric=loss", NUMBERS(3, 4, 5, 2)).text, "8 4 2 2");
 }
 
+TEST(a_plateau_goes_by_the_measures_of_eval_metric_and_by_default_by_that)
+{
+    assert_string_equal(rates_after("eval.metric=loss", NUMBERS(3, 4, 5, 2)).text, "8 4 2 2");
+    assert_string_equal(
+        rates_after("eval.metric=loss lr.decay.metric=accuracy", NUMBERS(3, 4, 5, 2)).text,
+        "8 8 8 4");
+
+    FM_OWNED(fm_experiment) *e = NULL;
+    assert_refused(
+        load_experiment(&e, "data.task=regress lr.decay={'kind':'plateau','metric':'accuracy'}"),
+        "lr.decay.metric: regression has no accuracy");
+}
+
 TEST(patience_starts_again_after_a_cut_and_after_an_improvement)
 {
     const fm_phrase rates = rates_after("lr.decay.patience=1", NUMBERS(5, 5, 5, 5, 6, 6, 6));
@@ -114,6 +127,7 @@ int main(void)
         rigged(milestones_from_the_stop_on_are_ignored),
         rigged(a_cosine_runs_from_the_warm_up_to_its_floor),
         rigged(accuracy_should_rise_and_loss_fall),
+        rigged(a_plateau_goes_by_the_measures_of_eval_metric_and_by_default_by_that),
         rigged(patience_starts_again_after_a_cut_and_after_an_improvement),
         rigged(an_improvement_must_beat_the_best_by_the_threshold),
         rigged(cuts_end_at_the_floor_which_never_raises_a_rate),

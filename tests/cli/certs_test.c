@@ -94,6 +94,7 @@ TEST(revoking_takes_every_certificate_of_the_name_and_no_later_one)
     fedmeme(0, "certs issue alice -o again");
     assert_string_equal(listed("status").message, "valid valid expired revoked revoked valid ");
     assert_contains(output_of(fedmeme(0, "certs list")), "carol  node");
+    assert_contains(output_of(fedmeme(0, "certs list --format csv")), "\ncarol,node,");
     assert_contains(errors_of(fedmeme(0, "certs revoke hub")), "nodes do not check an aggregator");
 }
 

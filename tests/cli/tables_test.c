@@ -50,13 +50,14 @@ TEST(a_file_without_a_header_is_taken_in_order_only_on_request)
 {
     write_model("['hot', 'mild']", "{" COLUMNS "}");
     write_text("t.csv", "14,red\n");
-    assert_usage_error("predict model t.csv", "set data.csv.header to \"no\"");
-    assert_prints("predict model t.csv --give scores --set data.csv.header=no", "hot,mild\n-1,0\n");
-    assert_usage_error("eval model t.csv --set data.csv.header=no",
+    assert_usage_error("predict model t.csv", "set data.csv.header to false");
+    assert_prints("predict model t.csv --give scores --set data.csv.header=false",
+                  "hot,mild\n-1,0\n");
+    assert_usage_error("eval model t.csv --set data.csv.header=false",
                        "2 are expected besides the label");
 
     write_text("t.csv", "14,red,mild\n");
-    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.csv.header=no")),
+    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.csv.header=false")),
                     "Accuracy 100.00%");
 }
 

@@ -333,7 +333,7 @@ TEST(classes_and_dirichlet_say_why_they_cannot_deal)
 TEST(shards_give_a_node_few_classes_and_its_holdout_the_same_ones)
 {
     FM_OWNED(deal) d = {.rows = 2000, .nodes = 20, .holdout = 0.3};
-    assert_ok(deal_out(&d, "'shards'"));
+    assert_ok(deal_out(&d, "'label_shards'"));
     assert_every_row_once(&d);
 
     size_t mixed = 0;
@@ -350,7 +350,7 @@ TEST(shards_give_a_node_few_classes_and_its_holdout_the_same_ones)
 TEST(uneven_shards_lose_no_row)
 {
     FM_OWNED(deal) d = {.rows = 103, .nodes = 7};
-    assert_ok(deal_out(&d, "{'kind': 'shards', 'per_node': 3}"));
+    assert_ok(deal_out(&d, "{'kind': 'label_shards', 'per_node': 3}"));
     assert_every_row_once(&d);
     for (size_t node = 1; node <= d.nodes; node++)
         assert_in_range(size_of(&d, node), 3 * 4, 3 * 5);
@@ -378,12 +378,12 @@ static fm_status deal_hundred_rows(const char *partition)
 TEST(impossible_requests_are_refused_and_the_tightest_are_met)
 {
     assert_ok(deal_hundred_rows("{'kind': 'dirichlet', 'min_rows': 10}"));
-    assert_ok(deal_hundred_rows("{'kind': 'shards', 'per_node': 10}"));
+    assert_ok(deal_hundred_rows("{'kind': 'label_shards', 'per_node': 10}"));
     assert_ok(deal_hundred_rows("{'kind': 'sample', 'rows': 100}"));
 
     assert_refused(deal_hundred_rows("{'kind': 'dirichlet', 'min_rows': 11}"),
                    "data.partition: 100 rows cannot give 10 nodes 11 each");
-    assert_refused(deal_hundred_rows("{'kind': 'shards', 'per_node': 11}"),
+    assert_refused(deal_hundred_rows("{'kind': 'label_shards', 'per_node': 11}"),
                    "100 rows cannot be cut into 110 shards");
     assert_refused(deal_hundred_rows("{'kind': 'sample', 'rows': 101}"),
                    "cannot draw 101 rows from 100");

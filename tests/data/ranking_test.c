@@ -205,7 +205,7 @@ static const char *const PARTITIONS[] = {
     "'sequential'",
     "'dirichlet'",
     "'quantity'",
-    "'shards'",
+    "'label_shards'",
     "'classes'",
     "{'kind':'column','name':'site'}",
 };

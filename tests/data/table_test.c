@@ -111,8 +111,8 @@ TEST(the_header_the_label_and_the_kinds_are_found)
         {"x,5\ny,7", "'label':1", "2>1 5>x 7>y"},
         {"a,x\nb,y\na,x", "", "1>2 a>x b>y a>x"},
         {"cap,kind\na,x\nb,y", "", "cap>kind a>x b>y"},
-        {"0,1,label\n5,6,x\n7,8,y", "'csv':{'header':'yes'}", "0,1>label 5,6>x 7,8>y"},
-        {"0,1,2\n5,6,0", "'csv':{'header':'no'}", "1,2>3 0,1>2 5,6>0"},
+        {"0,1,label\n5,6,x\n7,8,y", "'csv':{'header':true}", "0,1>label 5,6>x 7,8>y"},
+        {"0,1,2\n5,6,0", "'csv':{'header':false}", "1,2>3 0,1>2 5,6>0"},
         {"class,Target,a\n1,0,5\n2,1,6", "", "class,a>Target 1,5>0 2,6>1"},
         {"x,y,kind\n1,0,a\n2,1,b", "", "x,y>kind 1,0>a 2,1>b"},
         {"a,\"b\n(kg)\",y\n1,2,+1\n3,4,-1.0", "", "a,b (kg)>y 1,2>1 3,4>-1"},
@@ -253,7 +253,7 @@ TEST(a_second_file_is_matched_to_the_first_by_name)
         {"age,city,sick\n1,Lyon,no", TEST, "there is no column \"ill\""},
         {"age,city,ill\nold,Lyon,no", TEST, "\"old\" is not a plain number"},
         {"age,city,ill\n1,LYON,no", TEST, "\"LYON\" is nearly \"Lyon\""},
-        {"7,Lyon,no", TEST, "set data.csv.header to \"no\""},
+        {"7,Lyon,no", TEST, "set data.csv.header to false"},
     };
     write_text("t.csv", "age,city,ill\n1,Lyon,no\n2,Bern,yes");
     run_trials("t.csv", "u.csv", read, FM_COUNT(read), FM_OK);

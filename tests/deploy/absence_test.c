@@ -27,7 +27,7 @@ static void go_on_without_node_3(void)
 
     const size_t lost = committed_rounds() + 1;
     await_round_of(NODES - 1);
-    await_records("SELECT state = 'lost' FROM nodes WHERE node = 3");
+    await_records("SELECT status = 'lost' FROM nodes WHERE node = 3");
     assert_rows("SELECT DISTINCT name, substr(reason, 1, 5) FROM rejections WHERE node = 3",
                 "node-3|late:");
     assert_string_equal(query("SELECT round FROM rejections WHERE node = 3 AND round > %zu", lost),
@@ -69,7 +69,7 @@ TEST(a_node_that_trains_for_longer_than_its_lease_keeps_it)
 
     /* From here on it is training, and sends only heartbeats. */
     const double since = query_number("SELECT printf('%%.8f', julianday('now'))");
-    await_records("SELECT state = 'working' AND (julianday(heard_at) - %.8f) * 86400 > %s "
+    await_records("SELECT status = 'working' AND (julianday(heard_at) - %.8f) * 86400 > %s "
                   "FROM nodes WHERE node = 1",
                   since, AMPLE);
     assert_int_equal(committed_rounds(), 0);
@@ -153,7 +153,7 @@ TEST(nodes_may_join_late_and_leave_early_and_no_round_waits_for_them)
     stop_member(1);
     await_event(HUB, "left node-1: node 1 has left");
     await_round_of(2);
-    assert_rows("SELECT state FROM nodes WHERE node = 1", "left");
+    assert_rows("SELECT status FROM nodes WHERE node = 1", "left");
     assert_rows("SELECT reason FROM rejections WHERE reason NOT LIKE 'left %'", "");
 
     start_again(1);
@@ -163,14 +163,14 @@ TEST(nodes_may_join_late_and_leave_early_and_no_round_waits_for_them)
 TEST(an_aggregator_runs_out_of_patience_with_nodes_that_never_come)
 {
     fleet_open(OVER_TCP, "");
-    start_hub("--patience 0.1");
+    start_hub("--max-wait 0.1");
     await_failure(HUB, 1, "after 0.1* s, 0 of 3 nodes have joined; *--min-nodes*");
 }
 
 TEST(a_node_runs_out_of_patience_before_a_run_and_within_one)
 {
     fleet_open(OVER_TCP, "");
-    start_node(1, "--patience 0.1");
+    start_node(1, "--max-wait 0.1");
     await_failure(1, 1, "gave up after 0.1* s: *nothing listens there*");
 
     start_hub("--lease " BRIEF);

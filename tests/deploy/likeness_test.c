@@ -23,16 +23,18 @@ static void run_like_simulation(const char *hub_flags, const char *node_flags)
 TEST(fml_over_tcp_gives_the_simulators_result_and_local_models)
 {
     fleet_open(OVER_TCP, VARIED);
-    run_like_simulation("", "");
+    run_like_simulation("--tag pilot --note first", "");
     assert_like_local_models("");
     assert_like_local_models("--best");
+    assert_rows("SELECT id, tag, note FROM runs JOIN tags ON run_id = id", "1|pilot|first");
 
     FM_OWNED(json_t) *result = json_of(program_of(HUB));
     assert_string_equal(fm_json_string(result, "status"), "finished");
     assert_int_equal(fm_json_count(result, "rounds"), 6);
     assert_rows("SELECT model_sha256 FROM runs WHERE id = 2",
                 fm_json_string(result, "model_sha256"));
-    assert_rows("SELECT name, state FROM nodes", "node-1|finished node-2|finished node-3|finished");
+    assert_rows("SELECT name, status FROM nodes",
+                "node-1|finished node-2|finished node-3|finished");
 }
 
 TEST(fml_over_tls_on_two_threads_gives_the_simulators_result)

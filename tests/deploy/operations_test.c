@@ -36,7 +36,7 @@ static void hold_first_round(const char *hub_flags, const char *node_flags)
 
     for (size_t node = 1; node < NODES; node++)
         start_node(node, node_flags);
-    await_records("SELECT count(*) = 2 FROM nodes WHERE last_round = 1 AND state = 'idle'");
+    await_records("SELECT count(*) = 2 FROM nodes WHERE last_round = 1 AND status = 'idle'");
 }
 
 TEST(both_daemons_serve_health_and_metrics)
@@ -48,7 +48,7 @@ TEST(both_daemons_serve_health_and_metrics)
     assert_contains(get(HUB, "/metrics"), "# TYPE fedmeme_updates_total counter\n");
 
     await_metric(HUB, "rounds_planned 3");
-    await_metric(HUB, "nodes{state=\"lost\"} 0");
+    await_metric(HUB, "nodes{status=\"lost\"} 0");
     await_metric(2, "node 2");
     await_metric(2, "node_round 1");
     await_metric(2, "node_tasks_total 1");
@@ -70,7 +70,7 @@ TEST(status_lists_the_nodes_and_when_each_was_heard)
     const json_t *second = json_array_get(nodes, 1);
     assert_int_equal(json_array_size(nodes), NODES);
     assert_string_equal(fm_json_string(second, "name"), "node-2");
-    assert_string_equal(fm_json_string(second, "state"), "idle");
+    assert_string_equal(fm_json_string(second, "status"), "idle");
     assert_int_equal(fm_json_count(second, "train_rows"), 24);
     assert_true(fm_json_real(second, "silent_seconds") >= 0);
     assert_contains(fm_json_string(second, "heard_at"), ":");

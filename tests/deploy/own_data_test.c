@@ -89,7 +89,7 @@ TEST(a_lost_node_describes_its_data_again_when_it_is_back)
     start_holder(1, 8, 8, 9);
     await_event(1, "waiting: *");
     signal_member(1, SIGSTOP);
-    await_records("SELECT state = 'lost' FROM nodes");
+    await_records("SELECT status = 'lost' FROM nodes");
 
     start_holder(2, 8, 0, 1);
     signal_member(1, SIGCONT);

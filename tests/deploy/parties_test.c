@@ -55,7 +55,7 @@ TEST(gossip_needs_nodes_that_listen_and_no_shard)
 TEST(the_aggregator_names_the_shards_that_it_lacks)
 {
     fleet_open(OVER_IPC, "route={'kind':'servers','shards':3}");
-    start_hub("--patience 0.1");
+    start_hub("--max-wait 0.1");
     await_failure(HUB, 1, "after * the run still lacks shards 1, 2, 3; *");
 }
 
@@ -83,7 +83,7 @@ TEST(under_tls_a_shard_must_come_back_with_its_state_and_the_run_then_goes_on)
     write_experiment(fm_phrase_of(TWO_SHARDS "rounds=%zu", rounds).text);
     assert_like_simulation();
 
-    assert_rows("SELECT node, name, state FROM nodes WHERE role = 'shard' AND node = 4",
+    assert_rows("SELECT node, name, status FROM nodes WHERE role = 'shard' AND node = 4",
                 "4|hub/1|finished");
     assert_contains(output_of(fedmeme(0, "status")), "3 of 3 nodes have joined");
     assert_usage_error("export --state kept -o slice", "a shard has only a slice");

@@ -7,7 +7,7 @@ static void finish_early(void)
 {
     finish_fleet();
     assert_rows("SELECT status, checkpoint_round < 200 FROM runs", "finished|1");
-    assert_rows("SELECT DISTINCT state FROM nodes", "finished");
+    assert_rows("SELECT DISTINCT status FROM nodes", "finished");
 }
 
 static void run_early(const char *settings)

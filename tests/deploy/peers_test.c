@@ -177,7 +177,7 @@ TEST(peers_finish_without_one_that_never_comes)
     run_peers(2, "");
     assert_string_equal(query_peer(1, "SELECT max(round) FROM rejections WHERE node = 3"), "3");
 
-    start_peer(3, "--patience 0.1");
+    start_peer(3, "--max-wait 0.1");
     await_failure(3, 1, "*node 1 is not ready*");
 }
 

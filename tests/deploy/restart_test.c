@@ -50,7 +50,7 @@ TEST(an_extension_waits_for_its_nodes_as_a_new_run_does)
     start_nodes("");
     finish_fleet();
 
-    start_hub("--resume 1 --set rounds=5 --set attendance.deadline=0.1 --lease 0.1 --patience 0.3");
+    start_hub("--resume 1 --set rounds=5 --set attendance.deadline=0.1 --lease 0.1 --max-wait 0.3");
     await_failure(HUB, 1, "after 0.3* s, 0 of 3 nodes have joined; *");
 }
 
@@ -58,7 +58,7 @@ TEST(nodes_that_stay_outwait_an_outage_and_keep_a_model_for_each_run)
 {
     fleet_open(OVER_TLS, "");
     start_hub("");
-    start_nodes("--stay --patience 0.1");
+    start_nodes("--stay --max-wait 0.1");
     finish_member(HUB, 0);
     assert_like_simulation();
     for (size_t node = 1; node <= NODES; node++)

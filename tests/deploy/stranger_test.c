@@ -76,7 +76,8 @@ static void play(script s, const char *event)
     static size_t plays;
     FM_OWNED(line) l = {0};
     line_open(&l, ANY_TCP);
-    start_member(1, "node --connect %s --data shares/node-1.npz --state state-%zu --memory 64M %s",
+    start_member(1,
+                 "node --connect %s --data shares/node-1.npz --state state-%zu --max-memory 64M %s",
                  l.url.text, ++plays, s.node_flags ? s.node_flags : "");
 
     const double began = fm_clock_now();
@@ -164,7 +165,7 @@ TEST(an_answer_that_is_too_large_to_read_is_logged_and_ends_the_nodes_patience)
 {
     fleet_open(OVER_TCP, "");
     const fm_message task = {FM_MESSAGE_TASK, .to = 1, .payload = {ZEROS, sizeof ZEROS}};
-    play((script){.asked = FM_MESSAGE_POLL, task, "--patience 0.1"}, "failed: *");
+    play((script){.asked = FM_MESSAGE_POLL, task, "--max-wait 0.1"}, "failed: *");
     await_event(1, "outage: *");
     await_failure(1, 1, "gave up after *");
 }
@@ -204,7 +205,7 @@ TEST(a_node_that_stays_refuses_answers_that_make_no_sense_and_lives_on)
 TEST(answers_that_lead_nowhere_end_the_nodes_patience)
 {
     fleet_open(OVER_TCP, "");
-    play((script){.asked = FM_MESSAGE_HELLO, {.type = FM_MESSAGE_MORE}, "--patience 0.1"},
+    play((script){.asked = FM_MESSAGE_HELLO, {.type = FM_MESSAGE_MORE}, "--max-wait 0.1"},
          "failed: *");
     await_failure(1, 1, "gave up after *answers lead nowhere");
 }

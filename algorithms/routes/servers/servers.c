@@ -71,7 +71,8 @@ static fm_status settle_schedule(fm_experiment *experiment, fm_error *error)
 
     const double steps = (double)experiment->rounds * (double)fm_asynchrony_buffer(experiment) *
                          (double)experiment->common.train.steps;
-    fm_schedule_complete(schedule, (size_t)fmin(steps, MOST_STEPS), experiment->data.holdout > 0);
+    fm_schedule_complete(schedule, (size_t)fmin(steps, MOST_STEPS), experiment->data.holdout > 0,
+                         fm_experiment_criterion(experiment));
     if (fm_schedule_lacks_end(schedule))
         return FM_REFUSE(error, "lr.decay.rounds: under a global_step this is the step at which "
                                 "the rate is at its floor; give it, or set train.steps");
