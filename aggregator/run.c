@@ -2,6 +2,7 @@
 
 #include "aggregator/resume.h"
 #include "aggregator/vigil.h"
+#include "algorithms/idle_keys.h"
 #include "algorithms/plugin.h"
 #include "algorithms/route.h"
 #include "base/file.h"
@@ -121,6 +122,7 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     FM_TRY(check_test_set(run, error));
     FM_TRY(fm_vigil_check(run->experiment, venue_of(run), error));
+    FM_TRY(fm_idle_keys_warn(&run->warnings, run->experiment, run->data, error));
     warn_of_idle_rounds(run);
     if (fm_route_of(run->experiment)->warn)
         FM_TRY(fm_route_of(run->experiment)->warn(&run->warnings, run->experiment, error));

@@ -4,7 +4,7 @@ fm_library(algorithms
     combination.c course.c desk.c devices.c distribution.c experiment.c experiment_options.c
     extras.c faulty.c json_schema.c mean.c meme.c merge.c merge_rule.c panel.c plugin.c predictor.c
     privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
-    route.c subtotal.c update.c vetting.c work.c
+    idle_keys.c route.c subtotal.c update.c vetting.c work.c
 
     boost/aggregator.c boost/binning.c boost/boost.c boost/dialect.c boost/field.c boost/news.c
     boost/node.c boost/nursery.c boost/order.c boost/patch.c boost/proposing.c boost/scoring.c boost/summing.c

@@ -122,6 +122,7 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     /* That key is for editors, and no part of the experiment. */
     FM_OWNED(json_t) *keys = json_deep_copy(object);
     json_object_del(keys, "$schema");
+    fm_dialect_pass_over(&experiment->passed_over, keys);
     FM_TRY(fm_dialect_translate(keys, error));
 
     reading.arena = &experiment->arena;
@@ -211,6 +212,7 @@ void fm_experiment_destroy(fm_experiment *experiment)
     if (!experiment)
         return;
 
+    fm_buffer_cleanup(&experiment->passed_over);
     fm_arena_cleanup(&experiment->arena);
     fm_free(experiment);
 }

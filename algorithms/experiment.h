@@ -93,6 +93,7 @@ typedef struct fm_experiment {
     fm_accountant accountant; /* under privacy */
     size_t rounds_asked;      /* before privacy.budget had its say */
     fm_list overridden;       /* each node in an override with its profile's number, sorted */
+    fm_buffer passed_over;    /* a warning line for each key that was dropped unread */
     fm_arena arena;
 } fm_experiment;
 

@@ -83,6 +83,23 @@ void fm_predictor_keep(fm_predictor *predictor, fm_list columns)
 }
 
 /* The `data` of an experiment that reads `source` as the model's own data was read. */
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+static fm_status check_assignments(fm_list assignments, bool ranks, fm_error *error)
+{
+    const char *const *items = assignments.items;
+    for (size_t i = 0; i < assignments.count; i++)
+        if (!starts_with(items[i], "data.") && !(ranks && starts_with(items[i], "eval.k=")))
+            return FM_REFUSE(error,
+                             "--set %s: that has no effect on a trained model; only keys under "
+                             "data have, and to score a ranking, eval.k",
+                             items[i]);
+    return FM_OK;
+}
+
 static fm_status describe_source(fm_experiment **out, const fm_predictor *predictor,
                                  const char *source, fm_list assignments, bool labelled,
                                  fm_error *error)
@@ -97,6 +114,7 @@ static fm_status describe_source(fm_experiment **out, const fm_predictor *predic
         json_object_set_new(data, "task", json_string(task)) != 0)
         return FM_FAIL(error, "out of memory");
 
+    FM_TRY(check_assignments(assignments, ranks, error));
     FM_TRY(fm_experiment_edit(object, assignments, error));
     FM_TRY(fm_experiment_create_foreign(out, object, error));
     (*out)->data.source = source;
@@ -184,6 +202,8 @@ fm_status fm_predictor_load(fm_data **out, fm_predictor *predictor, const char *
     predictor->latest = (fm_load_facts){.k = reading->eval.k};
     if (predictor->manner.is_foreign)
         predictor->latest.assumed_label = data->columns.label;
+    if (labelled && fm_weight_column(&reading->data) && !data->test.weights)
+        predictor->latest.missing_weight = fm_phrase_of("%s", fm_weight_column(&reading->data));
     if (data->test.columns && columns)
         FM_TRY(restore_columns(&predictor->latest.unseen, data, columns, error));
     FM_TRY(check_rows(&data->test, source, &predictor->manner, error));

@@ -43,7 +43,8 @@ typedef struct fm_unseen {
 
 typedef struct fm_load_facts {
     fm_unseen unseen;
-    fm_phrase assumed_label; /* the column that was taken for it by its place alone; or empty */
+    fm_phrase assumed_label;  /* the column that was taken for it by its place alone; or empty */
+    fm_phrase missing_weight; /* the column of weights that labelled rows lack; or empty */
     size_t k;
 } fm_load_facts;
 

@@ -154,6 +154,7 @@ extern const fm_flag fm_flag_max_uploads;
 extern const fm_flag fm_flag_max_rate;
 extern const fm_flag fm_flag_data;
 extern const fm_flag fm_flag_state;
+extern const fm_flag fm_flag_model_state;
 extern const fm_flag fm_flag_id;
 extern const fm_flag fm_flag_name;
 extern const fm_flag fm_flag_local_model;

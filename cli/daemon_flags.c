@@ -103,6 +103,10 @@ const fm_flag fm_flag_state = {
     "--state", .value = "DIR", STORED_IN(state, text),
     .help = "the folder in which a node or shard keeps its identity, models and letters"};
 
+const fm_flag fm_flag_model_state = {"--state", .value = "DIR", STORED_IN(state, text),
+                                     .help =
+                                         "take the model from this state folder of a node or peer"};
+
 const fm_flag fm_flag_id = {
     "--id",
     .value = "N",

@@ -17,6 +17,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         FM_TRY(fm_arguments_run(&number, arguments, error));
     else if (!arguments->state)
         return FM_REFUSE(error, "RUN is missing; see `fedmeme export --help`");
+    if (arguments->state && arguments->db != fm_flag_db.fallback)
+        return FM_REFUSE(error, "a state folder has a database of its own; give --state or --db");
     if (!arguments->output)
         return FM_REFUSE(error, "name the file to write with -o, such as -o model.safetensors");
 
@@ -55,8 +57,8 @@ const fm_command fm_command_export = {
                 "  fedmeme export 1 --node 3 --best -o node-3.safetensors\n"
                 "  fedmeme export 2 --best -o trees.txt\n"
                 "  fedmeme export --state /var/lib/fedmeme -o local.safetensors\n",
-    .flags =
-        (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_meme,
-                                 &fm_flag_db, &fm_flag_state, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_meme,
+                                      &fm_flag_db, &fm_flag_model_state, &fm_flag_plugin,
+                                      &fm_flag_help, NULL},
     .run = run,
 };

@@ -124,6 +124,11 @@ static fm_status run_eval(const fm_arguments *arguments, fm_error *error)
     return FM_OK;
 }
 
+static const fm_flag set_flag = {
+    "--set", .value = "KEY=VALUE", STORED_IN(set, another), .repeats = true,
+    .help =
+        "say how to read DATA, with a key under `data` such as data.csv.header=false; may repeat"};
+
 static const fm_flag keep_flag = {
     "--keep", .value = "COLUMN", STORED_IN(keep, another), .repeats = true,
     .help = "copy this column of a CSV file, such as an id, to the output; may repeat"};
@@ -144,8 +149,9 @@ const fm_command fm_command_predict = {
     .examples = "  fedmeme predict global.safetensors new.csv --keep id\n"
                 "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n"
                 "  fedmeme predict trees.txt new.csv --give contributions\n",
-    .flags = (const fm_flag *const[]){&fm_flag_give, &keep_flag, &fm_flag_output, &fm_flag_state,
-                                      &fm_flag_set, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags =
+        (const fm_flag *const[]){&fm_flag_give, &keep_flag, &fm_flag_output, &fm_flag_model_state,
+                                 &set_flag, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_predict,
 };
 
@@ -161,7 +167,7 @@ const fm_command fm_command_eval = {
                "used. With --state, the model is a deployed node's own, from its latest run.",
     .examples = "  fedmeme eval global.safetensors fashion-mnist\n"
                 "  fedmeme eval node-3.safetensors shares/test.npz --json\n",
-    .flags = (const fm_flag *const[]){&fm_flag_format, &fm_flag_json, &fm_flag_state, &fm_flag_set,
-                                      &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_format, &fm_flag_json, &fm_flag_model_state,
+                                      &set_flag, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run_eval,
 };

@@ -168,6 +168,12 @@ void fm_predictions_warn(const fm_predictor *predictor)
                 "LightGBM does; to name another, use --set data.label=N.\n",
                 label.text);
 
+    fm_phrase weight = fm_predictor_latest(predictor)->missing_weight;
+    fm_print_make_plain(weight.text);
+    if (*weight.text)
+        fprintf(stderr, "Note: the data lacks the weights \"%s\", so all rows count the same.\n",
+                weight.text);
+
     fm_unseen unseen = fm_predictor_latest(predictor)->unseen;
     fm_print_make_plain(unseen.category.text);
     fm_print_make_plain(unseen.column.text);

@@ -170,6 +170,7 @@ static fm_status hold_out(fm_data *data, const fm_data_settings *settings, fm_er
     if (data->test.rows > 0)
         return FM_OK;
 
+    data->test_is_share = !group;
     if (group)
         FM_TRY_IN(fm_hold_out_group(data, group, error), error, "data.partition.test");
     else

@@ -19,6 +19,7 @@ typedef struct fm_data {
     fm_classes groups;  /* of the training rows, sorted; else none */
     fm_buffer origins;  /* from fm_data_load_test: pictures' paths or kept cells, with zeros */
     bool dealt;         /* its rows are in an order to keep, as `data split` writes them */
+    bool test_is_share; /* its test rows are data.test_share of the source's */
     bool settled;       /* its categories and scales are the run's: see survey.h */
 } fm_data;
 

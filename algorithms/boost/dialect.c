@@ -170,6 +170,16 @@ bool fm_dialect_applies(json_t *experiment)
            strcmp(kind_of(experiment, "algorithm"), fm_algorithm_boost.kind.name) == 0;
 }
 
+void fm_dialect_pass_over(fm_buffer *warnings, json_t *experiment)
+{
+    static const char *const keys[] = {"train", "local_model"};
+    for (size_t i = 0; fm_dialect_applies(experiment) && i < FM_COUNT(keys); i++) {
+        if (value_at(experiment, (place){NULL, keys[i]}))
+            fm_buffer_print(warnings, "%s has no effect on trees\n", keys[i]);
+        json_object_del(experiment, keys[i]);
+    }
+}
+
 fm_status fm_dialect_translate(json_t *experiment, fm_error *error)
 {
     if (!fm_dialect_applies(experiment))

@@ -10,6 +10,12 @@
 bool fm_dialect_applies(json_t *experiment);
 
 /*
+ * Drops from such an experiment the keys that most files for networks have, and on which nothing
+ * but their training depends. Adds a line to `warnings` for each.
+ */
+void fm_dialect_pass_over(fm_buffer *warnings, json_t *experiment);
+
+/*
  * Rewrites such an experiment in the keys of the option tables, and refuses those that are for
  * networks. Leaves any other as it is.
  */

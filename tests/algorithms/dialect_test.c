@@ -51,7 +51,6 @@ TEST(what_has_no_meaning_for_trees_is_refused_with_the_reason)
         {"model=mlp algorithm=boost", "set model to gbdt"},
         {"model={'layers':['dense']} algorithm=boost", "set model to gbdt"},
         {"local_model=gbdt", "local_model: this takes a network"},
-        {"model=gbdt train.batch=10", "train: that is for networks"},
         {"model=gbdt route=gossip", "route: that is for networks"},
         {"model=gbdt privacy.noise=1", "privacy: that is for networks"},
         {"model=gbdt model.eta=0.2 lr.base=0.3", "another name for lr.base"},

@@ -56,6 +56,10 @@ TEST(an_export_scores_as_its_run_did_with_weights_and_names_all_that_it_has)
     assert_contains(errors_of(fedmeme(0, "export 1 -o model")), "after round 2 (2 trees");
     assert_as_recorded("test.csv", 2, (const char *const[]){"loss", "accuracy", "auc", NULL});
 
+    write_text("plain.csv", "bed,ward,age in years,ill\n0,east,52,yes\n4,east,1,no\n");
+    assert_contains(errors_of(fedmeme(0, "eval model plain.csv")), "lacks the weights \"mass\"");
+    assert_string_equal(errors_of(fedmeme(0, "eval model train.csv")), "");
+
     FM_OWNED(fm_buffer) text = {0};
     assert_ok(fm_file_read(&text, "model", SIZE_MAX, &check_error));
     assert_contains(text.data, "\nfeature_names=age_in_years ward bed\n");

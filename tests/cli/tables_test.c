@@ -51,6 +51,7 @@ TEST(a_file_without_a_header_is_taken_in_order_only_on_request)
     write_model("['hot', 'mild']", "{" COLUMNS "}");
     write_text("t.csv", "14,red\n");
     assert_usage_error("predict model t.csv", "set data.csv.header to false");
+    assert_usage_error("predict model t.csv --set rounds=2", "no effect on a trained model");
     assert_prints("predict model t.csv --give scores --set data.csv.header=false",
                   "hot,mild\n-1,0\n");
     assert_usage_error("eval model t.csv --set data.csv.header=false",

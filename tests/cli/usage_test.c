@@ -96,6 +96,7 @@ TEST(export_refuses_what_it_cannot_do)
 {
     simulate("");
     assert_usage_error("export 1", "-o");
+    assert_usage_error("export 1 --state . --db runs.db -o m", "give --state or --db");
     assert_usage_error("export one -o model.safetensors", "\"one\"");
     assert_usage_error("export 2 -o model.safetensors", "there is no run 2");
     assert_usage_error("export 1 --node 5 -o model.safetensors", "no node 5");
