@@ -207,6 +207,9 @@ typedef struct fm_node_half {
     fm_status (*perform)(void *desk, fm_work *work, fm_error *error);
     fm_needs (*needs)(const fm_setup *setup, fm_member member);
     bool is_stateless; /* a task can be done any number of times, so no update need be kept */
+
+    /* Optional: the event that each of its own tasks is logged as, from FM_TASK_OWN on. */
+    const char *const *events; /* ends with NULL */
 } fm_node_half;
 
 typedef struct fm_halves {

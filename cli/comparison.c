@@ -72,6 +72,7 @@ static const fm_column mean_columns[] = {
     {"unfinished", "unfinished", FM_AS_COUNT},
 };
 
+static const fm_column name_column = {"name", "name", FM_AS_TEXT};
 static const fm_column reached_column = {"reached target", "reached", FM_AS_COUNT};
 
 fm_status fm_comparison_check_target(const fm_arguments *arguments, fm_criterion criterion,
@@ -334,18 +335,50 @@ static json_t *count_runs(json_t *seeds, json_t *settings, bool has_target)
                      has_target ? json_integer(reached) : NULL);
 }
 
+/* Each name once, with commas between them. A run that has not begun has none. */
+static bool set_names(json_t *line, const json_t *group)
+{
+    FM_OWNED(json_t) *seen = json_object();
+    FM_OWNED(fm_buffer) names = {0};
+    for (size_t i = 0; i < json_array_size(group); i++) {
+        const char *name = fm_json_string(json_array_get(group, i), "name");
+        if (!*name || json_object_get(seen, name))
+            continue;
+
+        fm_buffer_print(&names, "%s%s", names.size > 0 ? ", " : "", name);
+        names.failed |= json_object_set(seen, name, json_true()) != 0;
+    }
+    return !names.failed &&
+           json_object_set_new(line, "name", json_string(fm_buffer_text(&names))) == 0;
+}
+
 static json_t *line_of(const json_t *group, bool has_target)
 {
     json_t *settings = json_object_get(json_array_get(group, 0), "settings");
     FM_OWNED(json_t) *seeds = one_for_each_seed(group);
     FM_OWNED(json_t) *line = seeds ? count_runs(seeds, settings, has_target) : NULL;
 
-    bool whole = true;
+    bool whole = set_names(line, group);
     for (size_t i = 0; i < FM_COUNT(measures); i++)
         whole &= set_mean(line, seeds, &measures[i]);
     for (size_t i = 0; has_target && i < FM_COUNT(costs); i++)
         whole &= set_mean(line, seeds, &costs[i]);
     return whole ? FM_MOVE(line) : NULL;
+}
+
+/* Not twice, as a sweep may have them among its settings; and to people only where they differ. */
+static bool shows_names(const json_t *lines, bool for_people)
+{
+    const json_t *first = json_array_get(lines, 0);
+    if (json_object_get(json_object_get(first, "settings"), "name"))
+        return false;
+
+    bool differ = false;
+    for (size_t i = 1; i < json_array_size(lines); i++) {
+        const char *name = fm_json_string(json_array_get(lines, i), "name");
+        differ |= *name && strcmp(name, fm_json_string(first, "name")) != 0;
+    }
+    return differ || !for_people;
 }
 
 fm_status fm_comparison_print_means(const json_t *rows, const fm_arguments *arguments,
@@ -362,6 +395,8 @@ fm_status fm_comparison_print_means(const json_t *rows, const fm_arguments *argu
 
     const bool for_people = fm_style_is_for_people(fm_arguments_style(arguments));
     FM_OWNED(fm_buffer) columns = {0};
+    if (shows_names(lines, for_people))
+        add_column(&columns, name_column);
     add_setting_columns(&columns, lines);
     for (const fm_column *c = mean_columns; c < mean_columns + FM_COUNT(mean_columns); c++) {
         const json_t *first = json_object_get(json_array_get(lines, 0), c->key);

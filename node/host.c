@@ -68,7 +68,19 @@ static fm_status step(worker *self, fm_message *update, const fm_message *task, 
     return status == FM_OK ? fm_store_give_back(options->store, node.state, error) : status;
 }
 
-static void log_task(fm_log log, const fm_message *update, double seconds)
+static const char *event_of(const fm_node_half *half, size_t task)
+{
+    for (size_t i = 0; half->events && half->events[i]; i++)
+        if (task == FM_TASK_OWN + i)
+            return half->events[i];
+
+    return task == FM_TASK_TRAIN      ? "trained"
+           : task == FM_TASK_EVALUATE ? "evaluated"
+           : task == FM_TASK_TUNE     ? "tuned"
+                                      : "answered";
+}
+
+static void log_task(fm_log log, const fm_node_half *half, const fm_message *update, double seconds)
 {
     FM_OWNED(fm_buffer) line = {0};
     fm_buffer_print(&line, "round %zu, in %s", update->key.round, fm_text_seconds(seconds).text);
@@ -79,11 +91,7 @@ static void log_task(fm_log log, const fm_message *update, double seconds)
                             fm_split_name(score->split), fm_score_text(*score).text);
     }
 
-    const char *event = update->task == FM_TASK_TRAIN      ? "trained"
-                        : update->task == FM_TASK_EVALUATE ? "evaluated"
-                        : update->task == FM_TASK_TUNE     ? "tuned"
-                                                           : "answered";
-    fm_log_write(log, FM_INFO, event, NULL, "%s", fm_buffer_text(&line));
+    fm_log_write(log, FM_INFO, event_of(half, update->task), NULL, "%s", fm_buffer_text(&line));
     if (*update->fault.reason)
         fm_log_write(log, FM_WARNING, "diverged", NULL, "tensor %s: %s", update->fault.tensor,
                      update->fault.reason);
@@ -126,7 +134,7 @@ static fm_status step_once(worker *self, fm_message *update, const fm_message *t
     const double since_commit = options->journal->pending.seconds;
     FM_TRY(
         fm_journal_commit(options->journal, task, update, !self->host->half->is_stateless, error));
-    log_task(options->log, update, since_commit);
+    log_task(options->log, self->host->half, update, since_commit);
     return FM_OK;
 }
 

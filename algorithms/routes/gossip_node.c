@@ -106,5 +106,7 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
     return total;
 }
 
+static const char *const events[] = {"showed", "mixed", NULL};
+
 const fm_node_half fm_gossip_node = {fm_custody_create_desk, fm_custody_destroy_desk, perform,
-                                     .needs = needs};
+                                     .needs = needs, .events = events};

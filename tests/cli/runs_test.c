@@ -83,7 +83,10 @@ TEST(compare_shows_only_the_settings_that_differ)
     /* A seed that was run twice counts once. */
     simulate("rounds=1");
     assert_contains(output_of(fedmeme(0, "runs compare 1 2 7 --mean --format csv")),
-                    "\n\"2,7\",2,0,0,");
+                    "\n\"small, other\",\"2,7\",2,0,0,");
+
+    simulate("rounds=1 seed=3 name=other");
+    assert_contains(output_of(fedmeme(0, "runs compare 1 3 8 --mean")), "\nsmall, other  fml ");
 }
 
 /*

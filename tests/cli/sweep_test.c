@@ -115,8 +115,8 @@ TEST(a_failed_point_stops_no_other_and_is_not_run_again)
         assert_contains(errors_of(p), time == 0 ? "diverged, so" : "already diverged");
         assert_contains(errors_of(p), "1 of 2 runs failed");
         assert_contains(output_of(p), "lr.base,runs,seeds,failed,unfinished,global_accuracy,");
-        assert_contains(output_of(p), "\n1000000.0,1,0,1,0,,");
-        assert_contains(output_of(p), "\n0.05,2,1,0,0,0.");
+        assert_contains(output_of(p), "\nsmall,1000000.0,1,0,1,0,,");
+        assert_contains(output_of(p), "\nsmall,0.05,2,1,0,0,0.");
         assert_rows("SELECT status FROM runs", "failed finished");
     }
 }
@@ -157,8 +157,8 @@ TEST(ctrl_c_saves_the_run_starts_no_other_and_shows_what_there_is)
     program_finish(&p, 130);
 
     assert_contains(errors_of(&p), "give the same command again");
-    assert_contains(output_of(&p), "\n2,1,1,0,0,0.");
-    assert_contains(output_of(&p), "\n1000000,2,0,0,1,,");
+    assert_contains(output_of(&p), "\nsmall,2,1,1,0,0,0.");
+    assert_contains(output_of(&p), "\nsmall,1000000,2,0,0,1,,");
     assert_rows("SELECT status, checkpoint_round >= 2 FROM runs", "finished|1 interrupted|1");
 }
 

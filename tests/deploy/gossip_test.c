@@ -32,6 +32,7 @@ static void deploy(transport over, const char *settings, const char *flags)
     start_hub("");
     start_nodes(flags);
     finish_fleet();
+    assert_int_equal(count_events(1, "answered: *"), 0);
 }
 
 TEST(gossip_gives_the_simulators_bits_from_files_that_only_the_aggregator_has)

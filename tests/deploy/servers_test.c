@@ -61,6 +61,8 @@ TEST(shards_in_the_aggregator_in_a_node_and_alone_give_the_simulators_bits)
                  fleet_url());
     finish_fleet();
     finish_member(member_of(1), 0);
+    assert_int_not_equal(count_events(member_of(1), "merged: round 4*"), 0);
+    assert_int_equal(count_events(member_of(1), "answered: *"), 0);
 
     assert_like_simulation();
     assert_like_local_models("");

@@ -137,4 +137,8 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
     return total;
 }
 
-const fm_node_half fm_servers_node = {create_desk, destroy_desk, perform, .needs = needs};
+static const char *const events[] = {"seeded",  "merged",   "flushed", "settled",
+                                     "adopted", "gathered", NULL};
+
+const fm_node_half fm_servers_node = {create_desk, destroy_desk, perform, .needs = needs,
+                                      .events = events};
