@@ -8,9 +8,9 @@
  * Hooks run on many threads at once. They keep nothing between calls but in the arrays that they
  * are given, and then a run repeats, resumes and deploys to the same bits. Any hook may be NULL.
  *
- * A plugin that is built against one release loads in every later one. So the structs that fedmeme
- * hands over by pointer grow only at their ends, and the others only into their `reserved` members,
- * which a plugin leaves zero. Initialise members by name.
+ * A plugin that is built against one release loads in every later one. So a struct here grows only
+ * into its `reserved` member, which a plugin leaves zero, or if it has none, at its end. Initialise
+ * members by name.
  */
 #ifndef FEDMEME_ALGORITHM_H
 #define FEDMEME_ALGORITHM_H

@@ -1,4 +1,4 @@
-/* Losses on a batch of logits. Each is a mean over the batch's rows. */
+/* Losses on a batch of logits. Each is a mean over the batch's rows. These structs never grow. */
 #ifndef FEDMEME_LOSS_H
 #define FEDMEME_LOSS_H
 
