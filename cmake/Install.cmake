@@ -3,9 +3,25 @@ include(CMakePackageConfigHelpers)
 
 set(private_folder "${CMAKE_INSTALL_LIBDIR}/fedmeme")
 install(TARGETS fedmeme)
+install(TARGETS libfedmeme fm_plugin EXPORT fedmemeConfig
+        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+
+# CMake must not be left to change a run path at install time. It makes room for that with an empty
+# entry, and so the program in the build folder would load libraries from wherever it is run.
+set_target_properties(fedmeme libfedmeme PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 if(TARGET fedmeme-mpi)
+  set_target_properties(fedmeme-mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS fedmeme-mpi DESTINATION "${private_folder}")
 endif()
+
+# The target is built with both run paths, and its copy in `destination` keeps only the second.
+function(fm_run_paths target destination built installed)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${built};${installed}")
+  install(CODE "
+    cmake_path(APPEND CMAKE_INSTALL_PREFIX [[${destination}]] $<TARGET_FILE_NAME:${target}>
+               OUTPUT_VARIABLE copy)
+    file(RPATH_SET FILE \"\$ENV{DESTDIR}\${copy}\" NEW_RPATH [[${installed}]])")
+endfunction()
 
 # A private nng goes along, with its mbedTLS, into a folder where no other program looks. Any other
 # stays where it is.
@@ -16,8 +32,8 @@ if(FEDMEME_NNG_ROOT AND nng_is_private)
   install(FILES ${carried} DESTINATION "${private_folder}")
   install(FILES packaging/copyright TYPE DOC)
 
-  set_target_properties(fedmeme PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_private}")
-  set_target_properties(libfedmeme PROPERTIES INSTALL_RPATH "$ORIGIN/fedmeme")
+  fm_run_paths(fedmeme "${CMAKE_INSTALL_BINDIR}" "${nng_folder}" "$ORIGIN/${bin_to_private}")
+  fm_run_paths(libfedmeme "${CMAKE_INSTALL_LIBDIR}" "${nng_folder}" "$ORIGIN/fedmeme")
 else()
   set_target_properties(fedmeme libfedmeme PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 endif()
@@ -25,8 +41,6 @@ endif()
 # The library and its headers, for find_package and for pkg-config.
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/fedmeme")
 install(DIRECTORY include/fedmeme TYPE INCLUDE)
-install(TARGETS libfedmeme fm_plugin EXPORT fedmemeConfig
-        INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
 install(EXPORT fedmemeConfig NAMESPACE fedmeme:: DESTINATION "${package_folder}")
 write_basic_package_version_file(fedmemeConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES "${PROJECT_BINARY_DIR}/fedmemeConfigVersion.cmake" DESTINATION "${package_folder}")
