@@ -173,8 +173,14 @@ def prepare_peers(folder: Path) -> None:
     (folder / "peers.txt").write_text("ipc://peer-1.socket one\nipc://peer-2.socket two\n")
 
 
-def predictions(model: str, rows: str = "new.csv") -> str:
-    return f"predict {model} {rows} --give scores"
+def predictions(model: str) -> str:
+    return f"predict {model} new.csv --give scores"
+
+
+def exports(*models: str) -> Iterator[str]:
+    for model in models:
+        yield f"export {model} -o exported"
+        yield predictions("exported")
 
 
 def nodes(data: str) -> list[str]:
@@ -211,10 +217,7 @@ SCENES = [
             "runs report",
             predictions("network.safetensors"),
             predictions("trees.txt"),
-            "export 1 --node 2 --best -o best.safetensors",
-            predictions("best.safetensors"),
-            "export 2 -o again.txt",
-            predictions("again.txt"),
+            *exports("1 --node 2", "2", "3 --best", "4 --node 1 --best", "4 --node 2 --best", "10"),
         ],
         resumes=[f"sim --resume {3 + i}" for i in range(len(BROKEN))],
         after=["sim --resume 1 --set rounds=7", "sim --resume 2 --set rounds=7", RUNS, LOSSES],
@@ -226,8 +229,7 @@ SCENES = [
         "runs.db",
         [
             "status",
-            "export 1 -o global.safetensors",
-            predictions("global.safetensors"),
+            *exports("1"),
             predictions("--state state-1"),
         ],
     ),
