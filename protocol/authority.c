@@ -57,7 +57,9 @@ fm_status fm_authority_init(const char *folder, time_t now, size_t days, fm_erro
     FM_TRY(write_key(&vault, "ca-key.pem", own.key, error));
     FM_TRY(write_crl(&vault, crl, error));
     FM_TRY(fm_vault_write(&vault, "issued.pem", &(fm_buffer){0}, error));
-    return write_certificate(&vault, "ca.pem", own.certificate, error);
+    FM_TRY(write_certificate(&vault, "ca.pem", own.certificate, error));
+    vault.is_unfinished = false;
+    return FM_OK;
 }
 
 static fm_status load(fm_authority *a, const char *folder, fm_error *error)
@@ -169,7 +171,9 @@ static fm_status deliver(fm_authority *a, const fm_credential *made, const char 
     FM_TRY(write_key(&bundle, "key.pem", made->key, error));
     FM_TRY(fm_vault_write(&bundle, "ca.pem", &a->own_text, error));
     FM_TRY(write_crl(&bundle, a->crl, error));
-    return write_certificate(&bundle, "cert.pem", made->certificate, error);
+    FM_TRY(write_certificate(&bundle, "cert.pem", made->certificate, error));
+    bundle.is_unfinished = false;
+    return FM_OK;
 }
 
 fm_status fm_authority_issue(json_t **issued, fm_authority *authority, fm_issue_request request,

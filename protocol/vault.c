@@ -19,7 +19,7 @@ fm_status fm_vault_open(fm_vault *vault, const char *path, fm_error *error)
     if (folder < 0)
         return FM_REFUSE(error, "cannot open %s: %s", path, strerror(errno));
 
-    *vault = (fm_vault){path, folder};
+    *vault = (fm_vault){path, .folder = folder};
     if (flock(folder, LOCK_EX) != 0)
         return FM_FAIL(error, "cannot lock %s: %s; keep it on a local disk", path, strerror(errno));
     return FM_OK;
@@ -56,11 +56,23 @@ fm_status fm_vault_make(fm_vault *vault, const char *path, const char *advice, f
 
     if (fchmod(vault->folder, S_IRWXU) != 0)
         return FM_REFUSE(error, "cannot close %s to other users: %s", path, strerror(errno));
+
+    vault->is_unfinished = true;
     return FM_OK;
+}
+
+static void empty_out(const fm_vault *vault)
+{
+    FM_OWNED(DIR) *folder = opendir(vault->path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));)
+        if (fm_text_ends_with(entry->d_name, ".pem"))
+            unlinkat(vault->folder, entry->d_name, 0);
 }
 
 void fm_vault_cleanup(fm_vault *vault)
 {
+    if (vault->is_unfinished)
+        empty_out(vault);
     if (vault->path)
         close(vault->folder);
     *vault = (fm_vault){0};

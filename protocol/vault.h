@@ -8,12 +8,16 @@
 typedef struct fm_vault {
     const char *path; /* NULL until it is open */
     int folder;
+    bool is_unfinished;
 } fm_vault;
 
 /* Waits for whoever has it open. */
 FM_CHECKED fm_status fm_vault_open(fm_vault *vault, const char *path, fm_error *error);
 
-/* Makes the folder, or takes one that is empty. `advice` ends the refusal of any other. */
+/*
+ * Makes the folder, or takes one that is empty. `advice` ends the refusal of any other. Until the
+ * caller clears `is_unfinished`, cleaning up empties it again, so that the next try can take it.
+ */
 FM_CHECKED fm_status fm_vault_make(fm_vault *vault, const char *path, const char *advice,
                                    fm_error *error);
 void fm_vault_cleanup(fm_vault *vault);

@@ -147,6 +147,17 @@ TEST(bad_input_gets_one_line_and_leaves_nothing_behind)
     assert_usage_error("certs issue alice", "ca/crl.pem is not a revocation list");
 }
 
+TEST(what_a_full_disk_cut_short_can_be_done_again)
+{
+    /* That is room for a key, and not for a certificate. */
+    FM_OWNED(program) p = {.file_limit = 400};
+    program_start(&p, "certs init");
+    program_finish(&p, 1);
+    assert_contains(errors_of(&p), "cannot write ca/");
+    fedmeme(0, "certs init");
+    fedmeme(0, "certs issue alice");
+}
+
 TEST(each_command_has_help_with_examples)
 {
     static const char *const words[] = {"init", "issue", "revoke", "list"};
@@ -165,6 +176,7 @@ int main(void)
         sandboxed(runs_at_the_same_time_lose_nothing),
         sandboxed(a_certificate_does_not_outlast_its_authority),
         sandboxed(bad_input_gets_one_line_and_leaves_nothing_behind),
+        sandboxed(what_a_full_disk_cut_short_can_be_done_again),
         sandboxed(each_command_has_help_with_examples),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
