@@ -54,6 +54,7 @@ typedef struct fm_post {
     fm_status (*fetch)(void *context, fm_letter *letter, fm_buffer *room, fm_box box, size_t least,
                        fm_error *error);
     void *context;
+    bool may_lag; /* between daemons: a letter that has not come may yet */
 } fm_post;
 
 #endif

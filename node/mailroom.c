@@ -85,5 +85,5 @@ static fm_status fetch_letter(void *context, fm_letter *letter, fm_buffer *room,
 
 fm_post fm_mailroom_post(fm_mailroom *mailroom)
 {
-    return (fm_post){send_letter, fetch_letter, mailroom};
+    return (fm_post){send_letter, fetch_letter, .context = mailroom};
 }

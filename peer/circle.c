@@ -200,7 +200,7 @@ static fm_status fetch_meme(void *context, fm_letter *letter, fm_buffer *room, f
 fm_post fm_circle_post(fm_circle *circle)
 {
     begin_errand(circle);
-    return (fm_post){send_meme, fetch_meme, .context = circle};
+    return (fm_post){send_meme, fetch_meme, circle, .may_lag = true};
 }
 
 static fm_status take_leave(fm_circle *circle, const fm_neighbours *others, fm_error *error)

@@ -60,7 +60,7 @@ static fm_status take_over(size_t *place, fm_custody_desk *desk, fm_work *work, 
 
     search s;
     FM_TRY(follow(&s, desk, work, &trail, error));
-    while (s.place == trail.count && s.may_come) {
+    while (s.place == trail.count && s.may_come && work->post.may_lag) {
         FM_TRY(fm_clock_sleep(PAUSE, NULL, error));
         FM_TRY(follow(&s, desk, work, &trail, error));
     }

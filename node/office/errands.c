@@ -198,7 +198,7 @@ fm_post fm_office_post(fm_office *office, const atomic_bool *stop)
 {
     office->stop = stop;
     office->patience = office->fittings.terms.patience;
-    return (fm_post){send_letter, fetch_letter, .context = office};
+    return (fm_post){send_letter, fetch_letter, office, .may_lag = true};
 }
 
 fm_status fm_office_look(size_t *stamp, fm_buffer *room, fm_office *office, fm_look look,

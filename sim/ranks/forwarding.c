@@ -118,7 +118,7 @@ static fm_status fetch_letter(void *context, fm_letter *letter, fm_buffer *room,
 
 fm_post fm_forwarding_post(fm_forwarding *forwarding)
 {
-    return (fm_post){send_letter, fetch_letter, forwarding};
+    return (fm_post){send_letter, fetch_letter, .context = forwarding};
 }
 
 fm_status fm_forwarding_serve(const fm_forwarding *forwarding, const fm_packet *call,

@@ -117,7 +117,7 @@ static void farm_open(farm *f, const char *settings)
     assert_ok(fm_algorithm_add(&adding, &check_error));
 
     f->rig.has_strangers = true;
-    f->rig.post = (fm_post){send_letter, fetch_letter, f};
+    f->rig.post = (fm_post){send_letter, fetch_letter, .context = f};
     rig_open(&f->rig, settings);
     memcpy(f->first, global_of(f), sizeof f->first);
 }

@@ -30,6 +30,13 @@ TEST(the_extra_evaluation_of_a_last_round_does_not_steer_an_extension)
                 "");
 }
 
+TEST(a_relay_does_not_wait_for_letters_that_its_checkpoint_has_lost)
+{
+    simulate("route=relay algorithm=fedavg rounds=2");
+    query("DELETE FROM state WHERE node > 0");
+    assert_failed(resume(1, "rounds=3"), "none of the last nodes has left it a sound meme");
+}
+
 TEST(resuming_a_finished_run_changes_nothing)
 {
     simulate("");
@@ -126,6 +133,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(an_extended_run_equals_one_that_was_longer_from_the_start),
         rigged(the_extra_evaluation_of_a_last_round_does_not_steer_an_extension),
+        rigged(a_relay_does_not_wait_for_letters_that_its_checkpoint_has_lost),
         rigged(resuming_a_finished_run_changes_nothing),
         rigged(a_resume_may_change_only_rounds_and_only_upwards),
         rigged(a_resume_refuses_other_data),
