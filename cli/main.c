@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 static const fm_command *const commands[] = {
     &fm_command_init,          &fm_command_check,        &fm_command_sim,
@@ -127,11 +128,31 @@ static int tell_end(fm_status status, const fm_error *error)
     return status == FM_STOPPED ? 128 + fm_signals_caught() : status == FM_INVALID ? 2 : 1;
 }
 
+static json_malloc_t plain_malloc;
+
+/*
+ * Jansson's NULL also means "absent", and its parser overruns a token that it could not grow. So
+ * the program ends here, which is as safe as any crash.
+ */
+static void *malloc_or_exit(size_t size)
+{
+    void *memory = plain_malloc(size);
+    if (memory)
+        return memory;
+
+    fputs("fedmeme: out of memory\n", stderr);
+    _exit(1);
+}
+
 int main(int argc, char **argv)
 {
     /* A file that may grow no more is then a failed write with a message, like a full disk. */
     signal(SIGXFSZ, SIG_IGN);
     fm_fetching_show();
+
+    json_free_t plain_free;
+    json_get_alloc_funcs(&plain_malloc, &plain_free);
+    json_set_alloc_funcs(malloc_or_exit, plain_free);
 
     fm_error error;
     fm_status status = dispatch(argv + 1, argc > 0 ? (size_t)argc - 1 : 0, &error);

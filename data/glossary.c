@@ -143,11 +143,12 @@ static fm_status add_name(fm_glossary *glossary, const char *name, fm_error *err
     if (names->fixed_by)
         return FM_REFUSE(error, "the label \"%.95s\" is not in %s", name, names->fixed_by);
 
-    if (fm_classes_add(names, (fm_bytes){name, strlen(name)}, error) != FM_OK) {
+    const fm_status status = fm_classes_add(names, (fm_bytes){name, strlen(name)}, error);
+    if (status == FM_INVALID && !glossary->labels) {
         const fm_error cause = *error;
-        return FM_REFUSE(error, "%s%s", cause.message,
-                         glossary->labels ? "" : "; if this is free text, list it in data.ignore");
+        return FM_REFUSE(error, "%s; if this is free text, list it in data.ignore", cause.message);
     }
+    FM_TRY(status);
     return add_gist(glossary, name, error);
 }
 

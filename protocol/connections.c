@@ -15,6 +15,9 @@ static const double ECHO = 0.1;
 /* Seconds for which an answer counts as being on its way. */
 static const double LINGER = 0.5;
 
+/* Of connections. One that finds no memory is only closed, and a simulation has no log to tell. */
+static const size_t FIRST_ROOM = 256;
+
 typedef struct connection {
     nng_pipe pipe;
     fm_identity peer;
@@ -40,9 +43,13 @@ fm_status fm_connections_create(fm_connections **out, const fm_port_options *opt
                                 fm_error *error)
 {
     FM_TRY(FM_NEW(*out, 1, error));
-    pthread_mutex_init(&(*out)->mutex, NULL);
-    (*out)->options = *options;
-    (*out)->refusals.log = options->log;
+    fm_connections *all = *out;
+    pthread_mutex_init(&all->mutex, NULL);
+    all->options = *options;
+    all->refusals.log = options->log;
+
+    FM_TRY(fm_buffer_resize(&all->table, FIRST_ROOM * sizeof(connection), error));
+    fm_buffer_clear(&all->table);
     return FM_OK;
 }
 

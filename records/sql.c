@@ -164,7 +164,11 @@ fm_status fm_sql_rows(json_t **out, fm_db *db, fm_sql sql, fm_error *error)
 fm_status fm_transaction_begin(fm_transaction *transaction, fm_db *db, fm_transaction_kind kind,
                                fm_error *error)
 {
-    *transaction = (fm_transaction){db, .durable = kind == FM_WRITING_DURABLY};
+    /* Preparing takes memory, and a lack of that may be the reason to roll back. */
+    sqlite3_stmt *rollback;
+    FM_TRY(prepare(&rollback, db, "rollback", error));
+
+    *transaction = (fm_transaction){db, rollback, .durable = kind == FM_WRITING_DURABLY};
     if (transaction->durable)
         FM_TRY(fm_sql_script(db, "PRAGMA synchronous = FULL", error));
     return fm_sql_run(db, FM_SQL_BARE(kind == FM_READING ? "begin_reading" : "begin"), error);
@@ -182,8 +186,10 @@ void fm_transaction_cleanup(fm_transaction *transaction)
         return;
 
     sqlite3 *connection = transaction->db->connection;
-    if (!sqlite3_get_autocommit(connection))
-        sqlite3_exec(connection, "ROLLBACK", NULL, NULL, NULL);
+    if (!sqlite3_get_autocommit(connection)) {
+        sqlite3_step(transaction->rollback);
+        sqlite3_reset(transaction->rollback);
+    }
     if (transaction->durable)
         sqlite3_exec(connection, "PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
 }

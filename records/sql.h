@@ -71,6 +71,7 @@ FM_CHECKED fm_status fm_sql_rows(json_t **out, fm_db *db, fm_sql sql, fm_error *
 /* Starts as {0}. Unless it is committed, it is rolled back when it goes out of scope. */
 typedef struct fm_transaction {
     fm_db *db;
+    sqlite3_stmt *rollback;
     bool durable;
 } fm_transaction;
 

@@ -13,6 +13,9 @@ BEGIN;
 -- name: commit
 COMMIT;
 
+-- name: rollback
+ROLLBACK;
+
 -- name: add_run
 INSERT INTO runs (name, status, algorithm, seed, config, started_at, build, kernels, data,
                   data_sha256, init_sha256, state_version, mode, uuid, metric)

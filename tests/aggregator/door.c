@@ -22,7 +22,8 @@ void door_open(door *d, const char *settings)
     rig_open(&d->rig, settings);
     d->rig.experiment->data.source = "nodes";
     d->reception = (fm_reception){
-        .registry = {d->rig.experiment->nodes, .lease = DOOR_LEASE},
+        .registry = {d->rig.experiment->nodes, .lease = DOOR_LEASE,
+                     .shards = d->rig.experiment->shards},
         .experiment = d->rig.experiment,
         .data = specimen_json("{'input': null, 'classes': [], 'open': true, 'nodes': {}}"),
         .uuid = "",
