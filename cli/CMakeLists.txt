@@ -1,18 +1,7 @@
 add_executable(fedmeme
-  command.c daemon_flags.c flags.c log.c main.c outcome.c parse.c predictions.c print.c progress.c
-  ranks.c saved.c signals.c summary.c
-  comparison.c
-  describe.c
-  differences.c
-  escape.c
-  grid.c
-  plot.c
-  ranges.c
-  records_flags.c
-  results.c
-  selection.c
-  sheet.c
-  table.c
+  command.c comparison.c consulting.c daemon_flags.c describe.c differences.c escape.c flags.c grid.c
+  log.c main.c means.c outcome.c parse.c plot.c print.c progress.c ranges.c ranks.c records_flags.c
+  result_row.c results.c saved.c selection.c sheet.c signals.c summary.c table.c
 
   aggregator_command.c
   certs_command.c
@@ -20,6 +9,7 @@ add_executable(fedmeme
   checkgrad_command.c
   complete_command.c completion.c
   data_command.c
+  eval_command.c
   export_command.c
   fetch_command.c fetching.c
   importance_command.c
@@ -29,7 +19,7 @@ add_executable(fedmeme
   manual_command.c
   node_command.c lodgers.c
   peer_command.c
-  predict_command.c
+  predict_command.c predictions.c
   report_command.c
   runs_command.c
   runs_compare_command.c

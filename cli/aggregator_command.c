@@ -5,19 +5,6 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 
-typedef struct audience {
-    fm_log log;
-    const fm_experiment *experiment;
-} audience;
-
-static void log_round(void *context, const fm_round_report *report)
-{
-    const audience *a = context;
-    FM_OWNED(fm_buffer) line = {0};
-    fm_progress_describe(&line, a->experiment, report, a->experiment->nodes_per_round);
-    fm_log_write(a->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
-}
-
 /* The one that nodes with certificates use, if there is one. */
 static const char *main_url(fm_list listen)
 {
@@ -48,8 +35,9 @@ static fm_status serve(fm_aggregator_daemon *daemon, fm_node_daemon_options shar
                            error));
 
     double seconds;
-    audience a = {shards.log, begun->experiment};
-    const fm_watcher watcher = {.round = log_round, .context = &a, .stop = fm_annex_stop(annex)};
+    fm_round_log rounds = {shards.log, begun->experiment, begun->experiment->nodes_per_round};
+    const fm_watcher watcher = {
+        .round = fm_round_log_write, .context = &rounds, .stop = fm_annex_stop(annex)};
     const fm_status own = fm_aggregator_daemon_run(&seconds, daemon, watcher, error);
     const fm_status outcome = fm_annex_outcome(annex, own, error);
     fm_annex_destroy(FM_MOVE(annex));
@@ -72,8 +60,6 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .log = fm_log_open(arguments->log_json),
     };
     FM_TRY(fm_outcome_request(&options.run, arguments, &fm_command_aggregator, error));
-    if (options.listen.count == 0)
-        return FM_REFUSE(error, "say where nodes find it, such as --listen tcp://127.0.0.1:7700");
 
     fm_lodgers lodgers = {0};
     FM_TRY(fm_lodgers_read(&lodgers, arguments, main_url(options.listen), options.log, error));
@@ -88,12 +74,11 @@ const fm_command fm_command_aggregator = {
     .name = "aggregator",
     .operand = "[EXPERIMENT]",
     .summary = "run an experiment on nodes that dial in",
-    .details = "Runs the experiment in the JSON file EXPERIMENT on the nodes that join, and "
-               "records it. It "
-               "waits until all have joined, and when the run ends, tells them so.\n\n"
-               "Every round is committed. If the database has an unfinished run of this "
-               "experiment, it goes on "
-               "with that, so after a stop or a crash just start it again.",
+    .details =
+        "Runs the experiment in the JSON file EXPERIMENT on the nodes that join, and records it. "
+        "It waits until all have joined, and when the run ends, tells them so.\n\n"
+        "Every round is committed. If the database has an unfinished run of this experiment, it "
+        "goes on with that, so after a stop or a crash just start it again.",
     .examples =
         "  fedmeme aggregator experiment.json --listen tcp://127.0.0.1:7700\n"
         "  fedmeme aggregator experiment.json --listen tls+tcp://0.0.0.0:7700 --certs ca/hub\n"
@@ -122,5 +107,6 @@ const fm_command fm_command_aggregator = {
                                       &fm_flag_plugin,
                                       &fm_flag_help,
                                       NULL},
+    .required = 1,
     .run = run,
 };

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/print.h"
+#include "cli/table.h"
 #include "protocol/authority.h"
 
 #include <stdarg.h>

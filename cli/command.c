@@ -45,6 +45,7 @@ static fm_status take_flag(fm_arguments *arguments, const fm_command *command, c
     const char *word = *(*at)++;
     const fm_flag *flag;
     FM_TRY(find_flag(&flag, command, word, error));
+    ((const fm_flag **)arguments->given.items)[arguments->given.count++] = flag;
 
     const char *equals = strchr(word, '=');
     if (equals || !flag->value)
@@ -94,6 +95,29 @@ static fm_status check_operands(fm_arguments *arguments, const fm_command *comma
                      missing, command->name);
 }
 
+bool fm_arguments_have(const fm_arguments *arguments, const fm_flag *flag)
+{
+    for (size_t i = 0; i < arguments->given.count; i++)
+        if (((const fm_flag *const *)arguments->given.items)[i] == flag)
+            return true;
+    return false;
+}
+
+static fm_phrase shortest_form(const fm_flag *flag)
+{
+    return fm_phrase_of("%s %s", flag->letter ? flag->letter : flag->name, flag->value);
+}
+
+static fm_status check_required(const fm_arguments *arguments, const fm_command *command,
+                                fm_error *error)
+{
+    for (size_t i = 0; i < command->required; i++)
+        if (!fm_arguments_have(arguments, command->flags[i]))
+            return FM_REFUSE(error, "%s is missing; see `fedmeme %s --help`",
+                             shortest_form(command->flags[i]).text, command->name);
+    return FM_OK;
+}
+
 /* A list gets room for every word of the command line. */
 static fm_status prepare_flag(fm_arguments *arguments, const fm_flag *flag, size_t words,
                               fm_error *error)
@@ -117,6 +141,10 @@ fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
     FM_TRY(FM_ARENA_NEW(operands, count, &arguments->arena, error));
     arguments->operands = (fm_list){0, operands};
 
+    const fm_flag **given;
+    FM_TRY(FM_ARENA_NEW(given, count, &arguments->arena, error));
+    arguments->given = (fm_list){0, given};
+
     bool takes_flags = true;
     for (char *const *at = words; at < words + count && !arguments->help;) {
         if (takes_flags && strcmp(*at, "--") == 0) {
@@ -131,7 +159,11 @@ fm_status fm_arguments_parse(fm_arguments *arguments, const fm_command *command,
 
     if (arguments->json && fm_arguments_style(arguments) != FM_STYLE_JSON)
         return FM_REFUSE(error, "--json is --format json; give only one of the two");
-    return arguments->help ? FM_OK : check_operands(arguments, command, error);
+    if (arguments->help)
+        return FM_OK;
+
+    FM_TRY(check_operands(arguments, command, error));
+    return check_required(arguments, command, error);
 }
 
 void fm_arguments_cleanup(fm_arguments *arguments)
@@ -153,10 +185,20 @@ static void print_flag(const fm_flag *flag)
     fm_print_wrapped(fm_buffer_text(&help), HELP_COLUMN);
 }
 
+void fm_command_describe(fm_buffer *line, const fm_command *command)
+{
+    fm_buffer_print(line, "%s", command->name);
+    if (command->operand)
+        fm_buffer_print(line, " %s", command->operand);
+    for (size_t i = 0; i < command->required; i++)
+        fm_buffer_print(line, " %s", shortest_form(command->flags[i]).text);
+}
+
 void fm_command_print_help(const fm_command *command)
 {
-    printf("Usage: fedmeme %s%s%s [FLAG]...\n\n", command->name, command->operand ? " " : "",
-           command->operand ? command->operand : "");
+    FM_OWNED(fm_buffer) usage = {0};
+    fm_command_describe(&usage, command);
+    printf("Usage: fedmeme %s [FLAG]...\n\n", fm_buffer_text(&usage));
     fm_print_wrapped(command->details, 0);
 
     printf("\nFlags:\n");

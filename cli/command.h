@@ -95,6 +95,7 @@ typedef struct fm_arguments {
     bool log_json;
     bool stay;
 
+    fm_list given; /* of const fm_flag * */
     fm_arena arena;
 } fm_arguments;
 
@@ -173,6 +174,7 @@ typedef struct fm_command {
     const char *details;
     const char *examples;
     const fm_flag *const *flags; /* ends with NULL */
+    size_t required;             /* so many of those, from the first, must be given */
     fm_status (*run)(const fm_arguments *arguments, fm_error *error);
 } fm_command;
 
@@ -217,11 +219,17 @@ FM_CHECKED fm_status fm_arguments_parse(fm_arguments *arguments, const fm_comman
                                         char *const *words, size_t count, fm_error *error);
 void fm_arguments_cleanup(fm_arguments *arguments);
 
+/* Whether it is on the command line, and not just there by default. */
+bool fm_arguments_have(const fm_arguments *arguments, const fm_flag *flag);
+
 /* The operand as the number of a run. */
 FM_CHECKED fm_status fm_arguments_run(size_t *run, const fm_arguments *arguments, fm_error *error);
 
 /* By --format, or else by --json. */
 fm_style fm_arguments_style(const fm_arguments *arguments);
+
+/* Appends all that must follow `fedmeme`: "export [RUN] -o FILE". */
+void fm_command_describe(fm_buffer *line, const fm_command *command);
 
 void fm_command_print_help(const fm_command *command);
 

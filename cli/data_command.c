@@ -28,9 +28,6 @@ static void print_report(const fm_split_report *report, fm_split_request request
 
 static fm_status run_split(const fm_arguments *arguments, fm_error *error)
 {
-    if (!arguments->output)
-        return FM_REFUSE(error, "name the folder to write to with -o, such as -o shares");
-
     FM_OWNED(fm_experiment) *experiment = NULL;
     FM_TRY(fm_experiment_load(&experiment, arguments->operand, arguments->set, error));
 
@@ -57,5 +54,6 @@ const fm_command fm_command_data_split = {
                 "  fedmeme data split experiments/demo.json -o shares --set nodes=3\n",
     .flags = (const fm_flag *const[]){&fm_flag_output_folder, &fm_flag_set, &fm_flag_plugin,
                                       &fm_flag_help, NULL},
+    .required = 1,
     .run = run_split,
 };

@@ -4,14 +4,23 @@
 
 static void describe_value(fm_buffer *out, json_t *value);
 
-/* "a 1, b 2", less what is unset or off. */
+/* Null, false, or a group of nothing else. */
+static bool is_unset(json_t *value)
+{
+    for (void *at = json_object_iter(value); at; at = json_object_iter_next(value, at))
+        if (!is_unset(json_object_iter_value(at)))
+            return false;
+    return json_is_object(value) || json_is_null(value) || json_is_false(value);
+}
+
+/* "a 1, b 2", less what is unset. */
 static void describe_members(fm_buffer *out, json_t *object)
 {
     const char *joint = "";
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         const char *key = json_object_iter_key(at);
         json_t *value = json_object_iter_value(at);
-        if (strcmp(key, "kind") == 0 || json_is_null(value) || json_is_false(value))
+        if (strcmp(key, "kind") == 0 || is_unset(value))
             continue;
 
         fm_buffer_print(out, "%s%s%s", joint, key, json_is_true(value) ? "" : " ");

@@ -17,10 +17,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         FM_TRY(fm_arguments_run(&number, arguments, error));
     else if (!arguments->state)
         return FM_REFUSE(error, "RUN is missing; see `fedmeme export --help`");
-    if (arguments->state && arguments->db != fm_flag_db.fallback)
+    if (arguments->state && fm_arguments_have(arguments, &fm_flag_db))
         return FM_REFUSE(error, "a state folder has a database of its own; give --state or --db");
-    if (!arguments->output)
-        return FM_REFUSE(error, "name the file to write with -o, such as -o model.safetensors");
 
     FM_OWNED(fm_saved) saved = {0};
     const fm_export *model = &saved.model;
@@ -60,5 +58,6 @@ const fm_command fm_command_export = {
     .flags = (const fm_flag *const[]){&fm_flag_output, &fm_flag_node, &fm_flag_best, &fm_flag_meme,
                                       &fm_flag_db, &fm_flag_model_state, &fm_flag_plugin,
                                       &fm_flag_help, NULL},
+    .required = 1,
     .run = run,
 };

@@ -5,6 +5,7 @@
 #include "cli/heat_map.h"
 
 #include "cli/print.h"
+#include "cli/table.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,5 +1,6 @@
 #include "cli/parse.h"
 #include "cli/print.h"
+#include "cli/table.h"
 #include "models/model_file.h"
 
 #include <stdlib.h>

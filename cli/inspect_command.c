@@ -2,6 +2,7 @@
 #include "cli/heat_map.h"
 #include "cli/parse.h"
 #include "cli/print.h"
+#include "cli/table.h"
 #include "data/inspection.h"
 #include "data/survey.h"
 

@@ -74,9 +74,9 @@ static void print_flag(const fm_flag *flag)
 
 static void print_command(const fm_command *command)
 {
-    print_between(".SS fedmeme ", command->name, "");
-    print_between(" ", command->operand, "");
-    printf("\n");
+    FM_OWNED(fm_buffer) usage = {0};
+    fm_command_describe(&usage, command);
+    print_between(".SS fedmeme ", fm_buffer_text(&usage), "\n");
     print_prose(command->details);
     printf("\n");
 

@@ -37,13 +37,6 @@ static fm_node_daemon_options options_from(const fm_arguments *arguments, fm_log
 static fm_status run_node(const fm_arguments *arguments, fm_error *error)
 {
     const fm_log log = fm_log_open(arguments->log_json);
-    const char *missing = !arguments->connect ? "--connect URL"
-                          : !arguments->data  ? "--data FILE"
-                          : !arguments->state ? "--state DIR"
-                                              : NULL;
-    if (missing)
-        return FM_REFUSE(error, "%s is missing; see `fedmeme node --help`", missing);
-
     FM_OWNED(json_t) *local_model = NULL;
     if (arguments->local_model)
         FM_TRY_IN(read_local_model(&local_model, arguments->local_model, error), error,
@@ -71,13 +64,12 @@ static fm_status run_node(const fm_arguments *arguments, fm_error *error)
 const fm_command fm_command_node = {
     .name = "node",
     .summary = "train on this host's rows, for an aggregator",
-    .details = "Dials an aggregator, gets the experiment from it, and takes part until the run "
-               "ends. Only memes "
-               "and scores leave the host: the rows and the local model stay, and `export --state` "
-               "and `predict "
-               "--state` use that model.\n\n"
-               "Its state is committed before anything is sent, so after a stop or a crash just "
-               "start it again.",
+    .details =
+        "Dials an aggregator, gets the experiment from it, and takes part until the run ends. Only "
+        "memes and scores leave the host: the rows and the local model stay, and `export --state` "
+        "and `predict --state` use that model.\n\n"
+        "Its state is committed before anything is sent, so after a stop or a crash just start it "
+        "again.",
     .examples =
         "  fedmeme node --connect tcp://127.0.0.1:7700 --data node-1.npz --state state-1 --id 1\n"
         "  fedmeme node --connect tls+tcp://hub.example:7700 --certs ward-3 --data rows.npz \\\n"
@@ -106,20 +98,14 @@ const fm_command fm_command_node = {
                                       &fm_flag_plugin,
                                       &fm_flag_help,
                                       NULL},
+    .required = 3,
     .run = run_node,
 };
 
 static fm_status run_shard(const fm_arguments *arguments, fm_error *error)
 {
-    const fm_log log = fm_log_open(arguments->log_json);
-    const char *missing = !arguments->connect  ? "--connect URL"
-                          : !arguments->office ? "--listen URL"
-                          : !arguments->state  ? "--state DIR"
-                                               : NULL;
-    if (missing)
-        return FM_REFUSE(error, "%s is missing; see `fedmeme shard --help`", missing);
-
-    const fm_node_daemon_options options = options_from(arguments, log);
+    const fm_node_daemon_options options =
+        options_from(arguments, fm_log_open(arguments->log_json));
     return fm_node_daemon_run(&options, error);
 }
 
@@ -136,11 +122,12 @@ const fm_command fm_command_shard = {
         "shard-1\n"
         "  fedmeme shard --connect tls+tcp://hub.example:7700 --listen tls+tcp://0.0.0.0:7701 \\\n"
         "      --certs store-1 --state /var/lib/fedmeme/shard --id 1 --stay\n",
-    .flags = (const fm_flag *const[]){&fm_flag_connect, &fm_flag_office, &fm_flag_advertise,
-                                      &fm_flag_state, &fm_flag_certs, &fm_flag_insecure,
+    .flags = (const fm_flag *const[]){&fm_flag_connect, &fm_flag_office, &fm_flag_state,
+                                      &fm_flag_advertise, &fm_flag_certs, &fm_flag_insecure,
                                       &fm_flag_id, &fm_flag_name, &fm_flag_max_memory,
                                       &fm_flag_stay, &fm_flag_max_wait, &fm_flag_max_connections,
                                       &fm_flag_max_uploads, &fm_flag_max_rate, &fm_flag_http,
                                       &fm_flag_log, &fm_flag_plugin, &fm_flag_help, NULL},
+    .required = 3,
     .run = run_shard,
 };

@@ -21,24 +21,16 @@ static const fm_flag max_wait_flag = {
     "--max-wait", .value = "SECONDS", .fallback = "86400", STORED_IN(max_wait, seconds),
     .help = "how long it waits for the others before its first round"};
 
-typedef struct audience {
-    fm_log log;
-    const fm_experiment *experiment;
-} audience;
-
 static void log_round(void *context, const fm_round_report *report)
 {
-    const audience *a = context;
+    const fm_round_log *rounds = context;
     for (size_t i = 0; i < report->rejection_count; i++) {
         const fm_rejection *rejection = &report->rejections[i];
-        fm_log_write(a->log, FM_WARNING, "rejected", NULL, "round %zu, node %zu%s%s: %s",
+        fm_log_write(rounds->log, FM_WARNING, "rejected", NULL, "round %zu, node %zu%s%s: %s",
                      report->round, rejection->node, *rejection->tensor ? ", tensor " : "",
                      rejection->tensor, rejection->reason);
     }
-
-    FM_OWNED(fm_buffer) line = {0};
-    fm_progress_describe(&line, a->experiment, report, 1);
-    fm_log_write(a->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
+    fm_round_log_write(context, report);
 }
 
 static fm_status run(const fm_arguments *arguments, fm_error *error)
@@ -58,13 +50,6 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .patience = arguments->max_wait,
         .log = fm_log_open(arguments->log_json),
     };
-    const char *missing = !options.id      ? "--id N"
-                          : !options.peers ? "--peers FILE"
-                          : !options.data  ? "--data FILE"
-                          : !options.state ? "--state DIR"
-                                           : NULL;
-    if (missing)
-        return FM_REFUSE(error, "%s is missing; see `fedmeme peer --help`", missing);
 
     const atomic_int *stop = fm_signals_catch();
     FM_OWNED(fm_peer) *peer = NULL;
@@ -72,8 +57,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     const fm_run *begun = fm_peer_run_of(peer);
 
     double seconds;
-    audience a = {options.log, begun->experiment};
-    const fm_watcher watcher = {.round = log_round, .context = &a, .stop = stop};
+    fm_round_log rounds = {options.log, begun->experiment, .usual_participants = 1};
+    const fm_watcher watcher = {.round = log_round, .context = &rounds, .stop = stop};
     const fm_status outcome = fm_peer_run(&seconds, peer, watcher, error);
     return outcome == FM_INVALID ? outcome
                                  : fm_outcome_tell(begun, outcome, seconds, arguments, error);
@@ -101,5 +86,6 @@ const fm_command fm_command_peer = {
                                  &fm_flag_node_threads, &max_wait_flag, &fm_flag_max_connections,
                                  &fm_flag_max_rate, &fm_flag_http, &fm_flag_log, &fm_flag_json,
                                  &fm_flag_plugin, &fm_flag_help, NULL},
+    .required = 4,
     .run = run,
 };

@@ -3,6 +3,7 @@
 #define FM_CLI_PLOT_H
 
 #include "cli/print.h"
+#include "cli/table.h"
 
 /*
  * Draws each of `curves` that has a value in `rounds`, an array of objects in the order of their

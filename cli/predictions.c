@@ -1,6 +1,7 @@
 #include "cli/predictions.h"
 
 #include "base/file.h"
+#include "cli/consulting.h"
 #include "cli/escape.h"
 #include "cli/parse.h"
 #include "cli/print.h"
@@ -158,33 +159,6 @@ static bool print_so_far(fm_buffer *csv)
     return !ferror(stdout);
 }
 
-void fm_predictions_warn(const fm_predictor *predictor)
-{
-    fm_phrase label = fm_predictor_latest(predictor)->assumed_label;
-    fm_print_make_plain(label.text);
-    if (*label.text)
-        fprintf(stderr,
-                "Note: the columns go by their places, and column %s is taken for the label, as "
-                "LightGBM does; to name another, use --set data.label=N.\n",
-                label.text);
-
-    fm_phrase weight = fm_predictor_latest(predictor)->missing_weight;
-    fm_print_make_plain(weight.text);
-    if (*weight.text)
-        fprintf(stderr, "Note: the data lacks the weights \"%s\", so all rows count the same.\n",
-                weight.text);
-
-    fm_unseen unseen = fm_predictor_latest(predictor)->unseen;
-    fm_print_make_plain(unseen.category.text);
-    fm_print_make_plain(unseen.column.text);
-    if (unseen.count > 0)
-        fprintf(stderr,
-                "Warning: the data has %s that the model has never seen and takes as missing, such "
-                "as \"%s\" in the column \"%s\".\n",
-                fm_text_amount(unseen.count, "category").text, unseen.category.text,
-                unseen.column.text);
-}
-
 fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
                                const fm_arguments *arguments, fm_error *error)
 {
@@ -204,7 +178,7 @@ fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
     FM_OWNED(fm_data) *data = NULL;
     fm_predictor_keep(predictor, arguments->keep);
     FM_TRY(fm_predictor_load(&data, predictor, source, arguments->set, false, error));
-    fm_predictions_warn(predictor);
+    fm_consulted_warn(predictor);
 
     FM_OWNED(fm_buffer) csv = {0};
     origins origin = name_origins(&csv, data, arguments->keep);

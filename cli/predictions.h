@@ -9,7 +9,4 @@
 FM_CHECKED fm_status fm_predictions_write(fm_predictor *predictor, const char *source,
                                           const fm_arguments *arguments, fm_error *error);
 
-/* Of what its latest load assumed, and of categories in it that the model does not know. */
-void fm_predictions_warn(const fm_predictor *predictor);
-
 #endif

@@ -82,8 +82,8 @@ static void print_rejections(const fm_round_report *report)
         fm_print_fact(stderr, "", "and %zu more", report->rejection_count - MOST_REJECTIONS);
 }
 
-void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
-                          const fm_round_report *report, size_t usual_participants)
+static void describe_round(fm_buffer *line, const fm_experiment *experiment,
+                           const fm_round_report *report, size_t usual_participants)
 {
     const fm_plan *plan = &experiment->plan;
     const fm_phrase total = fm_phrase_of("%zu", experiment->rounds);
@@ -122,8 +122,7 @@ static void on_round(void *context, const fm_round_report *report)
         return;
 
     FM_OWNED(fm_buffer) line = {0};
-    fm_progress_describe(&line, progress->experiment, report,
-                         progress->experiment->nodes_per_round);
+    describe_round(&line, progress->experiment, report, progress->experiment->nodes_per_round);
 
     fm_progress_clear(progress);
     fprintf(stderr, "round %s\n", fm_buffer_text(&line));
@@ -141,4 +140,12 @@ fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const ato
         .began = fm_clock_now(),
     };
     return (fm_watcher){on_progress, on_round, progress, stop};
+}
+
+void fm_round_log_write(void *context, const fm_round_report *report)
+{
+    const fm_round_log *rounds = context;
+    FM_OWNED(fm_buffer) line = {0};
+    describe_round(&line, rounds->experiment, report, rounds->usual_participants);
+    fm_log_write(rounds->log, FM_INFO, "round", NULL, "%s", fm_buffer_text(&line));
 }

@@ -19,11 +19,17 @@ typedef struct fm_progress {
 
 fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const atomic_int *stop);
 
-/* Appends the round's number, time, rate and scores. */
-void fm_progress_describe(fm_buffer *line, const fm_experiment *experiment,
-                          const fm_round_report *report, size_t usual_participants);
-
 /* Takes the bar away. */
 void fm_progress_clear(fm_progress *progress);
+
+/* For a daemon, the same line as an entry of its log. */
+typedef struct fm_round_log {
+    fm_log log;
+    const fm_experiment *experiment;
+    size_t usual_participants; /* any other number is told */
+} fm_round_log;
+
+/* A watcher's `round`, whose context is an fm_round_log. */
+void fm_round_log_write(void *context, const fm_round_report *report);
 
 #endif

@@ -3,6 +3,7 @@
 #include "cli/print.h"
 #include "cli/ranges.h"
 #include "cli/selection.h"
+#include "cli/table.h"
 #include "records/edits.h"
 #include "records/queries.h"
 

@@ -98,8 +98,8 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
 
     FM_OWNED(json_t) *rows = json_array();
     for (size_t i = 0; i < json_array_size(runs); i++)
-        FM_TRY(fm_comparison_add(rows, db, json_array_get(runs, i), json_array_get(differences, i),
-                                 arguments, error));
+        FM_TRY(fm_result_add(rows, db, json_array_get(runs, i), json_array_get(differences, i),
+                             arguments, error));
     return arguments->mean ? fm_comparison_print_means(rows, arguments, error)
                            : fm_comparison_print_runs(rows, arguments, error);
 }

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "cli/print.h"
+#include "cli/table.h"
 #include "records/queries.h"
 #include "records/recorder.h"
 

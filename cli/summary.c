@@ -66,32 +66,44 @@ static void print_trees(FILE *stream, const fm_experiment *experiment)
     put(stream, "algorithm", &line);
     fm_describe_changes(&line, experiment->model.trees, "num_leaves");
     put(stream, "model", &line);
-    print_rate(stream, experiment);
 }
 
-static void print_learning(FILE *stream, const fm_setup *setup)
+static void print_models(FILE *stream, const fm_setup *setup)
 {
-    const fm_experiment *experiment = setup->experiment;
-    if (fm_experiment_has_trees(experiment)) {
-        print_trees(stream, experiment);
-        return;
-    }
-
     FM_OWNED(fm_buffer) line = {0};
-    fm_describe_part(&line, experiment->algorithm);
-    put(stream, "algorithm", &line);
     if (setup->global.network) {
-        fm_describe_model(&line, setup->global.network, experiment->init);
+        fm_describe_model(&line, setup->global.network, setup->experiment->init);
         put(stream, "global model", &line);
     }
     if (setup->locals[0].network) {
-        fm_describe_model(&line, setup->locals[0].network, experiment->common.local_init);
+        fm_describe_model(&line, setup->locals[0].network, setup->experiment->common.local_init);
         put(stream, "local model", &line);
     }
+}
+
+static void print_model_names(FILE *stream, const fm_experiment *experiment)
+{
+    if (fm_plan_has_global(&experiment->plan))
+        fm_print_fact(stream, "global model", "%s", fm_model_title(&experiment->model));
+    if (experiment->plan.local != FM_NO_LOCAL)
+        fm_print_fact(stream, "local model", "%s", fm_model_title(&experiment->common.local_model));
+}
+
+/* `setup` is NULL where the models cannot be built yet. */
+static void print_networks(FILE *stream, const fm_experiment *experiment, const fm_setup *setup)
+{
+    FM_OWNED(fm_buffer) line = {0};
+    fm_describe_part(&line, experiment->algorithm);
+    put(stream, "algorithm", &line);
+    if (setup)
+        print_models(stream, setup);
+    else
+        print_model_names(stream, experiment);
+
     fm_describe_training(&line, &experiment->common.train);
     put(stream, "training", &line);
-    print_overrides(stream, setup);
-    print_rate(stream, experiment);
+    if (setup)
+        print_overrides(stream, setup);
 }
 
 static void print_columns(FILE *stream, const json_t *data)
@@ -175,6 +187,17 @@ static void print_rounds(FILE *stream, const fm_experiment *experiment)
     }
 }
 
+static void print_experiment(FILE *stream, const fm_experiment *experiment, const fm_setup *setup)
+{
+    print_rounds(stream, experiment);
+    if (fm_experiment_has_trees(experiment))
+        print_trees(stream, experiment);
+    else
+        print_networks(stream, experiment, setup);
+    print_rate(stream, experiment);
+    print_other_parts(stream, experiment);
+}
+
 static void print_settings(FILE *stream, const fm_setup *setup, const json_t *data)
 {
     const fm_experiment *experiment = setup->experiment;
@@ -186,9 +209,7 @@ static void print_settings(FILE *stream, const fm_setup *setup, const json_t *da
                   : setup->schema.ranking   ? "ranking"
                                             : "regression");
     print_columns(stream, data);
-    print_rounds(stream, experiment);
-    print_learning(stream, setup);
-    print_other_parts(stream, experiment);
+    print_experiment(stream, experiment, setup);
 }
 
 static void print_shares(FILE *stream, const fm_sim_plan *plan)
@@ -218,20 +239,7 @@ void fm_summarize_simulation(FILE *stream, const fm_sim_plan *plan)
 
 void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment)
 {
-    print_rounds(stream, experiment);
-    if (fm_experiment_has_trees(experiment)) {
-        print_trees(stream, experiment);
-        return;
-    }
-
-    FM_OWNED(fm_buffer) line = {0};
-    fm_describe_part(&line, experiment->algorithm);
-    put(stream, "algorithm", &line);
-    fm_print_fact(stream, "model", "%s", fm_model_title(&experiment->model));
-    fm_print_fact(stream, "local_model", "%s", fm_model_title(&experiment->common.local_model));
-    fm_describe_training(&line, &experiment->common.train);
-    put(stream, "training", &line);
-    print_rate(stream, experiment);
+    print_experiment(stream, experiment, NULL);
 }
 
 void fm_summarize_warnings(FILE *stream, const fm_run *run)

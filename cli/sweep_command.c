@@ -69,8 +69,7 @@ static fm_status check_with_data(sweep *s, point *p, fm_error *error)
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(fm_sim_prepare(&sim, &options, error));
     const fm_run *run = fm_sim_plan_of(sim)->run;
-    FM_TRY(
-        fm_comparison_check_target(s->arguments, fm_experiment_criterion(run->experiment), error));
+    FM_TRY(fm_result_check_target(s->arguments, fm_experiment_criterion(run->experiment), error));
 
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
     FM_OWNED(fm_buffer) text = {0};
@@ -227,7 +226,7 @@ static fm_status add_row(json_t *rows, const sweep *s, const point *p, fm_db *db
 
     FM_OWNED(json_t) *settings = json_copy(p->settings);
     json_object_del(settings, "seed");
-    FM_TRY(fm_comparison_add(rows, db, run, settings, s->arguments, error));
+    FM_TRY(fm_result_add(rows, db, run, settings, s->arguments, error));
 
     /* The records do not know of a run that could not be begun or resumed. */
     json_t *row = json_array_get(rows, json_array_size(rows) - 1);

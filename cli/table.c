@@ -1,4 +1,5 @@
-/* The tables of print.h: JSON objects as the rows of a sheet. */
+#include "cli/table.h"
+
 #include "cli/escape.h"
 #include "cli/print.h"
 

@@ -147,7 +147,7 @@ TEST(an_exported_model_scores_as_its_run_recorded_on_the_source_and_on_its_split
 
 TEST(a_split_says_what_is_missing_or_left_over)
 {
-    assert_usage_error("data split small.json", "with -o");
+    assert_usage_error("data split small.json", "-o DIR is missing");
     assert_usage_error("data split small.json -o small.json", "cannot make the folder");
     assert_usage_error("data split small.json -o out --set data.source=nodes",
                        "only deployed nodes");
