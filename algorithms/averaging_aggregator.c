@@ -17,13 +17,13 @@ static const char GUIDE[] = "guide";
 static const char SERVER[] = "server";
 
 typedef struct averager {
+    fm_referee referee; /* first, for its hooks */
     fm_aggregator_context context;
     const fm_experiment *experiment;
     const fm_sharing *sharing;
     fm_merge *merge; /* NULL without a meme, and then the rest is empty too */
     fm_extras extras;
     fm_packer packer;
-    fm_referee referee;
 
     /* In the state: */
     float *global;
@@ -88,16 +88,16 @@ static fm_status open_parts(averager *a, fm_error *error)
     if (fm_asynchrony_is_on(a->experiment))
         FM_TRY(FM_NEW(a->refreshed, a->sharing->size, error));
     FM_TRY(FM_NEW(a->scratch, fm_pool_size(a->context.pool) * 2 * FM_SPAN_FLOATS, error));
-    return fm_plan_has_global(&a->experiment->plan)
-               ? fm_referee_open(&a->referee, a->context, a->global, error)
-               : FM_OK;
+    return fm_referee_open(&a->referee, a->context, a->global, error);
 }
 
 static fm_status create(void **self, fm_aggregator_context context, fm_error *error)
 {
     FM_OWNED(averager) *a = NULL;
     FM_TRY(FM_NEW(a, 1, error));
-    *a = (averager){context, context.setup->experiment, .sharing = &context.setup->sharing};
+    *a = (averager){.context = context,
+                    .experiment = context.setup->experiment,
+                    .sharing = &context.setup->sharing};
     if (a->experiment->plan.has_meme)
         FM_TRY(open_parts(a, error));
 
@@ -256,19 +256,6 @@ static fm_status close_exchange(void *self, fm_error *error)
                    a->outcome.round);
 }
 
-static fm_status test(void *self, fm_score *score, fm_error *error)
-{
-    (void)error;
-    *score = fm_referee_score(&((averager *)self)->referee);
-    return FM_OK;
-}
-
-static fm_status hash(void *self, fm_digest *digest, fm_error *error)
-{
-    const averager *a = self;
-    return fm_tensors_hash(digest, a->sharing->tensors, a->sharing->tensor_count, a->global, error);
-}
-
 static size_t memory(const fm_setup *setup, size_t threads)
 {
     const fm_experiment *experiment = setup->experiment;
@@ -283,7 +270,7 @@ static size_t memory(const fm_setup *setup, size_t threads)
     arrays += fm_codec_of(experiment->codec)->decode ? 2 : 0;
     arrays += fm_asynchrony_is_on(experiment) ? 1 + fm_asynchrony_versions(experiment) : 0;
     return arrays * fm_sharing_bytes(&setup->sharing) + fm_merge_bytes(setup) +
-           threads * fm_desk_judging_bytes(setup, setup->global.network);
+           fm_referee_bytes(setup, threads);
 }
 
 static const fm_summing summing = {
@@ -302,8 +289,8 @@ const fm_aggregator_half fm_averaging_aggregator = {
     .open = open_exchange,
     .accept = accept_update,
     .close = close_exchange,
-    .test = test,
-    .hash = hash,
+    .test = fm_referee_test,
+    .hash = fm_referee_hash,
     .memory = memory,
     .summing = &summing,
 };

@@ -5,17 +5,20 @@ static size_t batch_rows(const fm_referee *referee)
     return fm_desk_judging_rows(referee->context.setup->global.network);
 }
 
-fm_status fm_referee_open(fm_referee *referee, fm_aggregator_context context, const float *weights,
+fm_status fm_referee_open(fm_referee *referee, fm_aggregator_context context, const float *global,
                           fm_error *error)
 {
-    referee->context = context;
+    *referee = (fm_referee){context, .global = global};
+    if (!fm_plan_has_global(&context.setup->experiment->plan))
+        return FM_OK;
+
     referee->batches = fm_divide_up(context.test->rows, batch_rows(referee));
     FM_TRY(FM_NEW(referee->tallies, referee->batches, error));
     FM_TRY(FM_NEW(referee->desks, fm_pool_size(context.pool), error));
 
     for (size_t i = 0; referee->batches > 0 && i < fm_pool_size(context.pool); i++)
         FM_TRY(fm_desk_open_to_judge(&referee->desks[i], context.setup,
-                                     context.setup->global.network, weights, error));
+                                     context.setup->global.network, global, error));
     return FM_OK;
 }
 
@@ -27,6 +30,11 @@ void fm_referee_cleanup(fm_referee *referee)
     fm_free(referee->tallies);
 }
 
+size_t fm_referee_bytes(const fm_setup *setup, size_t threads)
+{
+    return threads * fm_desk_judging_bytes(setup, setup->global.network);
+}
+
 static void score_batch(void *context, size_t index, size_t thread)
 {
     const fm_referee *referee = context;
@@ -35,12 +43,22 @@ static void score_batch(void *context, size_t index, size_t thread)
         fm_desk_judge(&referee->desks[thread], rows, index * batch_rows(referee));
 }
 
-fm_score fm_referee_score(fm_referee *referee)
+fm_status fm_referee_test(void *half, fm_score *score, fm_error *error)
 {
+    (void)error;
+    fm_referee *referee = half;
     fm_pool_run(referee->context.pool, referee->batches, score_batch, referee);
 
     fm_tally tally = {0};
     for (size_t i = 0; i < referee->batches; i++)
         fm_tally_add(&tally, referee->tallies[i]);
-    return fm_tally_score(tally, FM_GLOBAL, FM_TEST);
+    *score = fm_tally_score(tally, FM_GLOBAL, FM_TEST);
+    return FM_OK;
+}
+
+fm_status fm_referee_hash(void *half, fm_digest *digest, fm_error *error)
+{
+    const fm_referee *referee = half;
+    const fm_sharing *sharing = &referee->context.setup->sharing;
+    return fm_tensors_hash(digest, sharing->tensors, sharing->tensor_count, referee->global, error);
 }

@@ -146,8 +146,14 @@ static fm_status close_exchange(void *self, fm_error *error)
 }
 
 static const fm_aggregator_half half = {
-    create,         destroy,          open_exchange,    accept_update,
-    close_exchange, fm_onlooker_test, fm_onlooker_hash, .memory = fm_onlooker_memory,
+    .create = create,
+    .destroy = destroy,
+    .open = open_exchange,
+    .accept = accept_update,
+    .close = close_exchange,
+    .test = fm_referee_test,
+    .hash = fm_referee_hash,
+    .memory = fm_onlooker_memory,
 };
 
 static fm_status settle(fm_experiment *experiment, fm_error *error)

@@ -12,9 +12,7 @@ fm_status fm_onlooker_open(fm_onlooker *onlooker, fm_aggregator_context context,
     FM_TRY(fm_setup_open_global(&onlooker->global, context.state, setup, error));
     FM_TRY(FM_NEW(onlooker->zeros, setup->sharing.size, error));
     FM_TRY(fm_mean_create(&onlooker->mean, &setup->sharing, &setup->kernels, context.pool, error));
-    return fm_plan_has_global(&setup->experiment->plan)
-               ? fm_referee_open(&onlooker->referee, context, onlooker->global, error)
-               : FM_OK;
+    return fm_referee_open(&onlooker->referee, context, onlooker->global, error);
 }
 
 void fm_onlooker_cleanup(fm_onlooker *onlooker)
@@ -80,24 +78,8 @@ fm_status fm_onlooker_close(fm_onlooker *onlooker, fm_error *error)
     return FM_OK;
 }
 
-fm_status fm_onlooker_test(void *self, fm_score *score, fm_error *error)
-{
-    (void)error;
-    *score = fm_referee_score(&((fm_onlooker *)self)->referee);
-    return FM_OK;
-}
-
-fm_status fm_onlooker_hash(void *self, fm_digest *digest, fm_error *error)
-{
-    const fm_onlooker *onlooker = self;
-    const fm_sharing *sharing = &onlooker->context.setup->sharing;
-    return fm_tensors_hash(digest, sharing->tensors, sharing->tensor_count, onlooker->global,
-                           error);
-}
-
 /* The model and the best one, zeros, and 64-bit sums. */
 size_t fm_onlooker_memory(const fm_setup *setup, size_t threads)
 {
-    return 5 * fm_sharing_bytes(&setup->sharing) +
-           threads * fm_desk_judging_bytes(setup, setup->global.network);
+    return 5 * fm_sharing_bytes(&setup->sharing) + fm_referee_bytes(setup, threads);
 }

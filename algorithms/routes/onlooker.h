@@ -13,8 +13,9 @@ enum {
     FM_TASK_SHOW = FM_TASK_OWN /* its update is a meme */
 };
 
-/* Starts as {0}. It comes first in its half's struct, so that the last functions serve as hooks. */
+/* Starts as {0}. It comes first in its half's struct, for the referee's hooks. */
 typedef struct fm_onlooker {
+    fm_referee referee; /* empty if it is deployed */
     fm_aggregator_context context;
     fm_round round;
     fm_buffer heard; /* see complaints.h */
@@ -22,7 +23,6 @@ typedef struct fm_onlooker {
     float *global; /* in the state; NULL if it is deployed, and then the rest is empty too */
     float *zeros;
     fm_mean *mean;
-    fm_referee referee;
     size_t asked;
     size_t shown;
 } fm_onlooker;
@@ -36,8 +36,6 @@ fm_exchange fm_onlooker_ask(fm_onlooker *onlooker, const fm_member *members, siz
 void fm_onlooker_accept(fm_onlooker *onlooker, fm_rejection *rejection, fm_bytes meme);
 FM_CHECKED fm_status fm_onlooker_close(fm_onlooker *onlooker, fm_error *error);
 
-FM_CHECKED fm_status fm_onlooker_test(void *self, fm_score *score, fm_error *error);
-FM_CHECKED fm_status fm_onlooker_hash(void *self, fm_digest *digest, fm_error *error);
 size_t fm_onlooker_memory(const fm_setup *setup, size_t threads);
 
 #endif

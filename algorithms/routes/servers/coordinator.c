@@ -21,11 +21,11 @@ typedef struct progress {
 } progress;
 
 typedef struct coordinator {
+    fm_referee referee; /* first, for its hooks */
     fm_aggregator_context context;
     const fm_experiment *experiment;
     const fm_layout *layout;
     fm_member *shards;
-    fm_referee referee;
 
     /* In the state: */
     float *global;
@@ -88,7 +88,10 @@ static fm_status create(void **self, fm_aggregator_context context, fm_error *er
     const fm_layout *layout = fm_layout_of(setup);
     FM_OWNED(coordinator) *c = NULL;
     FM_TRY(FM_NEW(c, 1, error));
-    *c = (coordinator){context, setup->experiment, layout, .turnout = {.setup = setup}};
+    *c = (coordinator){.context = context,
+                       .experiment = setup->experiment,
+                       .layout = layout,
+                       .turnout = {.setup = setup}};
 
     FM_TRY(FM_NEW(c->shards, layout->shards, error));
     for (size_t shard = 0; shard < layout->shards; shard++)
@@ -99,8 +102,7 @@ static fm_status create(void **self, fm_aggregator_context context, fm_error *er
 
     FM_TRY(open_progress(c, fm_state_read(context.state, FM_STATE_MODEL).size == 0, error));
     FM_TRY(date_global(c, fm_state_count(context.state, FM_STATE_AS_OF), error));
-    if (fm_plan_has_global(&c->experiment->plan))
-        FM_TRY(fm_referee_open(&c->referee, context, c->global, error));
+    FM_TRY(fm_referee_open(&c->referee, context, c->global, error));
 
     *self = FM_MOVE(c);
     return FM_OK;
@@ -309,26 +311,12 @@ static fm_status close_exchange(void *self, fm_error *error)
     return c->merges_again ? FM_OK : keep_magnitudes(c, error);
 }
 
-static fm_status test(void *self, fm_score *score, fm_error *error)
-{
-    (void)error;
-    *score = fm_referee_score(&((coordinator *)self)->referee);
-    return FM_OK;
-}
-
-static fm_status hash(void *self, fm_digest *digest, fm_error *error)
-{
-    const coordinator *c = self;
-    const fm_sharing *sharing = &c->context.setup->sharing;
-    return fm_tensors_hash(digest, sharing->tensors, sharing->tensor_count, c->global, error);
-}
-
 /* The model, the best one and the first order; and the replicas. */
 static size_t memory(const fm_setup *setup, size_t threads)
 {
     const fm_layout *layout = fm_layout_of(setup);
     return (3 + (layout->replica ? layout->shards : 0)) * fm_sharing_bytes(&setup->sharing) +
-           threads * fm_desk_judging_bytes(setup, setup->global.network);
+           fm_referee_bytes(setup, threads);
 }
 
 static size_t position(const void *self)
@@ -343,8 +331,8 @@ const fm_aggregator_half fm_servers_aggregator = {
     .open = open_exchange,
     .accept = accept_update,
     .close = close_exchange,
-    .test = test,
-    .hash = hash,
+    .test = fm_referee_test,
+    .hash = fm_referee_hash,
     .memory = memory,
     .position = position,
 };
