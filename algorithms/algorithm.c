@@ -73,6 +73,13 @@ const fm_halves *fm_halves_of(const fm_experiment *experiment)
     return own ? own : &fm_route_of(experiment)->halves;
 }
 
+bool fm_algorithm_corrects_merges(const fm_experiment *experiment)
+{
+    const fm_algorithm *algorithm = fm_algorithm_of(experiment);
+    return experiment->plan.has_guide || fm_plan_has_extras(&experiment->plan) ||
+           algorithm->weigh || algorithm->conclude;
+}
+
 bool fm_algorithm_is_known(const char *name)
 {
     for (const fm_kind *const *kind = kinds; *kind; kind++)

@@ -20,6 +20,7 @@
 #include "data/partition.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 
 /* The numbers travel on the wire. An algorithm numbers its further kinds from FM_TASK_OWN. */
 enum {
@@ -39,6 +40,14 @@ typedef struct fm_member {
 static inline int fm_member_compare(const void *a, const void *b)
 {
     return fm_compare(((const fm_member *)a)->node, ((const fm_member *)b)->node);
+}
+
+/* Among `count` members in rising order, of which it is one. */
+static inline size_t fm_member_place(fm_member member, const fm_member *members, size_t count)
+{
+    const fm_member *found = bsearch(&member, members, count, sizeof member, fm_member_compare);
+    FM_ASSERT(found);
+    return (size_t)(found - members);
 }
 
 typedef struct fm_round {
@@ -231,6 +240,9 @@ static inline const fm_algorithm *fm_algorithm_of(const fm_experiment *experimen
 {
     return (const fm_algorithm *)experiment->algorithm.kind;
 }
+
+/* Whether the experiment's algorithm has a part of its own in each merge, on the aggregator. */
+bool fm_algorithm_corrects_merges(const fm_experiment *experiment);
 
 bool fm_algorithm_is_known(const char *name);
 

@@ -152,10 +152,10 @@ static fm_status check_company(const fm_experiment *experiment, fm_error *error)
 {
     const fm_plan *plan = &experiment->plan;
     const char *algorithm = experiment->algorithm.kind->name;
-    if (!plan->has_meme || plan->pools_rows)
+    if (!fm_plan_shares_memes(plan))
         return FM_REFUSE(error, "asynchrony: under %s there are no memes to merge; leave it out",
                          algorithm);
-    if (plan->has_report || plan->numbers > 0)
+    if (fm_plan_has_extras(plan))
         return FM_REFUSE(error,
                          "asynchrony: %s corrects for nodes that all start from one model, and "
                          "here they do not; choose another algorithm",

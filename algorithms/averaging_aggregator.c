@@ -11,8 +11,6 @@
 #include "algorithms/server_optimizer.h"
 #include "algorithms/subtotal.h"
 
-#include <stdlib.h>
-
 static const char GUIDE[] = "guide";
 static const char SERVER[] = "server";
 
@@ -138,10 +136,7 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
 
 static size_t place_of(const averager *a, fm_member member)
 {
-    const fm_member *found =
-        bsearch(&member, a->round.members, a->round.member_count, sizeof member, fm_member_compare);
-    FM_ASSERT(found);
-    return (size_t)(found - a->round.members);
+    return fm_member_place(member, a->round.members, a->round.member_count);
 }
 
 static bool unpack(fm_update *update, averager *a, fm_rejection *rejection, fm_answer answer)

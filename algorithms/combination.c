@@ -20,8 +20,7 @@ static bool merges_by_mean(const fm_experiment *experiment)
 static const char *flaw_in(const fm_plan *plan)
 {
     const bool needs_meme = plan->local != FM_ANY_LOCAL || fm_plan_keeps_private(plan) ||
-                            plan->has_memory || plan->has_guide || plan->has_report ||
-                            plan->numbers > 0;
+                            plan->has_memory || plan->has_guide || fm_plan_has_extras(plan);
     if ((unsigned)plan->local > FM_TWIN_LOCAL)
         return "its `local` is no fm_local_kind";
     if (needs_meme && !plan->has_meme)
@@ -51,12 +50,12 @@ static fm_status check_sharing(const fm_experiment *experiment, fm_error *error)
 {
     const fm_plan *plan = &experiment->plan;
     const char *key = key_about_memes(experiment);
-    if (key && (!plan->has_meme || plan->pools_rows))
+    if (key && !fm_plan_shares_memes(plan))
         return FM_REFUSE(error, "%s: under %s there are no memes to merge; leave it out", key,
                          name_of(experiment));
 
     const bool is_private = fm_privacy_is_on(&experiment->privacy);
-    if ((plan->has_report || plan->numbers > 0) && (is_private || !merges_by_mean(experiment)))
+    if (fm_plan_has_extras(plan) && (is_private || !merges_by_mean(experiment)))
         return FM_REFUSE(error,
                          "%s: under %s nodes send more than their memes, and that would reach the "
                          "global model unguarded; choose another algorithm",

@@ -157,6 +157,18 @@ static inline bool fm_plan_keeps_private(const fm_plan *plan)
     return plan->head > 0 || plan->private_layer;
 }
 
+/* Whether there are memes of several nodes, to be merged or passed on. */
+static inline bool fm_plan_shares_memes(const fm_plan *plan)
+{
+    return plan->has_meme && !plan->pools_rows;
+}
+
+/* Whether nodes send more than their memes; see extras.h. */
+static inline bool fm_plan_has_extras(const fm_plan *plan)
+{
+    return plan->has_report || plan->numbers > 0;
+}
+
 /* Whether what the aggregator holds is a whole model, which can be tested and exported. */
 static inline bool fm_plan_has_global(const fm_plan *plan)
 {

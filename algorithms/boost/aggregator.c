@@ -4,8 +4,6 @@
  */
 #include "algorithms/boost/question.h"
 
-#include <stdlib.h>
-
 typedef enum standing {
     SILENT = 0,
     BEHIND,
@@ -182,11 +180,9 @@ static standing hear(forester *f, fm_rejection *rejection, fm_answer answer)
 static void accept(void *self, fm_rejection *rejection, fm_answer answer)
 {
     forester *f = self;
-    const fm_member *members = f->nursery.members.data;
-    const fm_member *member = bsearch(&answer.from, members, fm_nursery_members(&f->nursery),
-                                      sizeof *members, fm_member_compare);
-    FM_ASSERT(member);
-    ((uint8_t *)f->standings.data)[member - members] = (uint8_t)hear(f, rejection, answer);
+    const fm_nursery *n = &f->nursery;
+    const size_t place = fm_member_place(answer.from, n->members.data, fm_nursery_members(n));
+    ((uint8_t *)f->standings.data)[place] = (uint8_t)hear(f, rejection, answer);
 }
 
 static fm_status list_behind(forester *f, fm_error *error)

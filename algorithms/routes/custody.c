@@ -30,15 +30,13 @@ static const char *key_about_merging(const fm_experiment *experiment)
 
 fm_status fm_custody_settle(fm_experiment *experiment, fm_error *error)
 {
-    const fm_plan *plan = &experiment->plan;
     const fm_algorithm *algorithm = fm_algorithm_of(experiment);
     const char *route = experiment->route.kind->name;
 
-    if (!plan->has_meme || plan->pools_rows)
+    if (!fm_plan_shares_memes(&experiment->plan))
         return FM_REFUSE(error, "route: under %s nodes have no memes to pass on; leave it out",
                          algorithm->kind.name);
-    if (plan->has_guide || plan->has_report || plan->numbers > 0 || algorithm->weigh ||
-        algorithm->conclude)
+    if (fm_algorithm_corrects_merges(experiment))
         return FM_REFUSE(error,
                          "route: %s has the aggregator correct each merge, and under %s that "
                          "merges nothing; choose another algorithm, such as fml or fedavg",

@@ -3,8 +3,6 @@
 
 #include "algorithms/routes/custody.h"
 
-#include <stdlib.h>
-
 enum {
     FLOPS_TO_MIX = 6 /* one weight of one neighbour, and to measure its distance */
 };
@@ -115,10 +113,8 @@ static void accept_mixing(caller *c, fm_rejection *rejection, fm_answer answer)
     }
 
     const fm_round *round = &c->onlooker.round;
-    const fm_member *member = bsearch(&answer.from, round->members, round->member_count,
-                                      sizeof *member, fm_member_compare);
-    FM_ASSERT(member);
-    ((double *)c->squares.data)[member - round->members] = squares;
+    const size_t place = fm_member_place(answer.from, round->members, round->member_count);
+    ((double *)c->squares.data)[place] = squares;
     c->terms += terms;
 }
 

@@ -7,7 +7,6 @@
 #include "algorithms/routes/servers/settings.h"
 #include "algorithms/routes/servers/turnout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char PROGRESS[] = "servers";

@@ -26,13 +26,11 @@ static const fm_option options[] = {
 
 static fm_status check_algorithm(const fm_experiment *experiment, fm_error *error)
 {
-    const fm_plan *plan = &experiment->plan;
     const fm_algorithm *algorithm = fm_algorithm_of(experiment);
-    if (!plan->has_meme || plan->pools_rows || fm_algorithm_halves(algorithm))
+    if (!fm_plan_shares_memes(&experiment->plan) || fm_algorithm_halves(algorithm))
         return FM_REFUSE(error, "route: under %s there are no memes to push; leave it out",
                          algorithm->kind.name);
-    if (plan->has_guide || plan->has_report || plan->numbers > 0 || algorithm->weigh ||
-        algorithm->conclude)
+    if (fm_algorithm_corrects_merges(experiment))
         return FM_REFUSE(error,
                          "route: %s has a step of its own on the aggregator, which no meme "
                          "reaches here; choose another algorithm",
