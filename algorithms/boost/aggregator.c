@@ -155,12 +155,14 @@ static standing hear(forester *f, fm_rejection *rejection, fm_answer answer)
 {
     fm_nursery *n = &f->nursery;
     const fm_question *question = n->next;
+    if (answer.is_summed)
+        return ANSWERED;
+
     fm_reader reader = {.rest = answer.payload};
     if (fm_get_u8(&reader) != FM_UP_TO_DATE)
         return hear_behind(f, rejection, &reader);
 
     fm_reader checked = reader;
-    n->is_summed = answer.is_summed;
     if (question->check)
         question->check(n, &checked);
     if (checked.failed || checked.rest.size > 0) {
@@ -173,16 +175,17 @@ static standing hear(forester *f, fm_rejection *rejection, fm_answer answer)
         n->answers > 0 && fm_boost_needs_all_rows(n->setup->experiment) && !question->is_dealt_out;
     if (question->take && !is_copy)
         question->take(n, &reader);
-    n->answers++;
     return ANSWERED;
 }
 
 static void accept(void *self, fm_rejection *rejection, fm_answer answer)
 {
     forester *f = self;
-    const fm_nursery *n = &f->nursery;
+    fm_nursery *n = &f->nursery;
     const size_t place = fm_member_place(answer.from, n->members.data, fm_nursery_members(n));
-    ((uint8_t *)f->standings.data)[place] = (uint8_t)hear(f, rejection, answer);
+    const standing heard = hear(f, rejection, answer);
+    ((uint8_t *)f->standings.data)[place] = (uint8_t)heard;
+    n->answers += heard == ANSWERED;
 }
 
 static fm_status list_behind(forester *f, fm_error *error)

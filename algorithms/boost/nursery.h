@@ -42,7 +42,6 @@ typedef struct fm_nursery {
     fm_buffer winners[2]; /* of fm_strip */
 
     /* Of the answers to this question: */
-    bool is_summed;   /* the one that is being taken, as in fm_answer */
     bool is_cleared;  /* the smaller twin's histogram is ready for them */
     bool rows_differ; /* between nodes that are to have the same */
 } fm_nursery;

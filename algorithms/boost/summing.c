@@ -1,7 +1,7 @@
 /*
  * The learner "data": nodes send the histogram of the smaller twin, and the aggregator searches the
  * sums. The question is an order, and the answer is the root's total, or else zero, and the packed
- * strips.
+ * strips. Answers add up to an answer, and that is all that a host's subtotal is.
  */
 #include "algorithms/boost/question.h"
 
@@ -36,23 +36,28 @@ static fm_status answer(fm_sitting *s, fm_error *error)
     return fm_histogram_pack_leaf(s->answer, fm_strips_in(&s->field->strips), leaf, error);
 }
 
-/* The strips may be left out, if a subtotal has them. */
-static void check(const fm_nursery *n, fm_reader *answer)
+static void check_sums(fm_strips strips, fm_reader *answer)
 {
     fm_get_bytes(answer, sizeof(fm_sum));
-    if (!n->is_summed)
-        fm_histogram_check(fm_strips_in(&n->strips), answer);
+    fm_histogram_check(strips, answer);
+}
+
+static void add_sums(fm_sum *root, fm_sum *histogram, fm_strips strips, fm_reader *answer)
+{
+    fm_sum total;
+    FM_GET(answer, total);
+    *root += total;
+    fm_histogram_add(histogram, strips, answer);
+}
+
+static void check(const fm_nursery *n, fm_reader *answer)
+{
+    check_sums(fm_strips_in(&n->strips), answer);
 }
 
 static void take(fm_nursery *n, fm_reader *answer)
 {
-    fm_sum total;
-    FM_GET(answer, total);
-    n->root += total;
-
-    fm_sum *histogram = smaller(n);
-    if (!n->is_summed)
-        fm_histogram_add(histogram, fm_strips_in(&n->strips), answer);
+    add_sums(&n->root, smaller(n), fm_strips_in(&n->strips), answer);
 }
 
 static fm_status conclude(fm_nursery *n, fm_error *error)
@@ -86,9 +91,10 @@ const fm_question fm_question_histograms = {
     .take = take,      .conclude = conclude,     .cost = cost, .needs = needs,
 };
 
-/* A host's sum of its own nodes' histograms. Its terms are the strips. */
+/* A host's sum of its own nodes' answers. Its terms are the strips. */
 typedef struct subtotal {
     fm_buffer strips;
+    fm_sum root;
     fm_buffer histogram;
 } subtotal;
 
@@ -101,8 +107,7 @@ static fm_bytes terms_of(const void *half)
 
 static void absorb(void *half, fm_bytes sum)
 {
-    fm_nursery *n = half;
-    fm_histogram_add(smaller(n), fm_strips_in(&n->strips), &(fm_reader){.rest = sum});
+    take(half, &(fm_reader){.rest = sum});
 }
 
 static fm_status create_subtotal(void **out, const fm_setup *setup, fm_error *error)
@@ -129,6 +134,7 @@ static fm_status start_subtotal(void *self, fm_bytes terms, fm_bytes task, fm_er
 {
     (void)task;
     subtotal *s = self;
+    s->root = (fm_sum){0};
     FM_TRY(fm_buffer_assign(&s->strips, terms, error));
     return fm_buffer_zero(&s->histogram, fm_strips_span(fm_strips_in(&s->strips)) * sizeof(fm_sum),
                           error);
@@ -138,24 +144,24 @@ static void add_to_subtotal(void *self, fm_member from, fm_bytes *payload)
 {
     (void)from;
     subtotal *s = self;
-    fm_reader strips = {.rest = *payload};
-    if (fm_get_u8(&strips) != FM_UP_TO_DATE)
+    fm_reader sums = {.rest = *payload};
+    if (fm_get_u8(&sums) != FM_UP_TO_DATE)
         return;
-    fm_get_bytes(&strips, sizeof(fm_sum));
 
-    fm_reader checked = strips;
-    fm_histogram_check(fm_strips_in(&s->strips), &checked);
+    fm_reader checked = sums;
+    check_sums(fm_strips_in(&s->strips), &checked);
     if (checked.failed || checked.rest.size > 0)
         return;
 
-    payload->size -= strips.rest.size;
-    fm_histogram_add(s->histogram.data, fm_strips_in(&s->strips), &strips);
+    add_sums(&s->root, s->histogram.data, fm_strips_in(&s->strips), &sums);
+    payload->size = 0;
 }
 
 static void take_subtotal(void *self, fm_buffer *sum)
 {
     const subtotal *s = self;
     fm_error no_memory;
+    FM_PUT(sum, s->root);
     sum->failed |=
         fm_histogram_pack(sum, s->histogram.data, fm_strips_in(&s->strips), &no_memory) != FM_OK;
 }
