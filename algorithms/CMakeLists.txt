@@ -1,16 +1,16 @@
 fm_library(algorithms
   SOURCES
-    algorithm.c archive.c asynchrony.c attendance.c averaging_aggregator.c averaging_node.c batch.c codec.c
-    combination.c course.c desk.c devices.c distribution.c experiment.c experiment_options.c
-    extras.c faulty.c json_schema.c mean.c meme.c merge.c merge_rule.c panel.c plugin.c predictor.c
-    privacy.c ramp.c referee.c schedule.c server_optimizer.c setup.c sharing.c starter.c terms.c
-    idle_keys.c route.c subtotal.c update.c vetting.c work.c
+    algorithm.c archive.c asynchrony.c attendance.c averaging_aggregator.c averaging_node.c batch.c
+    codec.c combination.c course.c desk.c devices.c distribution.c experiment.c
+    experiment_options.c extras.c faulty.c idle_keys.c json_schema.c mean.c meme.c merge.c
+    merge_rule.c panel.c plugin.c privacy.c ramp.c referee.c route.c schedule.c server_optimizer.c
+    setup.c sharing.c starter.c subtotal.c terms.c update.c vetting.c work.c
 
-    boost/aggregator.c boost/binning.c boost/boost.c boost/dialect.c boost/field.c boost/news.c
-    boost/node.c boost/nursery.c boost/order.c boost/patch.c boost/proposing.c boost/scoring.c boost/summing.c
-    boost/voting.c
+    appraisal.c oracle_forest.c oracle_network.c predictor.c
 
-    appraisal.c oracle_forest.c oracle_network.c
+    boost/aggregator.c boost/binning.c boost/boost.c boost/cache.c boost/dialect.c boost/news.c
+    boost/node.c boost/nursery.c boost/order.c boost/proposing.c boost/scored_rows.c
+    boost/scoring.c boost/summing.c boost/voting.c
 
     routes/servers/coordinator.c routes/servers/hogwild.c routes/servers/layout.c
     routes/servers/orders.c routes/servers/replica.c routes/servers/servers.c

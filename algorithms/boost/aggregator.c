@@ -13,7 +13,7 @@ typedef enum standing {
 typedef struct forester {
     fm_nursery nursery; /* first, for fm_histogram_summing */
     fm_aggregator_context context;
-    fm_patch test;
+    fm_scored_rows test;
 
     fm_buffer standings; /* of uint8_t, by the place of a member */
     fm_buffer question;
@@ -30,7 +30,7 @@ static void destroy(void *self)
         return;
 
     fm_nursery_cleanup(&f->nursery);
-    fm_patch_cleanup(&f->test);
+    fm_scored_rows_cleanup(&f->test);
     fm_buffer_cleanup(&f->standings);
     fm_buffer_cleanup(&f->question);
     fm_buffer_cleanup(&f->task);
@@ -55,7 +55,7 @@ static fm_status create(void **out, fm_aggregator_context context, fm_error *err
     if (grove_of(f).size == 0)
         FM_TRY(fm_buffer_zero(fm_state_edit(context.state, FM_STATE_MODEL), sizeof(fm_grove_head),
                               error));
-    FM_TRY(fm_copy_assign(&f->nursery.draft, grove_of(f), error));
+    FM_TRY(fm_grove_copy_assign(&f->nursery.draft, grove_of(f), error));
 
     const fm_grove *grove = &f->nursery.draft.grove;
     const fm_grove_head head = fm_boost_head(context.setup);
@@ -79,7 +79,7 @@ static fm_status begin_round(forester *f, const fm_round *round, fm_error *error
             round->number, fm_text_amount(fm_nursery_rows(n), "row").text,
             fm_text_count(FM_MOST_BOOSTED_ROWS).text);
 
-    FM_TRY(fm_copy_assign(&n->draft, grove_of(f), error));
+    FM_TRY(fm_grove_copy_assign(&n->draft, grove_of(f), error));
     f->is_asking_again = false;
 
     fm_buffer_clear(&n->features);
@@ -145,7 +145,7 @@ static standing hear_behind(forester *f, fm_rejection *rejection, fm_reader *rea
         return SILENT;
     }
 
-    if (!fm_copy_has(&f->nursery.draft, version))
+    if (!fm_grove_copy_has(&f->nursery.draft, version))
         version = (fm_version){0};
     f->known = version.size < f->known.size ? version : f->known;
     return BEHIND;
@@ -154,7 +154,7 @@ static standing hear_behind(forester *f, fm_rejection *rejection, fm_reader *rea
 static standing hear(forester *f, fm_rejection *rejection, fm_answer answer)
 {
     fm_nursery *n = &f->nursery;
-    const fm_question *question = n->next;
+    const fm_boost_question *question = n->next;
     if (answer.is_summed)
         return ANSWERED;
 
@@ -258,16 +258,16 @@ static fm_status test(void *self, fm_score *score, fm_error *error)
 {
     forester *f = self;
     const fm_dataset *rows = f->context.test;
-    fm_copy *draft = &f->nursery.draft;
-    FM_TRY(fm_copy_assign(draft, grove_of(f), error));
+    fm_grove_copy *draft = &f->nursery.draft;
+    FM_TRY(fm_grove_copy_assign(draft, grove_of(f), error));
 
     *score = fm_score_none(FM_GLOBAL, FM_TEST);
     if (draft->grove.columns == 0)
         return FM_OK;
 
-    FM_TRY(fm_patch_follow(&f->test, draft, f->context.setup, (fm_rows){rows, .count = rows->rows},
-                           error));
-    return fm_patch_score(score, &f->test, f->context.setup, error);
+    FM_TRY(fm_scored_rows_follow(&f->test, draft, f->context.setup,
+                                 (fm_rows){rows, .count = rows->rows}, error));
+    return fm_scored_rows_score(score, &f->test, f->context.setup, error);
 }
 
 static fm_status hash(void *self, fm_digest *digest, fm_error *error)

@@ -93,7 +93,7 @@ static fm_needs needs_of_sketch(const fm_setup *setup, size_t rows)
                       .update = columns * fm_sketch_answer_bytes(rows)};
 }
 
-const fm_question fm_question_sketch = {
+const fm_boost_question fm_question_sketch = {
     FM_ASK_SKETCH,          .ask = ask_sketch,        .answer = answer_sketch,
     .check = check_sketch,  .take = take_sketch,      .conclude = conclude_sketch,
     .cost = cost_of_sketch, .needs = needs_of_sketch,
@@ -113,8 +113,8 @@ static fm_status ask_prior(fm_buffer *question, fm_nursery *n, fm_error *error)
 
 static fm_status answer_prior(fm_sitting *s, fm_error *error)
 {
-    fm_patch *train = &s->field->train;
-    FM_TRY(fm_patch_open(train, s->work->setup, s->work->share.train, error));
+    fm_scored_rows *train = &s->cache->train;
+    FM_TRY(fm_scored_rows_open(train, s->work->setup, s->work->share.train, error));
     FM_TRY(fm_buffer_zero(s->scratch, prior_bytes(s->work->setup), error));
     fm_prior_add(s->scratch->data, &train->truth);
     fm_buffer_append(s->answer, s->scratch->data, s->scratch->size);
@@ -151,7 +151,7 @@ static fm_status conclude_prior(fm_nursery *n, fm_error *error)
 
     n->next = &fm_question_peaks;
     FM_TRY(fm_buffer_check(&grove, error));
-    return fm_copy_assign(&n->draft, fm_buffer_bytes(&grove), error);
+    return fm_grove_copy_assign(&n->draft, fm_buffer_bytes(&grove), error);
 }
 
 static fm_cost cost_of_prior(const fm_nursery *n, size_t rows)
@@ -165,7 +165,7 @@ static fm_needs needs_of_prior(const fm_setup *setup, size_t rows)
     return (fm_needs){.update = prior_bytes(setup)};
 }
 
-const fm_question fm_question_prior = {
+const fm_boost_question fm_question_prior = {
     FM_ASK_PRIOR,       .ask = ask_prior,           .answer = answer_prior, .check = check_prior,
     .take = take_prior, .conclude = conclude_prior, .cost = cost_of_prior,  .needs = needs_of_prior,
 };

@@ -27,24 +27,26 @@ typedef struct fm_version {
 } fm_version;
 
 /* A grove with its own bytes. Starts as {0}, and a failure spoils it. */
-typedef struct fm_copy {
+typedef struct fm_grove_copy {
     fm_buffer bytes;
     fm_grove grove;
     fm_version version;
     fm_buffer history; /* of fm_version: all that it has grown through, rising */
-} fm_copy;
+} fm_grove_copy;
 
-void fm_copy_cleanup(fm_copy *copy);
+void fm_grove_copy_cleanup(fm_grove_copy *copy);
 
-bool fm_copy_has(const fm_copy *copy, fm_version version);
+bool fm_grove_copy_has(const fm_grove_copy *copy, fm_version version);
 
 /* Goes back to a version that it has, and adds `more`: whole rounds, or from none a whole grove. */
-FM_CHECKED fm_status fm_copy_grow(fm_copy *copy, fm_version from, fm_bytes more, fm_error *error);
+FM_CHECKED fm_status fm_grove_copy_grow(fm_grove_copy *copy, fm_version from, fm_bytes more,
+                                        fm_error *error);
 
-FM_CHECKED fm_status fm_copy_assign(fm_copy *copy, fm_bytes grove, fm_error *error);
+FM_CHECKED fm_status fm_grove_copy_assign(fm_grove_copy *copy, fm_bytes grove, fm_error *error);
 
 /* For those who have `known`. */
-void fm_put_news(fm_buffer *task, const fm_copy *copy, fm_version known);
-FM_CHECKED fm_status fm_get_news(bool *is_enough, fm_copy *copy, fm_reader *task, fm_error *error);
+void fm_put_news(fm_buffer *task, const fm_grove_copy *copy, fm_version known);
+FM_CHECKED fm_status fm_get_news(bool *is_enough, fm_grove_copy *copy, fm_reader *task,
+                                 fm_error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "algorithms/boost/question.h"
 
-static const fm_question *const first_questions[] = {
+static const fm_boost_question *const first_questions[] = {
     [FM_LEARNER_DATA] = &fm_question_histograms,
     [FM_LEARNER_VOTING] = &fm_question_votes,
     [FM_LEARNER_FEATURE] = &fm_question_proposals,
@@ -15,7 +15,7 @@ void fm_nursery_cleanup(fm_nursery *n)
         fm_buffer_cleanup(buffers[i]);
     for (size_t i = 0; i < FM_SKETCHED_COLUMNS; i++)
         fm_sketch_cleanup(&n->sketches[i]);
-    fm_copy_cleanup(&n->draft);
+    fm_grove_copy_cleanup(&n->draft);
     fm_sapling_cleanup(&n->sapling);
     fm_pantry_cleanup(&n->pantry);
 }
@@ -47,7 +47,7 @@ static fm_status add_round(fm_nursery *n, fm_error *error)
 {
     FM_TRY(fm_buffer_check(&n->grown, error));
     n->next = &fm_question_scores;
-    return fm_copy_grow(&n->draft, n->draft.version, fm_buffer_bytes(&n->grown), error);
+    return fm_grove_copy_grow(&n->draft, n->draft.version, fm_buffer_bytes(&n->grown), error);
 }
 
 fm_status fm_nursery_plant(fm_nursery *n, fm_error *error)

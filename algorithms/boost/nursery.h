@@ -9,18 +9,18 @@ enum {
     FM_SKETCHED_COLUMNS = 32 /* at a time, which bounds an answer */
 };
 
-typedef struct fm_question fm_question;
+typedef struct fm_boost_question fm_boost_question;
 
 /* Starts with its first two fields. */
 typedef struct fm_nursery {
     const fm_setup *setup;
     fm_pool *pool;
 
-    const fm_question *next; /* NULL once the round is done */
+    const fm_boost_question *next; /* NULL once the round is done */
     fm_round_report *report;
-    fm_buffer members; /* of fm_member: those that have answered all so far */
-    size_t answers;    /* taken, to this question */
-    fm_copy draft;     /* the grove, which only a whole round changes in the state */
+    fm_buffer members;   /* of fm_member: those that have answered all so far */
+    size_t answers;      /* taken, to this question */
+    fm_grove_copy draft; /* the grove, which only a whole round changes in the state */
 
     /* Until that has bins: */
     fm_buffer features;

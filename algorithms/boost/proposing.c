@@ -26,7 +26,7 @@ static fm_status ask(fm_buffer *question, fm_nursery *n, fm_error *error)
 static fm_status answer(fm_sitting *s, fm_error *error)
 {
     fm_order order;
-    FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
+    FM_TRY(fm_boost_cache_obey(&order, s->cache, &s->question, s->work, error));
 
     const size_t count = fm_get_u32(&s->question);
     size_t own = 0;
@@ -35,12 +35,12 @@ static fm_status answer(fm_sitting *s, fm_error *error)
     if (own == count || s->question.failed)
         return FM_REFUSE(error, "it is asked to search, and has no share of the columns");
 
-    const fm_strips all = fm_strips_in(&s->field->strips);
+    const fm_strips all = fm_strips_in(&s->cache->strips);
     const fm_strips share = fm_strips_from(all, fm_block_start(all.count, count, own),
                                            fm_block_start(all.count, count, own + 1));
     fm_finding finding;
-    FM_TRY(fm_field_search(&finding, s->field, &order, share,
-                           fm_boosting_of(s->work->setup->experiment), s->work->pool, error));
+    FM_TRY(fm_boost_cache_search(&finding, s->cache, &order, share,
+                                 fm_boosting_of(s->work->setup->experiment), s->work->pool, error));
     FM_PUT(s->answer, finding);
     return FM_OK;
 }
@@ -101,7 +101,7 @@ static fm_needs needs(const fm_setup *setup, size_t rows)
                       .update = sizeof(fm_finding)};
 }
 
-const fm_question fm_question_proposals = {
+const fm_boost_question fm_question_proposals = {
     FM_ASK_PROPOSALS, .is_about_a_split = true, .is_dealt_out = true, .ask = ask,
     .answer = answer, .check = check,           .take = take,         .conclude = conclude,
     .cost = cost,     .needs = needs,

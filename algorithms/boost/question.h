@@ -7,12 +7,12 @@
 #ifndef FM_ALGORITHMS_BOOST_QUESTION_H
 #define FM_ALGORITHMS_BOOST_QUESTION_H
 
-#include "algorithms/boost/field.h"
+#include "algorithms/boost/cache.h"
 #include "algorithms/boost/nursery.h"
 
 /* The numbers travel on the wire. */
 enum {
-    FM_ASK_SCORES = FM_TASK_TRAIN,
+    FM_ASK_NEW_SCORES = FM_TASK_TRAIN,
     FM_ASK_SKETCH = FM_TASK_OWN,
     FM_ASK_PRIOR,
     FM_ASK_PEAKS,
@@ -25,7 +25,7 @@ enum {
 /* A node at its task. */
 typedef struct fm_sitting {
     fm_work *work;
-    fm_field *field;
+    fm_boost_cache *cache;
     fm_reader question; /* aligned */
     fm_buffer *answer;
 
@@ -34,7 +34,7 @@ typedef struct fm_sitting {
     fm_buffer *scratch;
 } fm_sitting;
 
-struct fm_question {
+struct fm_boost_question {
     size_t task;
     bool is_about_a_split; /* the tree must then start again if a node is lost */
     bool is_dealt_out;     /* each node has another part of the work, whatever its rows */
@@ -59,14 +59,14 @@ struct fm_question {
     fm_needs (*needs)(const fm_setup *setup, size_t rows);
 };
 
-extern const fm_question fm_question_sketch; /* binning.c */
-extern const fm_question fm_question_prior;
-extern const fm_question fm_question_peaks; /* scoring.c */
-extern const fm_question fm_question_scores;
-extern const fm_question fm_question_histograms; /* summing.c */
-extern const fm_question fm_question_votes;      /* voting.c */
-extern const fm_question fm_question_winners;
-extern const fm_question fm_question_proposals; /* proposing.c */
+extern const fm_boost_question fm_question_sketch; /* binning.c */
+extern const fm_boost_question fm_question_prior;
+extern const fm_boost_question fm_question_peaks; /* scoring.c */
+extern const fm_boost_question fm_question_scores;
+extern const fm_boost_question fm_question_histograms; /* summing.c */
+extern const fm_boost_question fm_question_votes;      /* voting.c */
+extern const fm_boost_question fm_question_winners;
+extern const fm_boost_question fm_question_proposals; /* proposing.c */
 
 /* A host may add up the answers to fm_question_histograms. */
 extern const fm_summing fm_histogram_summing;

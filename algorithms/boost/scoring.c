@@ -20,9 +20,9 @@ static fm_status answer_peaks(fm_sitting *s, fm_error *error)
 {
     const size_t rows = s->work->share.train.count;
     const fm_slope *slopes;
-    FM_TRY(fm_field_slopes(&slopes, s->field, s->work, error));
+    FM_TRY(fm_boost_cache_slopes(&slopes, s->cache, s->work, error));
 
-    for (size_t output = 0; output < s->field->copy.grove.outputs; output++) {
+    for (size_t output = 0; output < s->cache->copy.grove.outputs; output++) {
         const fm_slope peak = fm_slopes_peak(slopes + output * rows, rows);
         FM_PUT(s->answer, peak);
         if (!isfinite(peak.gradient) || !isfinite(peak.hessian))
@@ -68,7 +68,7 @@ static fm_needs needs_of_scores(const fm_setup *setup, size_t rows)
     return (fm_needs){.update = peak_bytes(setup)};
 }
 
-const fm_question fm_question_peaks = {
+const fm_boost_question fm_question_peaks = {
     FM_ASK_PEAKS,           .ask = ask_peaks,         .answer = answer_peaks,
     .check = check_peaks,   .take = take_peaks,       .conclude = conclude_peaks,
     .cost = cost_of_scores, .needs = needs_of_scores,
@@ -78,9 +78,9 @@ static fm_status answer_scores(fm_sitting *s, fm_error *error)
 {
     fm_work *work = s->work;
     fm_score score = fm_score_none(FM_MEME, FM_TRAIN);
-    FM_TRY(
-        fm_patch_follow(&s->field->train, &s->field->copy, work->setup, work->share.train, error));
-    FM_TRY(fm_patch_score(&score, &s->field->train, work->setup, error));
+    FM_TRY(fm_scored_rows_follow(&s->cache->train, &s->cache->copy, work->setup, work->share.train,
+                                 error));
+    FM_TRY(fm_scored_rows_score(&score, &s->cache->train, work->setup, error));
     fm_scores_add(&work->scores, score);
     return FM_OK;
 }
@@ -92,7 +92,7 @@ static fm_status conclude_scores(fm_nursery *n, fm_error *error)
     return FM_OK;
 }
 
-const fm_question fm_question_scores = {
-    FM_ASK_SCORES,          .answer = answer_scores,  .conclude = conclude_scores,
+const fm_boost_question fm_question_scores = {
+    FM_ASK_NEW_SCORES,      .answer = answer_scores,  .conclude = conclude_scores,
     .cost = cost_of_scores, .needs = needs_of_scores,
 };

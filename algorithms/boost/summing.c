@@ -28,12 +28,12 @@ static fm_status ask(fm_buffer *question, fm_nursery *n, fm_error *error)
 static fm_status answer(fm_sitting *s, fm_error *error)
 {
     fm_order order;
-    FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
+    FM_TRY(fm_boost_cache_obey(&order, s->cache, &s->question, s->work, error));
 
-    const fm_leaf_rows leaf = fm_field_leaf(s->field, order.head.twins.leaves[0]);
+    const fm_leaf_rows leaf = fm_boost_cache_leaf(s->cache, order.head.twins.leaves[0]);
     const fm_sum root = order.head.count == 0 ? fm_leaf_rows_total(leaf) : (fm_sum){0};
     FM_PUT(s->answer, root);
-    return fm_histogram_pack_leaf(s->answer, fm_strips_in(&s->field->strips), leaf, error);
+    return fm_histogram_pack_leaf(s->answer, fm_strips_in(&s->cache->strips), leaf, error);
 }
 
 static void check_sums(fm_strips strips, fm_reader *answer)
@@ -86,7 +86,7 @@ static fm_needs needs(const fm_setup *setup, size_t rows)
                                                      fm_histogram_packed_bytes(settings->max_bin)};
 }
 
-const fm_question fm_question_histograms = {
+const fm_boost_question fm_question_histograms = {
     FM_ASK_HISTOGRAMS, .is_about_a_split = true, .ask = ask,   .answer = answer, .check = check,
     .take = take,      .conclude = conclude,     .cost = cost, .needs = needs,
 };

@@ -76,7 +76,7 @@ static fm_status cast_votes(fm_sitting *s, const fm_proposal *proposals, size_t 
 static fm_status answer_votes(fm_sitting *s, fm_error *error)
 {
     fm_order order;
-    FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
+    FM_TRY(fm_boost_cache_obey(&order, s->cache, &s->question, s->work, error));
 
     /* A node has only its share of the rows that a leaf needs. */
     const size_t voters = fm_max(fm_get_u32(&s->question), 1);
@@ -87,14 +87,14 @@ static fm_status answer_votes(fm_sitting *s, fm_error *error)
     own.min_gain_to_split = 0;
 
     fm_finding finding;
-    const fm_strips strips = fm_strips_in(&s->field->strips);
-    FM_TRY(fm_field_search(&finding, s->field, &order, strips, &own, s->work->pool, error));
+    const fm_strips strips = fm_strips_in(&s->cache->strips);
+    FM_TRY(fm_boost_cache_search(&finding, s->cache, &order, strips, &own, s->work->pool, error));
 
     const fm_sum root = order.head.count == 0 ? finding.totals[0] : (fm_sum){0};
     FM_PUT(s->answer, root);
     for (size_t twin = 0; twin < order.head.twins.count; twin++)
         FM_TRY(cast_votes(
-            s, (const fm_proposal *)s->field->pantry.proposals.data + twin * strips.count,
+            s, (const fm_proposal *)s->cache->pantry.proposals.data + twin * strips.count,
             strips.count, fm_sum_count(finding.totals[twin], order.head.units), error));
     return FM_OK;
 }
@@ -184,7 +184,7 @@ static fm_needs needs_of_votes(const fm_setup *setup, size_t rows)
                       .update = votes_bytes(setup)};
 }
 
-const fm_question fm_question_votes = {
+const fm_boost_question fm_question_votes = {
     FM_ASK_VOTES,
     .is_about_a_split = true,
     .ask = ask_votes,
@@ -217,12 +217,12 @@ static fm_status ask_winners(fm_buffer *question, fm_nursery *n, fm_error *error
 static fm_status answer_winners(fm_sitting *s, fm_error *error)
 {
     fm_order order;
-    FM_TRY(fm_field_obey(&order, s->field, &s->question, s->work, error));
-    const fm_strips strips = fm_strips_in(&s->field->strips);
-    FM_TRY(fm_field_shelve(s->field, &order, strips, error));
+    FM_TRY(fm_boost_cache_obey(&order, s->cache, &s->question, s->work, error));
+    const fm_strips strips = fm_strips_in(&s->cache->strips);
+    FM_TRY(fm_boost_cache_shelve(s->cache, &order, strips, error));
 
     for (size_t twin = 0; twin < order.head.twins.count; twin++) {
-        const fm_sum *histogram = fm_pantry_at(&s->field->pantry, order.head.twins.leaves[twin]);
+        const fm_sum *histogram = fm_pantry_at(&s->cache->pantry, order.head.twins.leaves[twin]);
         for (size_t left = fm_get_u32(&s->question), least = 0; left > 0; left--) {
             const size_t place = fm_get_u32(&s->question);
             if (place < least || place >= strips.count)
@@ -283,7 +283,7 @@ static fm_needs needs_of_winners(const fm_setup *setup, size_t rows)
                       .update = winners * fm_histogram_packed_bytes(settings->max_bin)};
 }
 
-const fm_question fm_question_winners = {
+const fm_boost_question fm_question_winners = {
     FM_ASK_WINNERS,
     .is_about_a_split = true,
     .ask = ask_winners,

@@ -114,10 +114,10 @@ static fm_status check_degree(const settings *s, size_t nodes, fm_error *error)
     return FM_OK;
 }
 
-static fm_sketch sketch_of(const settings *s, const fm_experiment *experiment)
+static fm_wiring_draft draft_of(const settings *s, const fm_experiment *experiment)
 {
-    return (fm_sketch){experiment->nodes, s->degree,
-                       fm_random_stream(experiment->seed, FM_FOR_TOPOLOGY, 0, 0)};
+    return (fm_wiring_draft){experiment->nodes, s->degree,
+                             fm_random_stream(experiment->seed, FM_FOR_TOPOLOGY, 0, 0)};
 }
 
 static fm_status settle_regular(settings *s, fm_experiment *experiment, fm_error *error)
@@ -128,7 +128,7 @@ static fm_status settle_regular(settings *s, fm_experiment *experiment, fm_error
                          "an edge has two ends, so %zu nodes cannot each have %s; make one of "
                          "the numbers even",
                          experiment->nodes, fm_text_amount(s->degree, "neighbour").text);
-    return fm_wiring_draw_regular(&s->wiring, &experiment->arena, sketch_of(s, experiment), error);
+    return fm_wiring_draw_regular(&s->wiring, &experiment->arena, draft_of(s, experiment), error);
 }
 
 static fm_status settle_small_world(settings *s, fm_experiment *experiment, fm_error *error)
@@ -137,7 +137,7 @@ static fm_status settle_small_world(settings *s, fm_experiment *experiment, fm_e
     if (s->degree % 2 == 1)
         return FM_REFUSE(error, "a node starts with as many neighbours on its left as on its "
                                 "right, so the degree must be even");
-    return fm_wiring_draw_small_world(&s->wiring, &experiment->arena, sketch_of(s, experiment),
+    return fm_wiring_draw_small_world(&s->wiring, &experiment->arena, draft_of(s, experiment),
                                       s->rewire, error);
 }
 

@@ -85,15 +85,15 @@ static void lattice_cleanup(lattice *l)
     fm_free(l->edges);
 }
 
-static fm_status open_lattice(lattice *l, fm_sketch sketch, fm_error *error)
+static fm_status open_lattice(lattice *l, fm_wiring_draft draft, fm_error *error)
 {
-    *l = (lattice){sketch.nodes, .count = sketch.nodes * sketch.degree / 2};
+    *l = (lattice){draft.nodes, .count = draft.nodes * draft.degree / 2};
     FM_TRY(check_size(l->nodes, l->count, error));
     FM_TRY(FM_NEW(l->edges, l->count, error));
 
     for (size_t i = 0; i < l->count; i++) {
         const size_t step = i / l->nodes;
-        const size_t reach = step < sketch.degree / 2 ? step + 1 : l->nodes / 2;
+        const size_t reach = step < draft.degree / 2 ? step + 1 : l->nodes / 2;
         l->edges[i] =
             (fm_edge){(uint32_t)(i % l->nodes + 1), (uint32_t)((i + reach) % l->nodes + 1)};
     }
@@ -114,15 +114,15 @@ static bool can_join(const lattice *l, size_t a, size_t b)
 }
 
 /* Two edges that swap their far ends leave every degree as it was. */
-fm_status fm_wiring_draw_regular(fm_wiring *wiring, fm_arena *arena, fm_sketch sketch,
+fm_status fm_wiring_draw_regular(fm_wiring *wiring, fm_arena *arena, fm_wiring_draft draft,
                                  fm_error *error)
 {
     FM_OWNED(lattice) l = {0};
-    FM_TRY(open_lattice(&l, sketch, error));
+    FM_TRY(open_lattice(&l, draft, error));
 
     for (size_t i = 0; i < SWITCHES * l.count; i++) {
         fm_edge *one = &l.edges[i % l.count];
-        fm_edge *other = &l.edges[fm_random_below(&sketch.random, l.count)];
+        fm_edge *other = &l.edges[fm_random_below(&draft.random, l.count)];
         if (can_join(&l, one->from, other->to) && can_join(&l, other->from, one->to)) {
             const uint32_t far = one->to;
             one->to = other->to;
@@ -132,16 +132,16 @@ fm_status fm_wiring_draw_regular(fm_wiring *wiring, fm_arena *arena, fm_sketch s
     return fm_wiring_make(wiring, arena, l.nodes, (fm_list){l.count, l.edges}, error);
 }
 
-fm_status fm_wiring_draw_small_world(fm_wiring *wiring, fm_arena *arena, fm_sketch sketch,
+fm_status fm_wiring_draw_small_world(fm_wiring *wiring, fm_arena *arena, fm_wiring_draft draft,
                                      double rewire, fm_error *error)
 {
     FM_OWNED(lattice) l = {0};
-    FM_TRY(open_lattice(&l, sketch, error));
+    FM_TRY(open_lattice(&l, draft, error));
 
     for (fm_edge *edge = l.edges; edge < l.edges + l.count; edge++) {
-        bool stays = fm_random_uniform(&sketch.random) >= rewire;
+        bool stays = fm_random_uniform(&draft.random) >= rewire;
         for (size_t i = 0; i < TRIES && !stays; i++) {
-            const size_t far = fm_random_below(&sketch.random, l.nodes) + 1;
+            const size_t far = fm_random_below(&draft.random, l.nodes) + 1;
             stays = can_join(&l, edge->from, far);
             edge->to = stays ? (uint32_t)far : edge->to;
         }

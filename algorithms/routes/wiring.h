@@ -22,16 +22,17 @@ FM_CHECKED fm_status fm_wiring_make(fm_wiring *wiring, fm_arena *arena, size_t n
                                     fm_error *error);
 
 /* The degree is below the number of nodes, and one of the two is even. */
-typedef struct fm_sketch {
+typedef struct fm_wiring_draft {
     size_t nodes;
     size_t degree;
     fm_random random;
-} fm_sketch;
+} fm_wiring_draft;
 
-FM_CHECKED fm_status fm_wiring_draw_regular(fm_wiring *wiring, fm_arena *arena, fm_sketch sketch,
-                                            fm_error *error);
+FM_CHECKED fm_status fm_wiring_draw_regular(fm_wiring *wiring, fm_arena *arena,
+                                            fm_wiring_draft draft, fm_error *error);
 FM_CHECKED fm_status fm_wiring_draw_small_world(fm_wiring *wiring, fm_arena *arena,
-                                                fm_sketch sketch, double rewire, fm_error *error);
+                                                fm_wiring_draft draft, double rewire,
+                                                fm_error *error);
 
 /* Counts the connected parts, and names the first few: "{1, 2, 3}, {4, 5}". */
 FM_CHECKED fm_status fm_wiring_describe_parts(size_t *count, fm_buffer *text,

@@ -166,7 +166,7 @@ static bool is_last(const coordinator *c)
 static fm_status open_order(fm_exchange *exchange, coordinator *c, fm_error *error)
 {
     const fm_setup *setup = c->context.setup;
-    fm_order order = {c->next_slot, .is_last = is_last(c)};
+    fm_shard_order order = {c->next_slot, .is_last = is_last(c)};
     if (c->task == FM_TASK_SEED) {
         order.floats = (fm_bytes){c->global, fm_sharing_bytes(&setup->sharing)};
         c->progress->versions[order.slot] = c->round.number;
@@ -180,7 +180,7 @@ static fm_status open_order(fm_exchange *exchange, coordinator *c, fm_error *err
         FM_TRY(date_global(c, c->round.number, error));
     memset(c->reported, 0, fm_magnitude_bytes(setup));
 
-    FM_TRY(fm_order_write(&c->payload, &order, error));
+    FM_TRY(fm_shard_order_write(&c->payload, &order, error));
     *exchange = (fm_exchange){c->task, c->shards, c->layout->shards, fm_buffer_bytes(&c->payload),
                               .audience = FM_THE_SHARDS};
     return FM_OK;

@@ -9,7 +9,7 @@ enum {
     PUSH_BYTES = 16,
 };
 
-fm_status fm_order_write(fm_buffer *out, const fm_order *order, fm_error *error)
+fm_status fm_shard_order_write(fm_buffer *out, const fm_shard_order *order, fm_error *error)
 {
     fm_buffer_clear(out);
     fm_put_u32(out, order->slot);
@@ -39,7 +39,8 @@ static void get_push(fm_reader *reader, fm_push *push, const fm_work *work)
                       push->round > work->round || push->slot >= experiment->slots;
 }
 
-fm_status fm_order_read(fm_order *order, fm_buffer *pushes, const fm_work *work, fm_error *error)
+fm_status fm_shard_order_read(fm_shard_order *order, fm_buffer *pushes, const fm_work *work,
+                              fm_error *error)
 {
     const fm_setup *setup = work->setup;
     fm_reader reader = {.rest = work->payload};
@@ -64,7 +65,7 @@ fm_status fm_order_read(fm_order *order, fm_buffer *pushes, const fm_work *work,
     return FM_OK;
 }
 
-size_t fm_order_most_bytes(const fm_setup *setup)
+size_t fm_shard_order_most_bytes(const fm_setup *setup)
 {
     return HEAD_BYTES + fm_sharing_bytes(&setup->sharing) +
            PUSH_BYTES * fm_most_pushes(setup->experiment);

@@ -39,7 +39,7 @@ typedef struct fm_push {
 } fm_push;
 
 /* Any task of a shard. */
-typedef struct fm_order {
+typedef struct fm_shard_order {
     size_t slot;      /* for the version that comes of it */
     size_t allowance; /* the bytes that a replica may have spent on reconciling by the end of it */
     bool is_last;     /* round */
@@ -47,16 +47,17 @@ typedef struct fm_order {
     /* To seed, the model. To merge, each tensor's magnitude, so that all pieces get one scale. */
     fm_bytes floats;
     fm_list pushes; /* of fm_push, in the members' order */
-} fm_order;
+} fm_shard_order;
 
 /* Replaces what `out` holds. */
-FM_CHECKED fm_status fm_order_write(fm_buffer *out, const fm_order *order, fm_error *error);
+FM_CHECKED fm_status fm_shard_order_write(fm_buffer *out, const fm_shard_order *order,
+                                          fm_error *error);
 
 /* Refuses one that does not fit the experiment. `order` points into `payload` and `pushes`. */
-FM_CHECKED fm_status fm_order_read(fm_order *order, fm_buffer *pushes, const fm_work *work,
-                                   fm_error *error);
+FM_CHECKED fm_status fm_shard_order_read(fm_shard_order *order, fm_buffer *pushes,
+                                         const fm_work *work, fm_error *error);
 
-size_t fm_order_most_bytes(const fm_setup *setup);
+size_t fm_shard_order_most_bytes(const fm_setup *setup);
 
 /*
  * A shard answers `gather` with the portion that it owns, and then its replica if it has one. Its

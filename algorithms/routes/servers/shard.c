@@ -162,7 +162,7 @@ fm_status fm_shard_perform(fm_shard_desk *desk, fm_work *work, fm_error *error)
     fm_buffer_clear(&desk->vetoes);
     fm_buffer_clear(&desk->answer);
 
-    FM_TRY(fm_order_read(&s.order, &desk->pushes, work, error));
+    FM_TRY(fm_shard_order_read(&s.order, &desk->pushes, work, error));
     FM_TRY(obey(&s, error));
     work->update = fm_buffer_bytes(&desk->answer);
     return fm_buffer_check(&desk->answer, error);
@@ -181,7 +181,7 @@ fm_needs fm_shard_needs(const fm_setup *setup, size_t party)
 
     fm_needs needs = {
         .state = FM_COUNT(VERSIONS) * version_bytes(layout, index),
-        .task = fm_order_most_bytes(setup),
+        .task = fm_shard_order_most_bytes(setup),
         .update = fm_max(owned + held, fm_magnitude_bytes(setup) + vetoes),
         .letter = held + sizeof(uint64_t),
         .boxes = setup->experiment->slots * held +

@@ -33,7 +33,7 @@ typedef struct fm_shard {
     const fm_layout *layout;
     size_t index;
     const fm_portion *held;
-    fm_order order;
+    fm_shard_order order;
 
     /* In the version that it works on: */
     float *model;
