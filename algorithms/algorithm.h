@@ -75,8 +75,7 @@ typedef enum fm_audience {
     FM_THE_DRAWN = 0, /* nodes, as the experiment's attendance has it; under asynchrony, to train */
     FM_THE_NEXT,      /* one of those that take turns; the quorum is of the turns in a round */
     FM_THE_SHARDS,    /* all of its members: the run cannot go on without one */
-    FM_THE_MEASURED,  /* nodes, for the researcher alone: no virtual time passes and no byte counts
-                       */
+    FM_THE_MEASURED,  /* nodes, for the researcher alone: neither time nor bytes count */
 } fm_audience;
 
 /* Everything is borrowed until the exchange closes. */
@@ -156,8 +155,7 @@ typedef struct fm_aggregator_half {
 
     size_t (*memory)(const fm_setup *setup, size_t threads);
 
-    /* Optional: how far the schedule of the rate has come, where that is not the finished rounds.
-     */
+    /* Optional: how far the rate's schedule has come, where that is not the finished rounds. */
     size_t (*position)(const void *self);
 
     const fm_summing *summing; /* optional */

@@ -82,7 +82,6 @@ void fm_predictor_keep(fm_predictor *predictor, fm_list columns)
     predictor->keep = columns;
 }
 
-/* The `data` of an experiment that reads `source` as the model's own data was read. */
 static bool starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
@@ -100,6 +99,7 @@ static fm_status check_assignments(fm_list assignments, bool ranks, fm_error *er
     return FM_OK;
 }
 
+/* The `data` of an experiment that reads `source` as the model's own data was read. */
 static fm_status describe_source(fm_experiment **out, const fm_predictor *predictor,
                                  const char *source, fm_list assignments, bool labelled,
                                  fm_error *error)

@@ -37,8 +37,7 @@ FM_DEFINE_CLEANUP(fm_setup, fm_setup_destroy)
 /* Reads `init` and `local_init`, and hashes what they gave. Needed to train, and not to export. */
 FM_CHECKED fm_status fm_setup_read_starts(fm_setup *setup, fm_digest *digest, fm_error *error);
 
-/* Gives a node's local model, or for 0 the global one, the first weights that were read elsewhere.
- */
+/* Gives a node's local model, or for 0 the global one, first weights that were read elsewhere. */
 FM_CHECKED fm_status fm_setup_set_start(fm_setup *setup, size_t node, fm_bytes weights,
                                         fm_error *error);
 

@@ -18,12 +18,12 @@ enum {
     MOST_EPOCHS = 5,
 };
 
-/* Its key in recipes.json. */
 static bool wants_trees(const fm_data *data, json_t *given)
 {
     return data->ranking || fm_schema_of(data).weighted || fm_dialect_applies(given);
 }
 
+/* Its key in recipes.json. */
 static const char *recipe_for(const fm_data *data, json_t *given)
 {
     if (wants_trees(data, given))

@@ -10,7 +10,7 @@
  *                     SCORES                     nodes take the new trees
  *
  * Only the aggregator keeps anything. A node's answer follows from its rows, the trees so far and
- * the question; all that it holds is a cache (cache.h).
+ * the question; all that it holds can be worked out again (cache.h).
  */
 #ifndef FM_ALGORITHMS_BOOST_BOOST_H
 #define FM_ALGORITHMS_BOOST_BOOST_H

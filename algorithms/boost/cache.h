@@ -57,12 +57,13 @@ fm_leaf_rows fm_boost_cache_leaf(const fm_boost_cache *cache, size_t leaf);
 FM_CHECKED fm_status fm_boost_cache_shelve(fm_boost_cache *cache, const fm_order *order,
                                            fm_strips strips, fm_error *error);
 
-/* The same, and then searches them; the pantry has each strip's proposals. */
+/* By twin. Sent as it lies. */
 typedef struct fm_finding {
     fm_sum totals[2];
     fm_proposal best[2];
 } fm_finding;
 
+/* Shelves them, and then searches them; the pantry has each strip's proposals. */
 FM_CHECKED fm_status fm_boost_cache_search(fm_finding *finding, fm_boost_cache *cache,
                                            const fm_order *order, fm_strips strips,
                                            const fm_boosting *settings, fm_pool *pool,

@@ -38,7 +38,7 @@ typedef struct fm_nursery {
     fm_pantry pantry;
     fm_sum root;
     fm_proposal best[2];
-    fm_buffer votes;      /* of double: [twins][strips] */
+    fm_buffer votes;      /* of those in voting.c: [twins][strips] */
     fm_buffer winners[2]; /* of fm_strip */
 
     /* Of the answers to this question: */

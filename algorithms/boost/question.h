@@ -44,8 +44,7 @@ struct fm_boost_question {
 
     fm_status (*answer)(fm_sitting *sitting, fm_error *error);
 
-    /* Optional. The first reads past an answer, and fails the reader unless the second can take it.
-     */
+    /* Optional. The first reads past an answer, and fails the reader unless `take` can take it. */
     void (*check)(const fm_nursery *nursery, fm_reader *answer);
     void (*take)(fm_nursery *nursery, fm_reader *answer);
 

@@ -4,8 +4,8 @@
  *
  *     votes      an order, and u32 the number of voters
  *       answer   the root's total, and for each twin: u32 count, and so many of `vote`
- *     winners    an order, and for each twin: u32 count, and the u32 places of so many strips,
- * rising answer   for each twin, those strips packed
+ *     winners    an order, and for each twin: u32 count, and so many u32 places of strips, rising
+ *       answer   for each twin, those strips packed
  */
 #include "algorithms/boost/question.h"
 

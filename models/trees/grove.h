@@ -72,8 +72,7 @@ typedef struct fm_grove {
 /* Checks all of `bytes`, which may come from anyone. */
 FM_CHECKED fm_status fm_grove_open(fm_grove *grove, fm_bytes bytes, fm_error *error);
 
-/* The same for bytes that start with those of `grove`, wherever they now lie. Checks only the rest.
- */
+/* For bytes that start with those of `grove`, wherever they now lie. Checks only the rest. */
 FM_CHECKED fm_status fm_grove_extend(fm_grove *grove, fm_bytes bytes, fm_error *error);
 
 /* The tree at byte `*at`, which moves on to the next; NULL at the end. */

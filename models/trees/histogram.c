@@ -56,8 +56,7 @@ fm_sum fm_leaf_rows_total(fm_leaf_rows leaf)
     return total;
 }
 
-/* Most of the time of training is spent here. Without `places`, it takes the block's first columns.
- */
+/* Training spends most of its time here. Without `places`, it takes the block's first columns. */
 static inline __attribute__((always_inline)) void
 add_rows(tray *t, fm_binned_column block, const uint8_t *places, size_t count, fm_leaf_rows leaf)
 {

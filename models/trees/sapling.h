@@ -21,8 +21,7 @@ void fm_sapling_set_root(fm_sapling *sapling, fm_sum total);
 
 fm_sum fm_sapling_total(const fm_sapling *sapling, size_t leaf);
 
-/* Takes the twins' proposals, and splits until there are new twins that may split, or it is grown.
- */
+/* Takes the twins' proposals, and splits until it has new twins that may split, or is grown. */
 FM_CHECKED fm_status fm_sapling_grow(fm_sapling *sapling, const fm_proposal best[2],
                                      fm_error *error);
 

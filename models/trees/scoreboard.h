@@ -7,9 +7,8 @@
 /* Starts as {0}, and is for the same inputs throughout. */
 typedef struct fm_scoreboard {
     fm_binned binned;
-    fm_placement
-        placement;    /* anyone may use it between calls, and may then save the next one work */
-    fm_buffer scores; /* of double: [rows][outputs] */
+    fm_placement placement; /* anyone may use it between calls, which can save the next work */
+    fm_buffer scores;       /* of double: [rows][outputs] */
 
     /* Of the grove that it has followed: */
     size_t size; /* set it to 0 to follow another */

@@ -88,8 +88,7 @@ static void send_left(fm_cut *cut, size_t bin)
     cut->left[bin / 64] |= UINT64_C(1) << bin % 64;
 }
 
-/* Of an even `count` of splits; returns the greatest. Without a branch, as none could be foreseen.
- */
+/* Of an even `count` of splits; returns the greatest. It has no branch to be mispredicted. */
 static double appraise(double *worths, const hunt *shared, const fm_sum *lefts, size_t count)
 {
     const hunt h = *shared;
@@ -107,8 +106,7 @@ static double appraise(double *worths, const hunt *shared, const fm_sum *lefts, 
 static size_t sweep(hunt *h, const fm_sum *bins, size_t bin_count, fm_sum left)
 {
     fm_sum lefts[FM_MOST_BINS + 1];
-    uint8_t
-        lasts[FM_MOST_BINS]; /* the last bin of each of those; an empty one makes no new split */
+    uint8_t lasts[FM_MOST_BINS]; /* the last bin of each; an empty one makes no new split */
     size_t count = 0;
     for (size_t bin = 0; bin < bin_count; bin++) {
         left += bins[bin];
@@ -199,8 +197,7 @@ static size_t rank_categories(category *ranked, const fm_search *search, const f
     return used;
 }
 
-/* The best set is a run from either end, once they are in the order of their values (Fisher, 1958).
- */
+/* In the order of their values, the best set is a run from either end (Fisher, 1958). */
 static void split_off_several(fm_cut *cut, hunt *h, const fm_search *search, const fm_sum *bins,
                               size_t count)
 {

@@ -23,8 +23,8 @@ typedef struct fm_proposal {
     fm_sum left;
     fm_cut cut;
     double gain;
-    double l2; /* that its sides' values have */
-    double unused;
+    double l2;      /* that its sides' values have */
+    double padding; /* named, so that it is sent as 0 */
 } fm_proposal;
 
 /* Of two that gain as much, the one on the earlier column is better. */
