@@ -15,9 +15,16 @@ static size_t open_columns(const fm_nursery *n)
     return fm_min(FM_SKETCHED_COLUMNS, n->setup->schema.values - first_column(n));
 }
 
+static size_t categories_of(const fm_setup *setup, size_t column)
+{
+    const fm_columns *columns = setup->schema.columns;
+    const fm_classes *categories = columns ? fm_columns_at(columns, column)->categories : NULL;
+    return categories ? categories->count : FM_NO_CATEGORIES;
+}
+
 static bool is_categorical(const fm_setup *setup, size_t column)
 {
-    return setup->schema.columns && fm_columns_at(setup->schema.columns, column)->categories;
+    return categories_of(setup, column) != FM_NO_CATEGORIES;
 }
 
 /* u32 the first column, u32 count, and a question for each (sketch.h). */
@@ -46,7 +53,7 @@ static fm_status answer_sketch(fm_sitting *s, fm_error *error)
 static void check_sketch(const fm_nursery *n, fm_reader *answer)
 {
     for (size_t i = 0; i < open_columns(n); i++)
-        fm_sketch_check(&n->sketches[i], answer);
+        fm_sketch_check(&n->sketches[i], categories_of(n->setup, first_column(n) + i), answer);
 }
 
 static void take_sketch(fm_nursery *n, fm_reader *answer)

@@ -88,7 +88,7 @@ static fm_bag bag_of(const fm_work *work)
 
 static bool is_same_tree(fm_tree_key a, fm_tree_key b)
 {
-    return a.fingerprint == b.fingerprint && a.output == b.output &&
+    return a.fingerprint == b.fingerprint && a.round == b.round && a.output == b.output &&
            a.units.gradient == b.units.gradient && a.units.hessian == b.units.hessian &&
            a.units.count_shift == b.units.count_shift;
 }
@@ -98,7 +98,7 @@ fm_status fm_boost_cache_obey(fm_order *order, fm_boost_cache *cache, fm_reader 
 {
     FM_TRY(fm_get_order(order, question, &cache->copy.grove, error));
 
-    const fm_tree_key tree = {cache->copy.version.fingerprint, order->head.output,
+    const fm_tree_key tree = {cache->copy.version.fingerprint, work->round, order->head.output,
                               order->head.units};
     if (cache->sloped != tree.fingerprint || !is_same_tree(tree, cache->tree))
         FM_TRY(begin_tree(cache, tree, work, error));

@@ -13,6 +13,7 @@
 /* What tells one tree from another. */
 typedef struct fm_tree_key {
     uint64_t fingerprint; /* of the grove */
+    uint64_t round;       /* after one that was skipped, the grove is the same and the bag is not */
     uint64_t output;
     fm_units units;
 } fm_tree_key;

@@ -45,19 +45,33 @@ static fm_status answer(fm_sitting *s, fm_error *error)
     return FM_OK;
 }
 
-static bool is_sound(const fm_proposal *proposal, const fm_nursery *n)
+/* Whether `left` is some of the rows of `total`, and not all. */
+static bool parts_rows(fm_sum left, fm_sum total, fm_units units)
 {
-    return proposal->gain >= 0 && proposal->l2 >= 0 &&
-           proposal->cut.column < n->draft.grove.columns &&
-           (proposal->gain == 0 ||
-            fm_cut_is_sound(&proposal->cut, &n->draft.grove.features[proposal->cut.column]));
+    const size_t rows = fm_sum_count(left, units);
+    return rows > 0 && rows < fm_sum_count(total, units) &&
+           fm_sum_hessian(left, units) <= fm_sum_hessian(total, units);
+}
+
+static bool is_sound(const fm_proposal *proposal, fm_sum total, const fm_nursery *n)
+{
+    const fm_grove *grove = &n->draft.grove;
+    const fm_cut *cut = &proposal->cut;
+    if (proposal->gain == 0)
+        return true;
+
+    return proposal->gain > 0 && isfinite(proposal->gain) && proposal->l2 >= 0 &&
+           isfinite(proposal->l2) && cut->column < grove->columns &&
+           fm_cut_is_sound(cut, &grove->features[cut->column]) &&
+           parts_rows(proposal->left, total, n->sapling.search.units);
 }
 
 static void check(const fm_nursery *n, fm_reader *answer)
 {
     fm_finding finding;
     FM_GET(answer, finding);
-    answer->failed |= !is_sound(&finding.best[0], n) || !is_sound(&finding.best[1], n);
+    for (size_t twin = 0; twin < n->sapling.twins.count; twin++)
+        answer->failed |= !is_sound(&finding.best[twin], finding.totals[twin], n);
 }
 
 static void take(fm_nursery *n, fm_reader *answer)

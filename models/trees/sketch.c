@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum {
@@ -59,8 +60,9 @@ static grid grid_of(const range *ranges, size_t count)
 
 static grid open_grid(const fm_sketch *sketch)
 {
-    return sketch->passes == 0 ? grid_of(&WHOLE_LINE, 1)
-                               : grid_of(sketch->ranges.data, sketch->ranges.size / sizeof(range));
+    if (sketch->passes == 0)
+        return grid_of(&WHOLE_LINE, 1);
+    return grid_of(sketch->ranges.data, fm_min(sketch->ranges.size / sizeof(range), MOST_RANGES));
 }
 
 /* SIZE_MAX for a key in no range. */
@@ -100,7 +102,17 @@ static part read_part(fm_reader *reader, grid g)
     return (part){part_of(g, cell.low), cell};
 }
 
-void fm_sketch_check(const fm_sketch *sketch, fm_reader *reader)
+/* The key that -0 would have is no value's, and would give two bins one mark. */
+static bool is_a_value(uint32_t key, size_t categories)
+{
+    const float value = fm_sketch_value(key);
+    if (!isfinite(value) || key_of(value) != key)
+        return false;
+    return categories == FM_NO_CATEGORIES ||
+           (value >= 0 && value < (float)categories && value == floorf(value));
+}
+
+void fm_sketch_check(const fm_sketch *sketch, size_t categories, fm_reader *reader)
 {
     const grid g = open_grid(sketch);
     fm_get_u32(reader);
@@ -108,8 +120,8 @@ void fm_sketch_check(const fm_sketch *sketch, fm_reader *reader)
         const part p = read_part(reader, g);
         reader->failed |= p.number == SIZE_MAX || p.number != part_of(g, p.cell.high) ||
                           p.cell.low > p.cell.high || p.cell.count == 0 ||
-                          !isfinite(fm_sketch_value(p.cell.low)) ||
-                          !isfinite(fm_sketch_value(p.cell.high));
+                          !is_a_value(p.cell.low, categories) ||
+                          !is_a_value(p.cell.high, categories);
     }
 }
 
@@ -182,15 +194,20 @@ fm_status fm_sketch_close(fm_sketch *sketch, size_t bins, bool is_exact, fm_erro
     const size_t known = sketch->cells.size / sizeof(fm_cell) + sketch->merged;
     const size_t coarse = is_exact || known <= bins ? 0 : rows_in(sketch) / (CELLS_IN_A_BIN * bins);
 
-    fm_buffer_clear(&sketch->ranges);
+    const size_t asked = sketch->passes == 0 ? 0 : open_grid(sketch).count;
+    FM_OWNED(fm_buffer) before = sketch->ranges;
+    sketch->ranges = (fm_buffer){0};
     for (size_t i = 0; i < sketch->merged; i++) {
         const fm_cell cell = ((const part *)sketch->parts.data)[i].cell;
-        if (cell.low < cell.high && cell.count > coarse &&
-            sketch->ranges.size < MOST_RANGES * sizeof(range))
+        if (cell.low < cell.high && cell.count > coarse)
             fm_buffer_append(&sketch->ranges, &(range){cell.low, cell.high}, sizeof(range));
         else
             fm_buffer_append(&sketch->cells, &cell, sizeof cell);
     }
+
+    /* Those that the question had no room for. */
+    for (size_t i = asked; i < before.size / sizeof(range); i++)
+        fm_buffer_append(&sketch->ranges, (const range *)before.data + i, sizeof(range));
 
     fm_buffer_cleanup(&sketch->parts);
     sketch->merged = 0;

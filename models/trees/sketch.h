@@ -2,8 +2,9 @@
  * How the values of a column are spread over all nodes, closely enough to place its bins.
  *
  * The line of floats is cut into cells. Nodes give each cell's count, least value and greatest
- * value, and those merge exactly. Cells that are too coarse are cut again, for up to four passes.
- * So the outcome depends on the values alone, and not on who holds them.
+ * value, and those merge exactly. Cells that are too coarse are cut again, for up to four passes,
+ * or more where a column has over 18,000 categories. So the outcome depends on the values alone,
+ * and not on who holds them.
  *
  *     a question    u32 count; for each range of keys to cut, rising: u32 low, u32 high
  *     its answer    u32 missing, u32 count; for each cell with values: u32 low, u32 high, u32 count
@@ -28,7 +29,7 @@ typedef struct fm_sketch {
     size_t passes; /* finished */
     size_t missing;
     fm_buffer cells;  /* of fm_cell: those that are fine enough; rising once no range is open */
-    fm_buffer ranges; /* that are open */
+    fm_buffer ranges; /* that are open, rising; a pass cuts as many as a question holds */
     fm_buffer parts;  /* of those, from the answers so far */
     size_t merged;    /* how many parts there were when they were last merged */
 } fm_sketch;
@@ -42,8 +43,13 @@ static inline bool fm_sketch_is_done(const fm_sketch *sketch)
 
 void fm_sketch_ask(fm_buffer *question, const fm_sketch *sketch);
 
-/* The first reads past an answer and fails `reader` if it does not fit; the second takes it in. */
-void fm_sketch_check(const fm_sketch *sketch, fm_reader *reader);
+#define FM_NO_CATEGORIES SIZE_MAX
+
+/*
+ * The first reads past an answer, and fails `reader` if it does not fit the question or a column
+ * with so many categories; the second takes it in.
+ */
+void fm_sketch_check(const fm_sketch *sketch, size_t categories, fm_reader *reader);
 void fm_sketch_add(fm_sketch *sketch, fm_reader *reader);
 
 /* Ends a pass. With `is_exact`, every value gets a cell of its own. */

@@ -27,7 +27,7 @@ static fm_feature feature_of(const float *values, size_t rows, size_t nodes, siz
             fm_sketch_add(&sketch, &(fm_reader){.rest = fm_buffer_bytes(&answer)});
         }
         assert_ok(fm_sketch_close(&sketch, bins, is_categorical, &check_error));
-        require(sketch.passes <= 4);
+        require(sketch.passes <= 4 + (is_categorical ? rows / 1024 : 0));
     }
 
     fm_feature feature;
@@ -78,6 +78,22 @@ TEST(rare_and_unseen_categories_count_as_missing)
     const float asked[] = {4, 9, 300, 2, 5, NAN};
     for (size_t i = 0; i < FM_COUNT(asked); i++)
         assert_int_equal(fm_feature_bin(&feature, asked[i]), fm_min(i, 3));
+}
+
+TEST(the_commonest_categories_are_found_among_the_most_that_there_can_be)
+{
+    enum {
+        CATEGORIES = 1 << 16
+    };
+    static const float common[] = {20001, 40002, CATEGORIES - 1};
+    static float values[CATEGORIES + FM_COUNT(common)];
+    for (size_t i = 0; i < CATEGORIES; i++)
+        values[i] = (float)i;
+    memcpy(values + CATEGORIES, common, sizeof common);
+
+    const fm_feature feature = feature_of(values, FM_COUNT(values), 2, 4, true);
+    assert_int_equal(feature.bins, 4);
+    assert_memory_equal(feature.marks, common, sizeof common);
 }
 
 enum {
@@ -182,6 +198,7 @@ int main(void)
         cmocka_unit_test(few_values_get_a_bin_each_however_close_or_far),
         cmocka_unit_test(many_values_fill_bins_evenly_and_alike_for_any_nodes),
         cmocka_unit_test(rare_and_unseen_categories_count_as_missing),
+        cmocka_unit_test(the_commonest_categories_are_found_among_the_most_that_there_can_be),
         cmocka_unit_test(packed_histograms_carry_the_plain_sums_of_few_or_many_rows_and_columns),
         cmocka_unit_test(the_most_rows_at_the_peak_overflow_no_sum),
         cmocka_unit_test(a_mean_label_survives_what_doubles_would_cancel),
