@@ -1,4 +1,4 @@
-/* What the halves of boost make of one answer that has been tampered with. */
+/* What the halves of boost make of answers that were tampered with, or summed on their way. */
 #include "algorithms/boost/question.h"
 #include "base/bits.h"
 #include "tests/support/orchard.h"
@@ -177,12 +177,59 @@ TEST(a_split_that_no_search_could_have_found_is_not_made)
         assert_rejected("algorithm.learner=feature", FM_ASK_PROPOSALS, claims[i]);
 }
 
+/* Serves nodes 2 to 4 as a rank does. Returns how many of their updates were summed. */
+static size_t serve_as_one_host(rig *r, void *subtotal)
+{
+    const fm_summing *summing = &fm_histogram_summing;
+    assert_ok(
+        summing->start(subtotal, fm_aggregator_terms(r->aggregator), (fm_bytes){0}, &check_error));
+
+    size_t summed = 0;
+    for (fm_message task; fm_aggregator_take_task(&task, r->aggregator, (fm_node_range){2, 4});) {
+        fm_message update = rig_perform(r, task);
+        const size_t whole = update.payload.size;
+        summing->add(subtotal, (fm_member){.node = task.to}, &update.payload);
+        update.summed = whole - update.payload.size;
+        summed += update.summed > 0;
+        rig_deliver(r, update);
+    }
+
+    FM_OWNED(fm_buffer) sum = {0};
+    summing->take(subtotal, &sum);
+    fm_aggregator_absorb(r->aggregator, fm_buffer_bytes(&sum));
+    return summed;
+}
+
+TEST(a_hosts_subtotals_give_the_same_trees_also_when_a_node_of_it_is_behind)
+{
+    FM_OWNED(rig) plain = {0};
+    FM_OWNED(rig) r = {0};
+    rig_open(&plain, "");
+    rig_open(&r, "");
+    rig_finish_round(&plain);
+
+    void *subtotal;
+    assert_ok(fm_histogram_summing.create(&subtotal, r.setup, &check_error));
+    for (size_t splits = 0; !rig_advance(&r); rig_serve(&r, (fm_node_range){1, 4})) {
+        if (fm_aggregator_terms(r.aggregator).size == 0)
+            continue;
+
+        /* In the exchange after that, node 3 alone is asked again. */
+        if (++splits == 2)
+            fm_state_cleanup(&r.states[3]);
+        assert_int_equal(serve_as_one_host(&r, subtotal), splits == 2 ? 2 : splits == 3 ? 1 : 3);
+    }
+    fm_histogram_summing.destroy(subtotal);
+    assert_string_equal(rig_hash(&r).hex, rig_hash(&plain).hex);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         wooded(a_round_that_is_skipped_at_a_root_leaves_nothing_of_its_bag_on_the_nodes),
         wooded(a_value_that_its_column_cannot_have_gets_no_bin),
         wooded(a_split_that_no_search_could_have_found_is_not_made),
+        wooded(a_hosts_subtotals_give_the_same_trees_also_when_a_node_of_it_is_behind),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
