@@ -185,7 +185,7 @@ static size_t serve_as_one_host(rig *r, void *subtotal)
         summing->start(subtotal, fm_aggregator_terms(r->aggregator), (fm_bytes){0}, &check_error));
 
     size_t summed = 0;
-    for (fm_message task; fm_aggregator_take_task(&task, r->aggregator, (fm_node_range){2, 4});) {
+    for (fm_message task; fm_aggregator_take_task(&task, r->aggregator, (fm_node_range){2, 3});) {
         fm_message update = rig_perform(r, task);
         const size_t whole = update.payload.size;
         summing->add(subtotal, (fm_member){.node = task.to}, &update.payload);
