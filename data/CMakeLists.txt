@@ -1,17 +1,23 @@
 fm_library(data
   SOURCES
-    blocks.c classes.c columns.c csv.c data.c deal.c decimal.c dirichlet.c format.c gather.c
-    csv_format.c csv_settings.c glossary.c heading.c libsvm_format.c lines.c roles.c casting.c matching.c rotated.c
-    groups.c idx.c idx_format.c locate.c npy_header.c npy_items.c npz.c npz_format.c npz_write.c
-    partition.c probe.c rows.c sample.c schema.c settings.c shards.c split.c survey.c
-    deal_queries.c ranking.c side_file.c weights.c
+    catalog.c classes.c columns.c csv.c csv_settings.c data.c decimal.c fetch.c format.c gather.c
+    glossary.c guess.c inspection.c late_library.c layout.c lines.c locate.c partition.c picture.c
+    probe.c ranking.c rows.c schema.c settings.c side_file.c split.c spread.c survey.c weights.c
 
-    album.c cifar_format.c layout.c npy_format.c picture.c picture_format.c picture_jpeg.c
-    picture_png.c picture_resize.c siblings.c
+    arrays/idx.c arrays/idx_format.c arrays/npy_format.c arrays/npy_header.c arrays/npy_items.c
+    arrays/npz.c arrays/npz_format.c arrays/npz_write.c arrays/siblings.c
 
-    cache.c catalog.c download.c fetch.c late_library.c transfer.c unpack.c
+    downloads/cache.c downloads/download.c downloads/transfer.c downloads/unpack.c
 
-    few_classes.c guess.c inspection.c spread.c traits.c uses.c
+    partitions/blocks.c partitions/deal.c partitions/deal_queries.c partitions/dirichlet.c
+    partitions/few_classes.c partitions/groups.c partitions/rotated.c partitions/sample.c
+    partitions/shards.c
+
+    pictures/album.c pictures/cifar_format.c pictures/jpeg.c pictures/picture_format.c
+    pictures/png.c pictures/resize.c
+
+    tables/casting.c tables/csv_format.c tables/heading.c tables/libsvm_format.c tables/matching.c
+    tables/roles.c tables/traits.c tables/uses.c
   USES fm_base
   PRIVATE PkgConfig::LIBZIP PkgConfig::UTF8PROC ZLIB::ZLIB ${CMAKE_DL_LIBS})
 target_include_directories(fm_data SYSTEM PRIVATE

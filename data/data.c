@@ -1,7 +1,7 @@
 #include "data/data.h"
 
 #include "data/gather.h"
-#include "data/partitioner.h"
+#include "data/partitions/partitioner.h"
 #include "data/ranking.h"
 #include "data/rows.h"
 #include "data/weights.h"

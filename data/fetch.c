@@ -2,9 +2,9 @@
 
 #include "base/file.h"
 #include "base/hash.h"
-#include "data/cache.h"
-#include "data/download.h"
-#include "data/unpack.h"
+#include "data/downloads/cache.h"
+#include "data/downloads/download.h"
+#include "data/downloads/unpack.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -2,10 +2,10 @@
 
 #include "base/file.h"
 #include "base/random.h"
+#include "data/arrays/siblings.h"
 #include "data/picture.h"
 #include "data/ranking.h"
 #include "data/rows.h"
-#include "data/siblings.h"
 #include "data/side_file.h"
 #include "data/weights.h"
 

@@ -1,12 +1,12 @@
 #include "data/guess.h"
 
 #include "base/file.h"
-#include "data/album.h"
 #include "data/gather.h"
 #include "data/inspection.h"
 #include "data/picture.h"
+#include "data/pictures/album.h"
 #include "data/side_file.h"
-#include "data/uses.h"
+#include "data/tables/uses.h"
 
 #include <stdarg.h>
 

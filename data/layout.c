@@ -1,9 +1,9 @@
 #include "data/layout.h"
 
 #include "base/file.h"
+#include "data/arrays/siblings.h"
 #include "data/format.h"
 #include "data/picture.h"
-#include "data/siblings.h"
 
 #include <string.h>
 

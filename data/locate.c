@@ -1,10 +1,10 @@
 #include "data/locate.h"
 
 #include "base/file.h"
+#include "data/arrays/siblings.h"
 #include "data/fetch.h"
 #include "data/format.h"
 #include "data/layout.h"
-#include "data/siblings.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -21,7 +21,7 @@ typedef struct fm_location {
 /* Whether `name` is the name of a data set. */
 bool fm_locate_knows(const char *name);
 
-/* `source` is a data set's name or a URL (fetch.h), a folder (layout.h), or a file (siblings.h). */
+/* `source` is a data set's name or a URL (fetch.h), a folder (layout.h), or a file (format.h). */
 FM_CHECKED fm_status fm_locate_source(fm_location *location, const char *source, fm_error *error);
 
 /* For `data.source` and `data.test`, which its messages name. Either may be NULL. */

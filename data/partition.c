@@ -1,6 +1,7 @@
-#include "data/partitioner.h"
+#include "data/partition.h"
 
 #include "base/bits.h"
+#include "data/partitions/partitioner.h"
 
 static const fm_kind *const kinds[] = {
     &fm_partitioner_sequential.kind,

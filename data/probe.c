@@ -1,8 +1,8 @@
 /* What can be told of a node's file before an aggregator has said how to read it. */
-#include "data/album.h"
 #include "data/data.h"
 #include "data/gather.h"
 #include "data/lines.h"
+#include "data/pictures/album.h"
 #include "data/rows.h"
 
 static fm_status probe_text(const char *path, fm_error *error)

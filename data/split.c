@@ -1,8 +1,8 @@
 #include "data/split.h"
 
 #include "base/file.h"
+#include "data/arrays/npz_write.h"
 #include "data/locate.h"
-#include "data/npz_write.h"
 #include "data/partition.h"
 
 #include <dirent.h>

@@ -1,10 +1,10 @@
 /* Every request goes to the server of tests/support/web.h. */
 #include "base/file.h"
 #include "base/hash.h"
-#include "data/cache.h"
 #include "data/data.h"
+#include "data/downloads/cache.h"
+#include "data/downloads/unpack.h"
 #include "data/fetch.h"
-#include "data/unpack.h"
 #include "tests/support/program.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/web.h"

@@ -1,5 +1,5 @@
 #include "base/file.h"
-#include "data/idx.h"
+#include "data/arrays/idx.h"
 #include "tests/support/sandbox.h"
 
 #include <sys/stat.h>
