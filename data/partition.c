@@ -19,11 +19,19 @@ static const fm_kind *const kinds[] = {
 
 const fm_family fm_partition_family = {"partition", .kinds = kinds};
 
-static fm_status deal(fm_partition *partition, fm_error *error)
+static fm_status deal(fm_partition **out, fm_partition undealt, fm_error *error)
 {
+    FM_OWNED(fm_partition) *partition = NULL;
+    FM_TRY(FM_NEW(partition, 1, error));
+    *partition = undealt;
+
     fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, 0, 0);
-    return partition->data->ranking ? fm_deal_queries(partition, &random, error)
-                                    : partition->partitioner->prepare(partition, &random, error);
+    FM_TRY_IN(partition->data->ranking ? fm_deal_queries(partition, &random, error)
+                                       : partition->partitioner->prepare(partition, &random, error),
+              error, "data.partition");
+
+    *out = FM_MOVE(partition);
+    return FM_OK;
 }
 
 fm_status fm_partition_create(fm_partition **out, const fm_data *data,
@@ -37,9 +45,7 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
     if (settings->gives_all_to_each)
         return fm_partition_create_whole(out, data, settings, seed, error);
 
-    FM_OWNED(fm_partition) *partition = NULL;
-    FM_TRY(FM_NEW(partition, 1, error));
-    *partition = (fm_partition){
+    const fm_partition undealt = {
         .partitioner = (const fm_partitioner *)settings->partition.kind,
         .settings = settings->partition.settings,
         .data = data,
@@ -47,32 +53,7 @@ fm_status fm_partition_create(fm_partition **out, const fm_data *data,
         .seed = seed,
         .holdout = settings->holdout,
     };
-
-    FM_TRY_IN(deal(partition, error), error, "data.partition");
-
-    *out = FM_MOVE(partition);
-    return FM_OK;
-}
-
-/* Its settings say whether to shuffle. */
-static fm_status prepare_whole(fm_partition *partition, fm_random *random, fm_error *error)
-{
-    (void)random;
-    FM_TRY(fm_deal_start(partition, error));
-    partition->starts[1] = (uint32_t)partition->data->train.rows;
-    if (*(const bool *)partition->settings)
-        fm_deal_mix_alike(partition);
-    return FM_OK;
-}
-
-static const fm_partitioner whole = {
-    .prepare = prepare_whole, .count = fm_deal_count, .list = fm_deal_list};
-
-/* Whichever node is asked for, a whole partition has only one. */
-static size_t as_dealt(const fm_partition *partition, size_t node)
-{
-    FM_ASSERT(node >= 1 && (node <= partition->nodes || partition->partitioner == &whole));
-    return partition->partitioner == &whole ? 1 : node;
+    return deal(out, undealt, error);
 }
 
 bool fm_partition_is_sequential(const fm_data_settings *settings)
@@ -86,17 +67,16 @@ fm_status fm_partition_create_whole(fm_partition **out, const fm_data *data,
 {
     FM_ASSERT(settings->holdout >= 0 && settings->holdout < 1);
 
-    FM_OWNED(fm_partition) *partition = NULL;
-    FM_TRY(FM_NEW(partition, 1, error));
-    const bool shuffles = !data->dealt && !fm_partition_is_sequential(settings);
-    *partition = (fm_partition){&whole,     &shuffles,    data,
-                                .nodes = 1, .seed = seed, .holdout = settings->holdout};
-    const fm_status status = deal(partition, error);
-    partition->settings = NULL;
-    FM_TRY(status);
-
-    *out = FM_MOVE(partition);
-    return FM_OK;
+    const bool keeps_order = data->dealt || fm_partition_is_sequential(settings);
+    const fm_partition undealt = {
+        .partitioner = keeps_order ? &fm_partitioner_sequential : &fm_partitioner_iid,
+        .data = data,
+        .nodes = 1,
+        .seed = seed,
+        .holdout = settings->holdout,
+        .is_whole = true,
+    };
+    return deal(out, undealt, error);
 }
 
 void fm_partition_destroy(fm_partition *partition)
@@ -117,10 +97,17 @@ fm_share_size fm_share_size_of(size_t rows, double holdout)
     return (fm_share_size){.train = rows - held, .holdout = held};
 }
 
+static size_t as_dealt(const fm_partition *partition, size_t node)
+{
+    FM_ASSERT(node >= 1 && (node <= partition->nodes || partition->is_whole));
+    return partition->is_whole ? 1 : node;
+}
+
 static fm_share_size size_as_dealt(const fm_partition *partition, size_t node)
 {
     node = as_dealt(partition, node);
-    const size_t rows = partition->partitioner->count(partition, node);
+    const fm_partitioner *kind = partition->partitioner;
+    const size_t rows = kind->draw ? kind->count(partition, node) : fm_deal_count(partition, node);
     return partition->held
                ? (fm_share_size){rows - partition->held[node - 1], partition->held[node - 1]}
                : fm_share_size_of(rows, partition->holdout);
@@ -139,14 +126,14 @@ static fm_status list_rows(const uint32_t **rows, fm_buffer *scratch, const fm_p
                            size_t node, fm_error *error)
 {
     const fm_partitioner *partitioner = partition->partitioner;
-    if (partitioner->list == fm_deal_list) {
+    if (!partitioner->draw) {
         *rows = partition->order + partition->starts[node - 1];
         return FM_OK;
     }
 
     FM_TRY(fm_buffer_resize(scratch, partitioner->count(partition, node) * sizeof **rows, error));
     *rows = scratch->data;
-    return partitioner->list(scratch->data, partition, node, error);
+    return partitioner->draw(scratch->data, partition, node, error);
 }
 
 fm_status fm_partition_share(fm_share *share, fm_buffer *scratch, const fm_partition *partition,

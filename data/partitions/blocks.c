@@ -24,13 +24,9 @@ const fm_partitioner fm_partitioner_sequential = {
              .help =
                  "Contiguous blocks in file order; the first `rows % nodes` are one row longer."},
     .prepare = prepare_sequential,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };
 
 const fm_partitioner fm_partitioner_iid = {
     .kind = {.name = "iid", .help = "Equal blocks after a shuffle."},
     .prepare = prepare_iid,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };

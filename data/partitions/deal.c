@@ -1,8 +1,6 @@
 /* What the partitions that deal each row to one node have in common. */
 #include "data/partitions/partitioner.h"
 
-#include <string.h>
-
 fm_status fm_deal_start(fm_partition *partition, fm_error *error)
 {
     const size_t rows = partition->data->train.rows;
@@ -19,28 +17,11 @@ size_t fm_deal_count(const fm_partition *partition, size_t node)
     return partition->starts[node] - partition->starts[node - 1];
 }
 
-fm_status fm_deal_list(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error)
-{
-    (void)error;
-    memcpy(rows, partition->order + partition->starts[node - 1],
-           fm_deal_count(partition, node) * sizeof *rows);
-    return FM_OK;
-}
-
 void fm_deal_mix(fm_partition *partition, fm_random *random)
 {
     for (size_t node = 1; node <= partition->nodes; node++)
         fm_random_shuffle(random, partition->order + partition->starts[node - 1],
                           fm_deal_count(partition, node));
-}
-
-void fm_deal_mix_alike(fm_partition *partition)
-{
-    for (size_t node = 1; node <= partition->nodes; node++) {
-        fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, 0, 0);
-        fm_random_shuffle(&random, partition->order + partition->starts[node - 1],
-                          fm_deal_count(partition, node));
-    }
 }
 
 fm_status fm_piles_sort(fm_piles *piles, const fm_data *data, fm_random *random, fm_error *error)

@@ -45,7 +45,7 @@ static void spell_out(fm_partition *partition, const fm_partition *dealt, const 
 fm_status fm_deal_queries(fm_partition *partition, fm_random *random, fm_error *error)
 {
     const fm_partitioner *kind = partition->partitioner;
-    if (kind == &fm_partitioner_sample || kind == &fm_partitioner_rotated)
+    if (kind->splits_queries)
         return FM_REFUSE(error,
                          "%s takes each row by itself, and a query is never split; choose another "
                          "kind, such as quantity",

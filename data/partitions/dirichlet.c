@@ -200,8 +200,6 @@ const fm_partitioner fm_partitioner_dirichlet = {
              .options = dirichlet_options,
              .settings_size = sizeof(dirichlet_settings)},
     .prepare = prepare_dirichlet,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };
 
 const fm_partitioner fm_partitioner_quantity = {
@@ -211,6 +209,4 @@ const fm_partitioner fm_partitioner_quantity = {
              .options = quantity_options,
              .settings_size = sizeof(dirichlet_settings)},
     .prepare = prepare_quantity,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };

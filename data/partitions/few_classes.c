@@ -198,6 +198,4 @@ const fm_partitioner fm_partitioner_classes = {
              .options = options,
              .settings_size = sizeof(classes_settings)},
     .prepare = prepare,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };

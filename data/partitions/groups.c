@@ -25,6 +25,16 @@ const fm_grouping *fm_partition_grouping(const fm_data_settings *settings)
     return grouped ? settings->partition.settings : NULL;
 }
 
+/* Each node as "iid" would shuffle it alone, so that a deployed node can do it by itself. */
+static void mix_alike(fm_partition *partition)
+{
+    for (size_t node = 1; node <= partition->nodes; node++) {
+        fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, 0, 0);
+        fm_random_shuffle(&random, partition->order + partition->starts[node - 1],
+                          fm_deal_count(partition, node));
+    }
+}
+
 static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *error)
 {
     (void)random;
@@ -45,7 +55,7 @@ static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *e
     for (size_t row = train->rows; row-- > 0;)
         partition->order[--starts[train->groups[row] % nodes]] = (uint32_t)row;
 
-    fm_deal_mix_alike(partition);
+    mix_alike(partition);
     return FM_OK;
 }
 
@@ -57,8 +67,6 @@ const fm_partitioner fm_partitioner_column = {
              .options = column_options,
              .settings_size = sizeof(fm_grouping)},
     .prepare = prepare,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };
 
 const fm_partitioner fm_partitioner_files = {
@@ -68,6 +76,4 @@ const fm_partitioner fm_partitioner_files = {
              .options = file_options,
              .settings_size = sizeof(fm_grouping)},
     .prepare = prepare,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };

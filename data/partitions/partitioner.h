@@ -12,6 +12,7 @@ struct fm_partition {
     size_t nodes;
     uint64_t seed;
     double holdout;
+    bool is_whole; /* its one node stands for whichever is asked for */
 
     /* Kinds that deal each row once: node n holds order[starts[n - 1]] up to order[starts[n]]. */
     uint32_t *order;
@@ -23,9 +24,14 @@ struct fm_partition {
 
 typedef struct fm_partitioner {
     fm_kind kind;
+    bool splits_queries; /* so it cannot deal a ranking */
+
+    /* Deals each row once, starting with fm_deal_start. A kind that draws only checks here. */
     fm_status (*prepare)(fm_partition *partition, fm_random *random, fm_error *error);
+
+    /* Both or neither: for a kind whose nodes draw their rows each time that they need them. */
     size_t (*count)(const fm_partition *partition, size_t node);
-    fm_status (*list)(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error);
+    fm_status (*draw)(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error);
 
     /* Optional: changes the rows themselves, once they are loaded. */
     fm_status (*alter)(fm_data *data, const void *settings, fm_error *error);
@@ -45,13 +51,9 @@ extern const fm_partitioner fm_partitioner_files;
 /* For kinds that deal each row once. Starts with the rows in file order, and none dealt. */
 FM_CHECKED fm_status fm_deal_start(fm_partition *partition, fm_error *error);
 size_t fm_deal_count(const fm_partition *partition, size_t node);
-fm_status fm_deal_list(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error);
 
 /* Shuffles each node's rows, so that its holdout has the same classes as the rest. */
 void fm_deal_mix(fm_partition *partition, fm_random *random);
-
-/* The same, by the seed and a node's rows alone, so that a deployed node can do it by itself. */
-void fm_deal_mix_alike(fm_partition *partition);
 
 /*
  * Deals the queries of a ranking as `prepare` deals rows, and holds out a share of each node's. The

@@ -140,8 +140,7 @@ const fm_partitioner fm_partitioner_rotated = {
              .options = options,
              .settings_size = sizeof(settings),
              .check = check},
+    .splits_queries = true,
     .prepare = prepare,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
     .alter = alter,
 };

@@ -27,7 +27,7 @@ static fm_status prepare(fm_partition *partition, fm_random *random, fm_error *e
     return FM_OK;
 }
 
-static fm_status list(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error)
+static fm_status draw(uint32_t *rows, const fm_partition *partition, size_t node, fm_error *error)
 {
     fm_random random = fm_random_stream(partition->seed, FM_FOR_PARTITION, node, 0);
     return fm_random_choose(rows, &random, count(partition, node), partition->data->train.rows,
@@ -39,7 +39,8 @@ const fm_partitioner fm_partitioner_sample = {
              .help = "Each node draws distinct rows at random; other nodes may hold them too.",
              .options = options,
              .settings_size = sizeof(sample_settings)},
+    .splits_queries = true,
     .prepare = prepare,
     .count = count,
-    .list = list,
+    .draw = draw,
 };

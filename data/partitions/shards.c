@@ -49,6 +49,4 @@ const fm_partitioner fm_partitioner_shards = {
              .options = options,
              .settings_size = sizeof(shards_settings)},
     .prepare = prepare,
-    .count = fm_deal_count,
-    .list = fm_deal_list,
 };
