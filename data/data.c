@@ -86,11 +86,11 @@ static fm_status fix_classes(fm_classes *classes, fm_list names, fm_error *error
 /* Of an experiment's files, which must have rows if they are named at all. */
 static fm_status read_named_part(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
 {
-    if (!excerpt.files.images)
+    if (!excerpt.files.values)
         return FM_OK;
 
     FM_TRY(fm_gather_file(dataset, excerpt, error));
-    return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "%s has no rows", excerpt.files.images);
+    return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "%s has no rows", excerpt.files.values);
 }
 
 static fm_status check_parts(const fm_data *data, const fm_location *location, fm_error *error)
@@ -103,17 +103,17 @@ static fm_status check_parts(const fm_data *data, const fm_location *location, f
     if (data->classes < 2 && !data->regression)
         return FM_REFUSE(error,
                          "data.source: all rows have one label, so there is nothing to learn");
-    if (!location->test.images)
+    if (!location->test.values)
         return FM_OK;
 
     if (!fm_shape_equal(data->test.shape, data->train.shape))
         return FM_REFUSE(error, "%s has rows of %s, but the training rows are %s",
-                         location->test.images, fm_shape_text(data->test.shape).text,
+                         location->test.values, fm_shape_text(data->test.shape).text,
                          fm_shape_text(data->train.shape).text);
     if (data->test.encoding != data->train.encoding)
         return FM_REFUSE(
             error, "%s has test rows of %s, and the training rows are %s, so their scales differ",
-            location->test.images, fm_encoding_name(data->test.encoding),
+            location->test.values, fm_encoding_name(data->test.encoding),
             fm_encoding_name(data->train.encoding));
     return FM_OK;
 }
@@ -237,12 +237,29 @@ fm_status fm_data_load_own(fm_data **out, const char *path, const fm_data_settin
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
     FM_TRY(fm_gather_file(&data->train, excerpt, error));
     FM_TRY(sort_classes(data, &classes, error));
-    data->dealt = fm_data_format_of(location.train.images) == &fm_data_format_npz;
+    data->dealt = fm_data_format_of(location.train.values)->is_dealt;
     if (!data->dealt)
         FM_TRY_IN(fm_weights_check_any(&data->train, "its", error), error, "%s", path);
 
     *out = FM_MOVE(data);
     return FM_OK;
+}
+
+fm_status fm_data_probe(const char *path, fm_error *error)
+{
+    FM_OWNED(fm_location) location = {.unlabelled = true};
+    FM_TRY(fm_locate_source(&location, path, error));
+
+    const fm_data_format *format = fm_data_format_of(location.train.values);
+    if (format->probe)
+        return format->probe(location.train.values, error);
+
+    /* One row without its label, since what that may be depends on the task. */
+    const fm_data_settings unset = {0};
+    FM_OWNED(fm_dataset) row = {0};
+    FM_OWNED(fm_columns) columns = {0};
+    const fm_excerpt first = {location.train, .limit = 1, .settings = &unset, .columns = &columns};
+    return fm_gather_file(&row, first, error);
 }
 
 fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, const json_t *columns,
@@ -252,7 +269,7 @@ fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, con
     FM_TRY(fm_locate_source(&location, settings->source, error));
 
     FM_OWNED(fm_data) *data = NULL;
-    fm_excerpt excerpt = {location.test.images ? location.test : location.train, .test = true,
+    fm_excerpt excerpt = {location.test.values ? location.test : location.train, .test = true,
                           .classes = classes};
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
     excerpt.origins = &data->origins;

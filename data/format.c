@@ -1,5 +1,7 @@
 #include "data/format.h"
 
+#include "data/lines.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <strings.h>
@@ -50,6 +52,15 @@ bool fm_is_named_for_lightgbm(const char *path)
 {
     return fm_is_named_as(path, ".train") || fm_is_named_as(path, ".test") ||
            fm_is_named_as(path, ".valid");
+}
+
+fm_status fm_probe_text(const char *path, fm_error *error)
+{
+    FM_OWNED(fm_lines) *lines = NULL;
+    fm_line line;
+    FM_TRY(fm_lines_create(&lines, path, error));
+    FM_TRY(fm_lines_next(&line, lines, error));
+    return line.text ? FM_OK : FM_REFUSE(error, "%s is empty", path);
 }
 
 fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error)

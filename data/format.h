@@ -30,16 +30,21 @@ typedef struct fm_excerpt {
 typedef struct fm_data_format {
     const char *name; /* for people */
     const char *suffix;
-    const char *magic; /* how its files start, whatever their names */
-    bool labels_apart; /* in a second file */
+    const char *magic;  /* how its files start, whatever their names */
+    bool holds_queries; /* it may, and only a reading shows whether it does */
+    bool is_dealt;      /* a node keeps its rows in their order, as `data split` writes this */
 
-    /* Optional: whether a file or folder is of this format, where those two cannot tell. */
+    /* Optional: whether a file or folder is of this format, where suffix and magic cannot tell. */
     bool (*claims)(const char *path);
 
-    /*
-     * The caller frees what `dataset` holds, also after a failure. Labels that are not read are 0.
-     */
+    /* Labels that are not read are 0. The caller frees `dataset`, also after a failure. */
     fm_status (*read)(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error);
+
+    /* Optional: puts the path of a second file, which has the labels, in the empty `labels`. */
+    fm_status (*find_labels)(fm_buffer *labels, const char *path, fm_error *error);
+
+    /* For fm_data_probe, where even one row cannot be read without the settings; else NULL. */
+    fm_status (*probe)(const char *path, fm_error *error);
 
     /* Optional: whether the file has test rows besides its training rows. */
     bool (*holds_test)(const char *path);
@@ -64,6 +69,9 @@ bool fm_is_named_as(const char *path, const char *suffix);
 
 /* As rank.train and rank.test are. Such a table has its label first, unless a header says. */
 bool fm_is_named_for_lightgbm(const char *path);
+
+/* The probe of formats that are text. */
+FM_CHECKED fm_status fm_probe_text(const char *path, fm_error *error);
 
 /* For formats that take every column as numbers: refuses settings that ask for more. */
 FM_CHECKED fm_status fm_refuse_csv_keys(const fm_data_settings *settings, fm_error *error);

@@ -47,7 +47,7 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
 
     FM_OWNED(fm_columns) own = {0};
     if (format->read_columns)
-        FM_TRY(format->read_columns(&own, excerpt->files.images, error));
+        FM_TRY(format->read_columns(&own, excerpt->files.values, error));
     if (excerpt->settings->foreign_label > 0 && !share_a_name(&own, wanted))
         fm_columns_cleanup(&own);
     if (own.count == 0 && wanted->count == 0)
@@ -76,13 +76,13 @@ static fm_status read_rows(fm_dataset *dataset, const fm_data_format *format, fm
     FM_TRY(format->read(dataset, &excerpt, error));
     FM_TRY(fm_weights_complete(dataset, &excerpt, error));
     FM_TRY(fm_queries_complete(dataset, &excerpt, error));
-    FM_TRY_IN(fm_dataset_cut(dataset, limit, error), error, "%s", excerpt.files.images);
+    FM_TRY_IN(fm_dataset_cut(dataset, limit, error), error, "%s", excerpt.files.values);
     return FM_OK;
 }
 
 fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *error)
 {
-    const char *path = excerpt.files.images;
+    const char *path = excerpt.files.values;
     const fm_data_format *format = fm_data_format_of(path);
     excerpt.limit = excerpt.limit ? excerpt.limit : SIZE_MAX;
     if (excerpt.settings->keep.count > 0 && format != &fm_data_format_csv)

@@ -144,7 +144,7 @@ static fm_status take_first_look(guesser *g)
     FM_OWNED(fm_location) location = {.may_fetch = true};
     FM_TRY(fm_inspect_locate(&location, &g->settings, g->error));
 
-    const char *path = location.train.images;
+    const char *path = location.train.values;
     FM_TRY(fm_arena_copy_text(&g->path, &g->arena, path, g->error));
     const fm_data_format *format = fm_data_format_of(path);
     if (format == &fm_data_format_pictures && !is_given(g, "images"))
@@ -303,11 +303,9 @@ static bool labels_vary(const fm_dataset *dataset)
     return false;
 }
 
-/* LibSVM files and archives may have queries of their own, which only a reading shows. */
 static bool loads_as_ranking(fm_data **out, const guesser *g)
 {
-    const fm_data_format *format = fm_data_format_of(g->path);
-    if (is_given(g, "task") || (format != &fm_data_format_libsvm && format != &fm_data_format_npz))
+    if (is_given(g, "task") || !fm_data_format_of(g->path)->holds_queries)
         return false;
 
     fm_error unused;

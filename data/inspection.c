@@ -215,7 +215,7 @@ fm_status fm_inspect_data(json_t **out, const fm_data *data, const fm_data_setti
     FM_TRY(list_columns(columns, data, error));
     FM_TRY(list_classes(classes, data, error));
 
-    const char *format = fm_data_format_of(location.train.images)->name;
+    const char *format = fm_data_format_of(location.train.values)->name;
     const char *label = data->columns.label.text;
     *out = json_pack(
         "{so ss? sI sI ss sb ss? sO sO so so so so}", "source", fm_json_text(settings->source),

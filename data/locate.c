@@ -1,7 +1,6 @@
 #include "data/locate.h"
 
 #include "base/file.h"
-#include "data/arrays/siblings.h"
 #include "data/fetch.h"
 #include "data/format.h"
 #include "data/layout.h"
@@ -31,24 +30,22 @@ static fm_status refuse_foreign(const char *path, fm_error *error)
 }
 
 /* `pair` is one of those in `location`. */
-static fm_status pair_up(fm_file_pair *pair, fm_location *location, const char *images,
+static fm_status pair_up(fm_file_pair *pair, fm_location *location, const char *values,
                          fm_error *error)
 {
-    if (!fm_file_exists(images))
-        return FM_REFUSE(error, "there is no file %s", images);
-    FM_TRY(refuse_foreign(images, error));
+    if (!fm_file_exists(values))
+        return FM_REFUSE(error, "there is no file %s", values);
+    FM_TRY(refuse_foreign(values, error));
 
-    const fm_data_format *format = fm_data_format_of(images);
+    const fm_data_format *format = fm_data_format_of(values);
     FM_OWNED(fm_buffer) labels = {0};
-    if (format->labels_apart && !location->unlabelled)
-        FM_TRY(fm_find_idx_labels(&labels, images, error));
-    if (format == &fm_data_format_npy && !location->unlabelled)
-        FM_TRY(fm_find_npy_labels(&labels, images, error));
+    if (format->find_labels && !location->unlabelled)
+        FM_TRY(format->find_labels(&labels, values, error));
 
     *pair = (fm_file_pair){0};
     if (labels.size > 0)
         FM_TRY(fm_arena_copy_text(&pair->labels, &location->arena, labels.data, error));
-    return fm_arena_copy_text(&pair->images, &location->arena, images, error);
+    return fm_arena_copy_text(&pair->values, &location->arena, values, error);
 }
 
 static fm_status locate_file(fm_location *location, const char *path, fm_error *error)
@@ -87,7 +84,7 @@ static fm_status locate_named(fm_location *location, const char *source, fm_erro
     FM_TRY(locate_folder(location, path.data, set->is_split ? set->name : NULL, error));
 
     /* Else a share of the training rows would pass for the test set that others report on. */
-    if (!location->test.images)
+    if (!location->test.values)
         return FM_REFUSE(error,
                          "the folder %s lacks the test files of %s; add them, or remove the folder",
                          fm_buffer_text(&path), source);
@@ -122,7 +119,7 @@ static fm_status locate_test(fm_location *location, const char *test, fm_error *
     location->test = (fm_file_pair){0};
     FM_TRY(fm_locate_source(location, test, error));
 
-    if (!location->test.images)
+    if (!location->test.values)
         location->test = location->train;
     location->train = train;
     return FM_OK;
@@ -148,8 +145,8 @@ static bool is_data_under(const char *folder, const char *path)
 
 bool fm_location_holds(const fm_location *location, const char *path)
 {
-    const char *const files[] = {location->train.images, location->train.labels,
-                                 location->test.images, location->test.labels};
+    const char *const files[] = {location->train.values, location->train.labels,
+                                 location->test.values, location->test.labels};
     for (size_t i = 0; i < FM_COUNT(files); i++)
         if (files[i] && (fm_file_same(files[i], path) || is_data_under(files[i], path)))
             return true;

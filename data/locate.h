@@ -5,7 +5,7 @@
 #include "base/bytes.h"
 
 typedef struct fm_file_pair {
-    const char *images; /* NULL where there is no such part */
+    const char *values; /* NULL where there is no such part */
     const char *labels; /* NULL unless they are in a file of their own */
 } fm_file_pair;
 

@@ -62,7 +62,7 @@ fm_status fm_queries_from_sizes(fm_dataset *dataset, const double *sizes, size_t
 
 static fm_status read_beside(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
+    const char *path = excerpt->files.values;
     FM_OWNED(fm_side_file) side = {0};
     FM_TRY(fm_side_file_read(&side, path, FM_QUERY_SUFFIX, fm_query_size_check, error));
     if (side.path.size == 0 && dataset->rows > 0)
@@ -99,7 +99,7 @@ fm_status fm_queries_complete(fm_dataset *dataset, const fm_excerpt *excerpt, fm
         FM_TRY(read_beside(dataset, excerpt, error));
 
     for (size_t row = 0; row < dataset->rows; row++)
-        FM_TRY_IN(check_row(dataset, row, error), error, "%s, row %zu", excerpt->files.images,
+        FM_TRY_IN(check_row(dataset, row, error), error, "%s, row %zu", excerpt->files.values,
                   row + 1);
     return FM_OK;
 }

@@ -16,7 +16,7 @@ fm_status fm_weight_check(double weight, fm_error *error)
 
 static fm_status read_beside(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
+    const char *path = excerpt->files.values;
     FM_OWNED(fm_side_file) side = {0};
     FM_TRY(fm_side_file_read(&side, path, FM_WEIGHT_SUFFIX, fm_weight_check, error));
     if (side.path.size == 0)
@@ -53,7 +53,7 @@ fm_status fm_weights_complete(fm_dataset *dataset, const fm_excerpt *excerpt, fm
         return FM_REFUSE(error,
                          "data.weight: %s has no column or array \"%.95s\"; put one weight a line "
                          "in a file of that name with " FM_WEIGHT_SUFFIX " added",
-                         excerpt->files.images, column);
+                         excerpt->files.values, column);
 
     if (dataset->weights && !column && all_weigh(dataset, 1))
         fm_free(FM_MOVE(dataset->weights));

@@ -1,6 +1,7 @@
 /* Data as two IDX files: one of images, and one of their labels. */
 #include "base/file.h"
 #include "data/arrays/idx.h"
+#include "data/arrays/siblings.h"
 #include "data/format.h"
 
 #include <math.h>
@@ -63,13 +64,13 @@ static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_er
 {
     const fm_file_pair files = excerpt->files;
     FM_OWNED(fm_idx) images = {0};
-    FM_TRY(fm_idx_read(&images, files.images, excerpt->limit, error));
+    FM_TRY(fm_idx_read(&images, files.values, excerpt->limit, error));
 
     dataset->rows = fm_min(images.rows, excerpt->limit);
     dataset->shape = images.shape;
     dataset->encoding = images.encoding;
     dataset->values = FM_MOVE(images.values.data);
-    if (lies_transposed(dataset, files.images))
+    if (lies_transposed(dataset, files.values))
         transpose(dataset);
 
     FM_TRY(FM_NEW(dataset->labels, dataset->rows, error));
@@ -79,7 +80,7 @@ static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_er
     FM_OWNED(fm_idx) labels = {0};
     FM_TRY(fm_idx_read(&labels, files.labels, SIZE_MAX, error));
     if (labels.rows != images.rows)
-        return FM_REFUSE(error, "%s has %s, but %s has %s", files.images,
+        return FM_REFUSE(error, "%s has %s, but %s has %s", files.values,
                          fm_text_amount(images.rows, "row").text, files.labels,
                          fm_text_amount(labels.rows, "label").text);
 
@@ -87,4 +88,5 @@ static fm_status read_pair(fm_dataset *dataset, const fm_excerpt *excerpt, fm_er
     return FM_OK;
 }
 
-const fm_data_format fm_data_format_idx = {.name = "IDX", .labels_apart = true, .read = read_pair};
+const fm_data_format fm_data_format_idx = {
+    .name = "IDX", .read = read_pair, .find_labels = fm_find_idx_labels};

@@ -1,5 +1,6 @@
 /* Data as a lone .npy file, with its labels in a second one or in one of its columns. */
 #include "data/arrays/npy.h"
+#include "data/arrays/siblings.h"
 #include "data/format.h"
 
 #include <errno.h>
@@ -48,7 +49,7 @@ static fm_status read_labels(fm_dataset *dataset, const fm_excerpt *excerpt, siz
     FM_TRY(open_array(&labels, excerpt->files.labels, error));
     if (labels.npy.sizes[0] != rows)
         return FM_REFUSE(error, "it has %s, but %s has %s",
-                         fm_text_amount(labels.npy.sizes[0], "label").text, excerpt->files.images,
+                         fm_text_amount(labels.npy.sizes[0], "label").text, excerpt->files.values,
                          fm_text_amount(rows, "row").text);
     if (fm_npy_count(&labels.npy) != rows)
         return FM_REFUSE(error,
@@ -137,7 +138,7 @@ static fm_status name_columns(fm_columns *columns, size_t count, size_t label, f
 static fm_status read_values(fm_dataset *dataset, size_t *label, array *values,
                              const fm_excerpt *excerpt, fm_error *error)
 {
-    FM_TRY(open_array(values, excerpt->files.images, error));
+    FM_TRY(open_array(values, excerpt->files.values, error));
     FM_TRY(find_label_column(label, &values->npy, excerpt, error));
 
     /* The labels of rows past the limit count too. */
@@ -162,7 +163,7 @@ static fm_status read_npy(fm_dataset *dataset, const fm_excerpt *excerpt, fm_err
     const fm_file_pair files = excerpt->files;
     FM_OWNED(array) values = {0};
     size_t label;
-    FM_TRY_IN(read_values(dataset, &label, &values, excerpt, error), error, "%s", files.images);
+    FM_TRY_IN(read_values(dataset, &label, &values, excerpt, error), error, "%s", files.values);
     if (excerpt->classes && label == 0)
         FM_TRY_IN(read_labels(dataset, excerpt, values.npy.sizes[0], error), error, "%s",
                   files.labels);
@@ -170,4 +171,9 @@ static fm_status read_npy(fm_dataset *dataset, const fm_excerpt *excerpt, fm_err
 }
 
 const fm_data_format fm_data_format_npy = {
-    .name = "NumPy array", .suffix = ".npy", .magic = "\x93NUMPY", .read = read_npy};
+    .name = "NumPy array",
+    .suffix = ".npy",
+    .magic = "\x93NUMPY",
+    .read = read_npy,
+    .find_labels = fm_find_npy_labels,
+};

@@ -114,7 +114,7 @@ static fm_status choose(choice *chosen, fm_npz *npz, const fm_excerpt *excerpt, 
         return FM_OK;
     if (choose_by_name(chosen, npz, training_names, labelled))
         return FM_OK;
-    return choose_by_rank(chosen, npz, excerpt->files.images, labelled, error);
+    return choose_by_rank(chosen, npz, excerpt->files.values, labelled, error);
 }
 
 static fm_status check_labels(const fm_npz_array *labels, const fm_npz_array *values,
@@ -277,7 +277,7 @@ static fm_status read_asides(fm_dataset *dataset, fm_npz *npz, const fm_npz_arra
             continue;
 
         FM_OWNED(fm_npz_array) array = {0};
-        FM_TRY(open_array(&array, npz, index, excerpt->files.images, error));
+        FM_TRY(open_array(&array, npz, index, excerpt->files.values, error));
         FM_TRY_IN(asides[i].take(dataset, &array, values->npy.sizes[0], error), error, "array %s",
                   array.name.text);
         FM_TRY_IN(fm_npz_array_finish(&array, error), error, "array %s", array.name.text);
@@ -288,7 +288,7 @@ static fm_status read_asides(fm_dataset *dataset, fm_npz *npz, const fm_npz_arra
 /* The values come last, so that all else is refused before their memory and time are spent. */
 static fm_status read_arrays(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
+    const char *path = excerpt->files.values;
     FM_OWNED(fm_npz) *npz = NULL;
     choice chosen;
     FM_TRY(fm_npz_open(&npz, path, error));
@@ -314,7 +314,7 @@ static fm_status read_arrays(fm_dataset *dataset, const fm_excerpt *excerpt, fm_
 
 static fm_status read_file(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    FM_TRY_IN(read_arrays(dataset, excerpt, error), error, "%s", excerpt->files.images);
+    FM_TRY_IN(read_arrays(dataset, excerpt, error), error, "%s", excerpt->files.values);
     return FM_OK;
 }
 
@@ -345,9 +345,13 @@ static fm_status read_columns(fm_columns *columns, const char *path, fm_error *e
     return FM_OK;
 }
 
-const fm_data_format fm_data_format_npz = {.name = "NumPy archive",
-                                           .suffix = ".npz",
-                                           .magic = "PK\3\4",
-                                           .read = read_file,
-                                           .holds_test = holds_test,
-                                           .read_columns = read_columns};
+const fm_data_format fm_data_format_npz = {
+    .name = "NumPy archive",
+    .suffix = ".npz",
+    .magic = "PK\3\4",
+    .holds_queries = true,
+    .is_dealt = true,
+    .read = read_file,
+    .holds_test = holds_test,
+    .read_columns = read_columns,
+};

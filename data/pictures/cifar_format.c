@@ -191,7 +191,7 @@ static fm_status read_batch(fm_dataset *dataset, fm_classes *classes, const batc
 
 static fm_status read_cifar(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
+    const char *path = excerpt->files.values;
     FM_OWNED(batches) b = {.edition = edition_of(path)};
     if (!b.edition)
         return FM_REFUSE(error, "%s changed while it was read", path);

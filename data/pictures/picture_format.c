@@ -43,7 +43,7 @@ static fm_status read_rows(fm_dataset *dataset, const fm_album *album, const fm_
             dataset->shape =
                 fm_shape_image(dataset->shape.channels, picture.shape.height, picture.shape.width);
         if (row == 0)
-            FM_TRY_IN(fm_pictures_allocate(dataset, error), error, "%s", excerpt->files.images);
+            FM_TRY_IN(fm_pictures_allocate(dataset, error), error, "%s", excerpt->files.values);
         if (!resizes)
             FM_TRY_IN(check_size(picture.shape, dataset->shape, fm_album_at(album, 0)->path, error),
                       error, "%s", path);
@@ -69,9 +69,9 @@ static fm_status read_pictures(fm_dataset *dataset, const fm_excerpt *excerpt, f
 {
     FM_OWNED(fm_album) album = {0};
     size_t channels;
-    FM_TRY(fm_album_open(&album, excerpt->files.images, excerpt->classes, error));
+    FM_TRY(fm_album_open(&album, excerpt->files.values, excerpt->classes, error));
     if (excerpt->classes && !excerpt->classes->fixed_by && excerpt->settings->classes.count == 0)
-        FM_TRY(fm_album_check_level(&album, excerpt->files.images, error));
+        FM_TRY(fm_album_check_level(&album, excerpt->files.values, error));
     FM_TRY(choose_channels(&channels, &album, excerpt, error));
 
     const fm_image_settings wanted = excerpt->settings->images;
@@ -89,5 +89,12 @@ static bool claims(const char *path)
     return fm_file_is_folder(path) || fm_picture_is_at(path);
 }
 
+static fm_status probe(const char *path, fm_error *error)
+{
+    FM_OWNED(fm_album) album = {0};
+    FM_OWNED(fm_classes) classes = {0};
+    return fm_album_open(&album, path, &classes, error);
+}
+
 const fm_data_format fm_data_format_pictures = {
-    .name = "pictures", .claims = claims, .read = read_pictures};
+    .name = "pictures", .claims = claims, .read = read_pictures, .probe = probe};

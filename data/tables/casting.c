@@ -138,7 +138,7 @@ static fm_status guess_label(size_t *field, const fm_casting *c, fm_error *error
     if (*field != FM_NO_FIELD)
         return FM_OK;
 
-    if (!c->heading->has_header && fm_is_named_for_lightgbm(c->excerpt->files.images))
+    if (!c->heading->has_header && fm_is_named_for_lightgbm(c->excerpt->files.values))
         for (*field = 0; *field < c->width; ++*field)
             if (c->roles->of[*field].kind == FM_UNUSED)
                 return FM_OK;

@@ -343,7 +343,7 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
 {
     const fm_data_settings *settings = excerpt->settings;
     const fm_csv_options options = {fm_csv_stated_separator(&settings->csv), settings->csv.skip};
-    FM_OWNED(reader) r = {excerpt, .path = excerpt->files.images};
+    FM_OWNED(reader) r = {excerpt, .path = excerpt->files.values};
     FM_TRY(fm_csv_create(&r.csv, r.path, options, error));
     FM_TRY(fm_heading_read(&r.heading, r.csv, excerpt, error));
     FM_TRY_IN(fm_roles_assign(&r.roles, &r.heading, excerpt, error), error, "%s, line %zu", r.path,
@@ -379,4 +379,5 @@ static bool claims(const char *path)
     return fm_is_named_for_lightgbm(path);
 }
 
-const fm_data_format fm_data_format_csv = {.name = "CSV", .claims = claims, .read = read_table};
+const fm_data_format fm_data_format_csv = {
+    .name = "CSV", .claims = claims, .read = read_table, .probe = fm_probe_text};

@@ -105,7 +105,7 @@ static fm_status sample(fm_heading *heading, fm_csv *csv, size_t line, const fm_
     FM_TRY(fm_csv_restart(csv, line, error));
     FM_TRY(fm_csv_next(&row, csv, error));
     if (row.count == 0)
-        return FM_REFUSE(error, "%s is empty", excerpt->files.images);
+        return FM_REFUSE(error, "%s is empty", excerpt->files.values);
 
     heading->line = row.line;
     heading->width = row.count;
@@ -220,7 +220,7 @@ fm_status fm_heading_read(fm_heading *heading, fm_csv *csv, const fm_excerpt *ex
         return FM_REFUSE(error,
                          "%s, line %zu: this row may be a header or data; set data.csv.header to "
                          "true or false",
-                         excerpt->files.images, heading->line);
+                         excerpt->files.values, heading->line);
     heading->has_header = stated ? stated == FM_CSV_HEADER : found != DATA;
 
     FM_TRY(fm_csv_restart(csv, heading->line, error));

@@ -179,7 +179,7 @@ static fm_status pass(reader *r, fm_status (*visit)(reader *, entry *, fm_error 
         if (!open_entry(&e, line.text))
             continue;
 
-        FM_TRY_IN(visit(r, &e, error), error, "%s, line %zu", r->excerpt->files.images,
+        FM_TRY_IN(visit(r, &e, error), error, "%s, line %zu", r->excerpt->files.values,
                   line.number);
         r->rows++;
     }
@@ -225,7 +225,7 @@ static fm_status check_columns(reader *r, fm_error *error)
 
 static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const char *path = excerpt->files.images;
+    const char *path = excerpt->files.values;
     if (excerpt->group && strcmp(excerpt->group, "qid") != 0)
         return FM_REFUSE(error, "data.partition: the rows of %s can be dealt only by \"qid\"",
                          path);
@@ -277,4 +277,9 @@ static bool claims(const char *path)
 }
 
 const fm_data_format fm_data_format_libsvm = {
-    .name = "LibSVM", .claims = claims, .read = read_table};
+    .name = "LibSVM",
+    .holds_queries = true,
+    .claims = claims,
+    .read = read_table,
+    .probe = fm_probe_text,
+};

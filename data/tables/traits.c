@@ -95,7 +95,7 @@ static fm_status begin(scan *s, const char *path, fm_error *error)
     const fm_grouping *grouping = fm_partition_grouping(settings);
     FM_OWNED(fm_classes) classes = {0};
     FM_OWNED(fm_columns) columns = {0};
-    const fm_excerpt excerpt = {.files.images = path,
+    const fm_excerpt excerpt = {.files.values = path,
                                 .classes = settings->label ? &classes : NULL,
                                 .settings = settings,
                                 .columns = &columns,

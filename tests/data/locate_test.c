@@ -19,9 +19,9 @@ TEST(a_folder_may_mix_gzipped_and_renamed_files)
 
     FM_OWNED(fm_location) found = {0};
     assert_ok(fm_locate(&found, ".", NULL, &check_error));
-    assert_string_equal(found.train.images, "./train-images-idx3-ubyte.gz");
+    assert_string_equal(found.train.values, "./train-images-idx3-ubyte.gz");
     assert_string_equal(found.train.labels, "./train-labels-idx1-ubyte");
-    assert_string_equal(found.test.images, "./t10k-images.idx3-ubyte");
+    assert_string_equal(found.test.values, "./t10k-images.idx3-ubyte");
     assert_string_equal(found.test.labels, "./t10k-labels.idx1-ubyte.gz");
 }
 
@@ -30,7 +30,7 @@ TEST(a_folder_needs_no_test_part)
     FM_OWNED(fm_location) found = {0};
     write_quarters("set", 4, 0);
     assert_ok(fm_locate(&found, "set", NULL, &check_error));
-    assert_null(found.test.images);
+    assert_null(found.test.values);
 }
 
 TEST(labels_are_found_by_the_name_of_the_file_and_not_of_its_folder)
