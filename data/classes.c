@@ -196,3 +196,12 @@ fm_status fm_classes_take_number(uint32_t *number, fm_classes *classes, long dou
         classes->small[(size_t)label] = *number + 1;
     return FM_OK;
 }
+
+fm_status fm_classes_take_float(uint32_t *number, fm_classes *classes, float label, size_t row,
+                                fm_error *error)
+{
+    if (!classes->regression && fabsf(label) >= 0x1p24F)
+        return FM_REFUSE(error, "row %zu has the label %.0f; expected one between -2^24 and 2^24",
+                         row + 1, label);
+    return fm_classes_take_number(number, classes, label, row, error);
+}

@@ -56,4 +56,8 @@ FM_CHECKED fm_status fm_classes_take_text(uint32_t *number, fm_classes *classes,
 FM_CHECKED fm_status fm_classes_take_number(uint32_t *number, fm_classes *classes,
                                             long double label, size_t row, fm_error *error);
 
+/* The same for one that was read as a float, and so is refused where it may have been rounded. */
+FM_CHECKED fm_status fm_classes_take_float(uint32_t *number, fm_classes *classes, float label,
+                                           size_t row, fm_error *error);
+
 #endif

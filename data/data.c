@@ -2,8 +2,8 @@
 
 #include "data/gather.h"
 #include "data/partitions/partitioner.h"
-#include "data/ranking.h"
 #include "data/rows.h"
+#include "data/test_set.h"
 #include "data/weights.h"
 
 #include <string.h>
@@ -71,6 +71,33 @@ static fm_status sort_classes(fm_data *data, fm_classes *classes, fm_error *erro
 
     FM_TRY(fm_classes_sort(classes, error));
     return fm_data_renumber(data, classes, error);
+}
+
+/* Numbers them anew: only those that have training rows, sorted as classes are. */
+static fm_status sort_groups(fm_data *data, fm_error *error)
+{
+    const fm_phrase *names = fm_classes_names(&data->groups);
+    FM_OWNED(fm_classes) sorted = {.noun = "site"};
+    FM_OWNED_MEMORY uint32_t *numbers = NULL;
+    FM_TRY(FM_NEW(numbers, data->groups.count, error));
+
+    for (size_t row = 0; row < data->train.rows; row++)
+        numbers[data->train.groups[row]] = 1;
+    for (size_t i = 0; i < data->groups.count; i++)
+        if (numbers[i])
+            FM_TRY(
+                fm_classes_add(&sorted, (fm_bytes){names[i].text, strlen(names[i].text)}, error));
+    FM_TRY(fm_classes_sort(&sorted, error));
+
+    for (size_t i = 0; i < data->groups.count; i++)
+        fm_classes_find(&numbers[i], &sorted, names[i].text);
+    for (size_t row = 0; row < data->train.rows; row++)
+        data->train.groups[row] = numbers[data->train.groups[row]];
+
+    const fm_classes old = data->groups;
+    data->groups = sorted;
+    sorted = old;
+    return FM_OK;
 }
 
 static fm_status fix_classes(fm_classes *classes, fm_list names, fm_error *error)
@@ -141,15 +168,14 @@ static fm_status read_parts(fm_data *data, fm_location *location, fm_excerpt exc
                             fm_error *error)
 {
     const fm_data_settings *settings = excerpt.settings;
-    const fm_grouping *grouping = fm_partition_grouping(settings);
-    const bool by_file = grouping && !grouping->column && !fm_data_is_on_nodes(settings);
+    const bool by_file = fm_data_is_by_file(settings) && !fm_data_is_on_nodes(settings);
     const bool has_source = !by_file && !fm_data_is_on_nodes(settings);
     FM_TRY(fm_locate(location, has_source ? settings->source : NULL, settings->test, error));
 
     fm_excerpt train = excerpt;
     train.files = location->train;
     train.limit = settings->limit;
-    train.group = grouping ? grouping->column : NULL;
+    train.group = fm_group_column(settings);
     FM_TRY(by_file ? fm_gather_folder(&data->train, settings->source, train, error)
                    : read_named_part(&data->train, train, error));
 
@@ -158,27 +184,6 @@ static fm_status read_parts(fm_data *data, fm_location *location, fm_excerpt exc
     excerpt.in_colour = data->train.shape.channels == 3;
     excerpt.limit = settings->test_limit;
     return read_named_part(&data->test, excerpt, error);
-}
-
-static fm_status hold_out(fm_data *data, const fm_data_settings *settings, fm_error *error)
-{
-    const fm_grouping *grouping = fm_partition_grouping(settings);
-    const char *group = grouping ? grouping->test : NULL;
-    if (group && data->test.rows > 0)
-        return FM_REFUSE(
-            error, "data.partition.test: there is a test set already; leave out one of the two");
-    if (data->test.rows > 0)
-        return FM_OK;
-
-    data->test_is_share = !group;
-    if (group)
-        FM_TRY_IN(fm_hold_out_group(data, group, error), error, "data.partition.test");
-    else
-        FM_TRY(fm_hold_out_share(data, settings->test_share, error));
-    if (settings->test_limit > 0)
-        FM_TRY_IN(fm_dataset_cut(&data->test, settings->test_limit, error), error,
-                  "data.test_limit");
-    return FM_OK;
 }
 
 static fm_status alter_rows(fm_data *data, fm_part partition, fm_error *error)
@@ -213,11 +218,11 @@ fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error
                                    .columns = data->test.columns};
     } else {
         FM_TRY(check_parts(data, &location, error));
-        FM_TRY(hold_out(data, settings, error));
+        FM_TRY(fm_test_set_complete(data, settings, error));
         FM_TRY(alter_rows(data, settings->partition, error));
     }
     if (data->train.groups)
-        FM_TRY(fm_sort_groups(data, error));
+        FM_TRY(sort_groups(data, error));
     FM_TRY(fm_weights_check_any(&data->train, "training", error));
     FM_TRY(fm_weights_check_any(&data->test, "test", error));
 

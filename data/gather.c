@@ -1,9 +1,8 @@
 #include "data/gather.h"
 
 #include "base/file.h"
-#include "base/random.h"
 #include "data/arrays/siblings.h"
-#include "data/picture.h"
+#include "data/pictures/images.h"
 #include "data/ranking.h"
 #include "data/rows.h"
 #include "data/side_file.h"
@@ -89,7 +88,7 @@ fm_status fm_gather_file(fm_dataset *dataset, fm_excerpt excerpt, fm_error *erro
         return FM_REFUSE(error, "--keep is for CSV files, and %s is none; leave it out", path);
     FM_TRY(fm_image_settings_check(excerpt.settings->images, error));
     FM_TRY(read_rows(dataset, format, excerpt, error));
-    FM_TRY_IN(fm_pictures_conform(dataset, excerpt.settings->images, error), error, "%s", path);
+    FM_TRY_IN(fm_images_conform(dataset, excerpt.settings->images, error), error, "%s", path);
 
     if (excerpt.group && !dataset->groups)
         return FM_REFUSE(error, "data.partition: %s has no named columns to deal its rows by",
@@ -165,65 +164,14 @@ fm_status fm_gather_folder(fm_dataset *dataset, const char *folder, fm_excerpt e
     return dataset->rows > 0 ? FM_OK : FM_REFUSE(error, "the folder %s has no rows", folder);
 }
 
-fm_status fm_hold_out_group(fm_data *data, const char *group, fm_error *error)
+fm_status fm_gather_locate_first(fm_location *location, const fm_data_settings *settings,
+                                 fm_error *error)
 {
-    uint32_t number;
-    if (!fm_classes_find(&number, &data->groups, group)) {
-        fm_guess guess = {.given = group};
-        for (size_t i = 0; i < data->groups.count; i++)
-            fm_guess_offer(&guess, fm_classes_names(&data->groups)[i].text);
-        return FM_REFUSE_UNKNOWN(error, &guess, "site");
-    }
-
-    FM_OWNED_MEMORY bool *moves = NULL;
-    FM_TRY(FM_NEW(moves, data->train.rows, error));
-    for (size_t row = 0; row < data->train.rows; row++)
-        moves[row] = data->train.groups[row] == number;
-
-    FM_TRY(fm_dataset_move(&data->test, &data->train, moves, error));
-    return data->train.rows > 0 ? FM_OK : FM_REFUSE(error, "it leaves no rows to train on");
-}
-
-fm_status fm_hold_out_share(fm_data *data, double share, fm_error *error)
-{
-    const size_t rows = data->train.rows;
-    FM_OWNED_MEMORY bool *moves = NULL;
-    FM_TRY(FM_NEW(moves, rows, error));
-
-    /* Not by the experiment's seed, so that runs of several seeds are judged on the same rows. */
-    fm_random random = fm_random_stream(0, FM_FOR_TEST_SHARE, 0, 0);
-    size_t left = fm_dataset_count_queries(&data->train);
-    size_t wanted = (size_t)((double)left * share);
-    for (size_t row = 0; row < rows; row++) {
-        const bool starts = fm_dataset_starts_query(&data->train, row);
-        moves[row] = starts ? fm_random_below(&random, left--) < wanted : moves[row - 1];
-        wanted -= starts && moves[row];
-    }
-    return fm_dataset_move(&data->test, &data->train, moves, error);
-}
-
-fm_status fm_sort_groups(fm_data *data, fm_error *error)
-{
-    const fm_phrase *names = fm_classes_names(&data->groups);
-    FM_OWNED(fm_classes) sorted = {.noun = "site"};
-    FM_OWNED_MEMORY uint32_t *numbers = NULL;
-    FM_TRY(FM_NEW(numbers, data->groups.count, error));
-
-    for (size_t row = 0; row < data->train.rows; row++)
-        numbers[data->train.groups[row]] = 1;
-    for (size_t i = 0; i < data->groups.count; i++)
-        if (numbers[i])
-            FM_TRY(
-                fm_classes_add(&sorted, (fm_bytes){names[i].text, strlen(names[i].text)}, error));
-    FM_TRY(fm_classes_sort(&sorted, error));
-
-    for (size_t i = 0; i < data->groups.count; i++)
-        fm_classes_find(&numbers[i], &sorted, names[i].text);
-    for (size_t row = 0; row < data->train.rows; row++)
-        data->train.groups[row] = numbers[data->train.groups[row]];
-
-    const fm_classes old = data->groups;
-    data->groups = sorted;
-    sorted = old;
-    return FM_OK;
+    FM_OWNED(fm_listing) listing = {0};
+    if (fm_data_is_by_file(settings))
+        FM_TRY(fm_file_list(&listing, settings->source, error));
+    for (size_t i = 0; i < listing.count; i++)
+        if (fm_gather_is_site(listing.paths[i], settings->test))
+            return fm_locate_source(location, listing.paths[i], error);
+    return fm_locate_source(location, settings->source, error);
 }

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "data/gather.h"
-#include "data/inspection.h"
 #include "data/picture.h"
 #include "data/pictures/album.h"
 #include "data/side_file.h"
@@ -75,11 +74,11 @@ static fm_status set(guesser *g, const char *key, json_t *value)
                                                             : FM_FAIL(g->error, "out of memory");
 }
 
-static fm_status set_task(guesser *g, bool regresses, const char *reason)
+static fm_status set_task(guesser *g, fm_data_task task, const char *reason)
 {
-    const char *task = regresses ? "regress" : "classify";
-    FM_TRY(set(g, "task", json_string(task)));
-    return fm_guess_note(g->notes, g->error, "task", "%s: %s", task, reason);
+    const char *name = fm_task_names[task - 1];
+    FM_TRY(set(g, "task", json_string(name)));
+    return fm_guess_note(g->notes, g->error, "task", "%s: %s", name, reason);
 }
 
 /*
@@ -142,7 +141,7 @@ static fm_status guess_size(guesser *g, const char *folder)
 static fm_status take_first_look(guesser *g)
 {
     FM_OWNED(fm_location) location = {.may_fetch = true};
-    FM_TRY(fm_inspect_locate(&location, &g->settings, g->error));
+    FM_TRY(fm_gather_locate_first(&location, &g->settings, g->error));
 
     const char *path = location.train.values;
     FM_TRY(fm_arena_copy_text(&g->path, &g->arena, path, g->error));
@@ -167,10 +166,12 @@ static fm_status extend(guesser *g, const char *key, json_t *name)
                : FM_FAIL(g->error, "out of memory");
 }
 
-static fm_status set_site(guesser *g, const char *column)
+static fm_status set_site(guesser *g, const char *column, const char *reason)
 {
-    return set(g, "partition",
-               json_pack("{ss so}", "kind", "column", "name", fm_json_text(column)));
+    FM_TRY(
+        set(g, "partition", json_pack("{ss so}", "kind", "column", "name", fm_json_text(column))));
+    return fm_guess_note(g->notes, g->error, "partition", "one node for each %s: %s", column,
+                         reason);
 }
 
 /* Keys such as "test", which are for a partition whose kind is yet to be guessed. */
@@ -200,11 +201,8 @@ static fm_status take_hints(guesser *g, fm_hints hints)
     if (hints.site && is_given(g, "partition"))
         return FM_REFUSE(g->error, "give either --site or data.partition, and not both");
 
-    if (hints.site) {
-        FM_TRY(set_site(g, hints.site));
-        FM_TRY(fm_guess_note(g->notes, g->error, "partition", "one node for each %s: as asked",
-                             hints.site));
-    }
+    if (hints.site)
+        FM_TRY(set_site(g, hints.site, "as asked"));
     if (hints.label)
         FM_TRY(set(g, "label", fm_json_text(hints.label)));
     for (size_t i = 0; i < hints.ignore.count; i++)
@@ -227,34 +225,34 @@ static fm_status write_label(guesser *g)
         }
 
         const char *reason;
-        const bool regresses = fm_uses_regresses(&reason, trait);
-        return is_given(g, "task") ? FM_OK : set_task(g, regresses, reason);
+        const fm_data_task task = fm_uses_regresses(&reason, trait) ? FM_REGRESS : FM_CLASSIFY;
+        return is_given(g, "task") ? FM_OK : set_task(g, task, reason);
     }
     return FM_REFUSE(g->error, "no column of %s looks like a label; name one with --label",
                      g->settings.source);
 }
 
-static fm_status write_uses(guesser *g, fm_use_kind kind, const char *key)
+/* Puts a column under a key of the section, and takes over its name: `set` or `extend`. */
+typedef fm_status putter(guesser *g, const char *key, json_t *name);
+
+static fm_status write_uses(guesser *g, fm_use_kind kind, const char *key, putter *put)
 {
     for (size_t i = 0; i < g->traits.count; i++) {
         const char *name = g->traits.of[i].role.name.text;
-        const bool site = kind == FM_USE_AS_SITE;
-        if (g->uses[i].kind != kind)
-            continue;
-
-        FM_TRY(site                    ? set_site(g, name)
-               : kind > FM_USE_AS_SITE ? set(g, key, json_string(name))
-                                       : extend(g, key, json_string(name)));
-        FM_TRY(fm_guess_note(g->notes, g->error, key, "%s%s: %s", site ? "one node for each " : "",
-                             name, g->uses[i].reason));
+        if (g->uses[i].kind == kind) {
+            FM_TRY(put(g, key, json_string(name)));
+            FM_TRY(fm_guess_note(g->notes, g->error, key, "%s: %s", name, g->uses[i].reason));
+        }
     }
     return FM_OK;
 }
 
-static fm_status set_ranking(guesser *g, const char *reason)
+static fm_status write_site(guesser *g)
 {
-    FM_TRY(set(g, "task", json_string("rank")));
-    return fm_guess_note(g->notes, g->error, "task", "rank: %s", reason);
+    for (size_t i = 0; i < g->traits.count; i++)
+        if (g->uses[i].kind == FM_USE_AS_SITE)
+            return set_site(g, g->traits.of[i].role.name.text, g->uses[i].reason);
+    return FM_OK;
 }
 
 static fm_status guess_ranking(guesser *g)
@@ -262,12 +260,12 @@ static fm_status guess_ranking(guesser *g)
     if (is_given(g, "task"))
         return FM_OK;
     if (is_given(g, "query"))
-        return set_ranking(g, "the rows have queries");
+        return set_task(g, FM_RANK, "the rows have queries");
 
     FM_OWNED(fm_buffer) sizes = {0};
     fm_buffer_print(&sizes, "%s" FM_QUERY_SUFFIX, g->path);
     FM_TRY(fm_buffer_check(&sizes, g->error));
-    return fm_file_exists(sizes.data) ? set_ranking(g, "a .query file lies beside the rows")
+    return fm_file_exists(sizes.data) ? set_task(g, FM_RANK, "a .query file lies beside the rows")
                                       : FM_OK;
 }
 
@@ -284,15 +282,15 @@ static fm_status guess_columns(guesser *g, bool ignores, bool categorizes)
         .label_first = fm_is_named_for_lightgbm(g->path),
     };
     fm_uses_guess(g->uses, &g->traits, open);
-    FM_TRY(write_uses(g, FM_USE_AS_QUERY, "query"));
-    FM_TRY(write_uses(g, FM_USE_AS_WEIGHT, "weight"));
+    FM_TRY(write_uses(g, FM_USE_AS_QUERY, "query", set));
+    FM_TRY(write_uses(g, FM_USE_AS_WEIGHT, "weight", set));
     FM_TRY(guess_ranking(g));
     FM_TRY(write_label(g));
     if (ignores)
-        FM_TRY(write_uses(g, FM_USE_NOT, "ignore"));
+        FM_TRY(write_uses(g, FM_USE_NOT, "ignore", extend));
     if (categorizes)
-        FM_TRY(write_uses(g, FM_USE_AS_CATEGORIES, "categorical"));
-    return write_uses(g, FM_USE_AS_SITE, "partition");
+        FM_TRY(write_uses(g, FM_USE_AS_CATEGORIES, "categorical", extend));
+    return write_site(g);
 }
 
 static bool labels_vary(const fm_dataset *dataset)
@@ -319,7 +317,7 @@ static fm_status load(fm_data **out, guesser *g)
 {
     FM_TRY(read_section(g));
     if (loads_as_ranking(out, g))
-        return set_ranking(g, "the rows have queries");
+        return set_task(g, FM_RANK, "the rows have queries");
 
     FM_OWNED(fm_data) *data = NULL;
     const fm_status status = fm_data_load(&data, &g->settings, g->error);
@@ -332,14 +330,14 @@ static fm_status load(fm_data **out, guesser *g)
     g->settings.task = FM_REGRESS;
     if (doubtful && !is_given(g, "task") &&
         fm_data_load(&numbers, &g->settings, &unused) == FM_OK && labels_vary(&numbers->train)) {
-        FM_TRY(set_task(g, true, "the labels are numbers that make no classes"));
+        FM_TRY(set_task(g, FM_REGRESS, "the labels are numbers that make no classes"));
         *out = FM_MOVE(numbers);
         return FM_OK;
     }
 
     FM_TRY(status);
     if (!is_given(g, "task"))
-        FM_TRY(set_task(g, false, "the labels are classes"));
+        FM_TRY(set_task(g, FM_CLASSIFY, "the labels are classes"));
     *out = FM_MOVE(data);
     return FM_OK;
 }

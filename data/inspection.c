@@ -192,26 +192,13 @@ static json_t *write_values(const fm_data *data)
     return write_extent(extent);
 }
 
-fm_status fm_inspect_locate(fm_location *location, const fm_data_settings *settings,
-                            fm_error *error)
-{
-    const fm_grouping *grouping = fm_partition_grouping(settings);
-    FM_OWNED(fm_listing) listing = {0};
-    if (grouping && !grouping->column)
-        FM_TRY(fm_file_list(&listing, settings->source, error));
-    for (size_t i = 0; i < listing.count; i++)
-        if (fm_gather_is_site(listing.paths[i], settings->test))
-            return fm_locate_source(location, listing.paths[i], error);
-    return fm_locate_source(location, settings->source, error);
-}
-
 fm_status fm_inspect_data(json_t **out, const fm_data *data, const fm_data_settings *settings,
                           fm_error *error)
 {
     FM_OWNED(fm_location) location = {0};
     FM_OWNED(json_t) *columns = json_array();
     FM_OWNED(json_t) *classes = json_array();
-    FM_TRY(fm_inspect_locate(&location, settings, error));
+    FM_TRY(fm_gather_locate_first(&location, settings, error));
     FM_TRY(list_columns(columns, data, error));
     FM_TRY(list_classes(classes, data, error));
 

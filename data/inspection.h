@@ -2,12 +2,7 @@
 #ifndef FM_DATA_INSPECTION_H
 #define FM_DATA_INSPECTION_H
 
-#include "data/locate.h"
 #include "data/partition.h"
-
-/* The files of the source; with one file or folder for each node, those of the first. */
-FM_CHECKED fm_status fm_inspect_locate(fm_location *location, const fm_data_settings *settings,
-                                       fm_error *error);
 
 /*
  * A new object, over the training and the test rows together:
@@ -48,7 +43,7 @@ typedef struct fm_spread_request {
  * A new object that tells how the labels are spread over the nodes, holdouts included:
  *
  *     {"count", "surveyed", "rows": {"min", "median", "max"}, "classes": {the same}, "empty",
- *      "skew", "bins": [title], "listed": [{"node", "group", "rows", "counts": [for each bin]}]}
+ *      "skew", "bins": [title], "listed": [{"node", "site", "rows", "counts": [for each bin]}]}
  *
  * A bin is a class, or in regression a range of labels; those have about as many rows each. "skew"
  * is the total variation distance between a node's labels and everyone's, as a mean over the rows.

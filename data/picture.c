@@ -1,7 +1,9 @@
 /* From a file to an upright picture. */
 #include "data/picture.h"
 
+#include "base/bits.h"
 #include "base/file.h"
+#include "data/pictures/decoding.h"
 
 #include <errno.h>
 #include <string.h>
@@ -78,10 +80,7 @@ fm_status fm_decoding_begin(fm_decoding *decoding, fm_shape shape, size_t least_
 static size_t exif_number(fm_bytes exif, size_t at, size_t width)
 {
     const uint8_t *bytes = exif.data;
-    size_t number = 0;
-    for (size_t i = 0; i < width && at + width <= exif.size; i++)
-        number = number << 8 | bytes[at + (bytes[0] == 'M' ? i : width - 1 - i)];
-    return number;
+    return at + width <= exif.size ? fm_bits_read(bytes + at, width, bytes[0] == 'M') : 0;
 }
 
 /*
@@ -115,14 +114,14 @@ static fm_status turn_upright(fm_picture *picture, unsigned orientation, fm_erro
 
     const struct turn turn = turns[orientation];
     const fm_shape old = picture->shape;
-    const fm_shape new =
+    const fm_shape upright =
         turn.transposes ? fm_shape_image(old.channels, old.width, old.height) : old;
-    FM_TRY(fm_buffer_resize(&picture->spare, fm_shape_size(new), error));
+    FM_TRY(fm_buffer_resize(&picture->spare, fm_shape_size(upright), error));
 
     const uint8_t *from = picture->pixels.data;
     uint8_t *to = picture->spare.data;
-    for (size_t y = 0; y < new.height; y++) {
-        for (size_t x = 0; x < new.width; x++) {
+    for (size_t y = 0; y < upright.height; y++) {
+        for (size_t x = 0; x < upright.width; x++) {
             const size_t across = turn.transposes ? y : x;
             const size_t down = turn.transposes ? x : y;
             const size_t column = turn.from_right ? old.width - 1 - across : across;
@@ -131,7 +130,7 @@ static fm_status turn_upright(fm_picture *picture, unsigned orientation, fm_erro
                 *to++ = from[(line * old.width + column) * old.channels + c];
         }
     }
-    fm_picture_swap(picture, new);
+    fm_picture_swap(picture, upright);
     return FM_OK;
 }
 

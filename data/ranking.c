@@ -44,10 +44,11 @@ fm_status fm_queries_from_sizes(fm_dataset *dataset, const double *sizes, size_t
     FM_TRY(FM_NEW(dataset->queries, dataset->rows, error));
     size_t total = 0;
     uint32_t query = 0;
-    for (size_t i = 0; i<count; query += sizes[i++]> 0) {
+    for (size_t i = 0; i < count; i++) {
         const size_t end = total + (size_t)sizes[i];
         for (size_t row = total; row < fm_min(end, dataset->rows); row++)
             dataset->queries[row] = query;
+        query += end > total;
         total = end;
     }
 
@@ -102,20 +103,4 @@ fm_status fm_queries_complete(fm_dataset *dataset, const fm_excerpt *excerpt, fm
         FM_TRY_IN(check_row(dataset, row, error), error, "%s, row %zu", excerpt->files.values,
                   row + 1);
     return FM_OK;
-}
-
-fm_status fm_dataset_cut(fm_dataset *dataset, size_t limit, fm_error *error)
-{
-    if (dataset->rows <= limit)
-        return FM_OK;
-
-    size_t rows = limit;
-    while (rows > 0 && !fm_dataset_starts_query(dataset, rows))
-        rows--;
-    dataset->rows = rows;
-    return rows > 0 ? FM_OK
-                    : FM_REFUSE(error,
-                                "the first query has more rows than the limit of %zu, and is never "
-                                "cut; raise that",
-                                limit);
 }

@@ -41,7 +41,4 @@ FM_CHECKED fm_status fm_queries_from_sizes(fm_dataset *dataset, const double *si
 FM_CHECKED fm_status fm_queries_complete(fm_dataset *dataset, const fm_excerpt *excerpt,
                                          fm_error *error);
 
-/* Keeps at most `limit` rows, and of queries only whole ones. Refuses if that leaves none. */
-FM_CHECKED fm_status fm_dataset_cut(fm_dataset *dataset, size_t limit, fm_error *error);
-
 #endif

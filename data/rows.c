@@ -12,6 +12,22 @@ void fm_dataset_cleanup(fm_dataset *dataset)
     dataset->rows = 0;
 }
 
+fm_status fm_dataset_cut(fm_dataset *dataset, size_t limit, fm_error *error)
+{
+    if (dataset->rows <= limit)
+        return FM_OK;
+
+    size_t rows = limit;
+    while (rows > 0 && !fm_dataset_starts_query(dataset, rows))
+        rows--;
+    dataset->rows = rows;
+    return rows > 0 ? FM_OK
+                    : FM_REFUSE(error,
+                                "the first query has more rows than the limit of %zu, and is never "
+                                "cut; raise that",
+                                limit);
+}
+
 static void copy_row(fm_dataset *to, size_t place, const fm_dataset *from, size_t row)
 {
     const size_t bytes = fm_dataset_row_bytes(from);

@@ -13,9 +13,10 @@ static inline fm_dataset fm_table_of(const fm_columns *columns)
         .shape = fm_shape_flat(columns->count), .encoding = FM_FLOATS, .columns = columns};
 }
 
-/*
- * Moves the rows marked in `moves` to the empty `to`, without their groups. Both keep their order.
- */
+/* Keeps at most `limit` rows, and of queries only whole ones. Refuses if that leaves none. */
+FM_CHECKED fm_status fm_dataset_cut(fm_dataset *dataset, size_t limit, fm_error *error);
+
+/* Moves the rows marked in `moves` to the empty `to`, in order and without their groups. */
 FM_CHECKED fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves,
                                      fm_error *error);
 

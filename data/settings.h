@@ -41,14 +41,13 @@ typedef struct fm_data_settings {
     double holdout;
     fm_list classes; /* of fm_phrase, sorted; none if the labels decide */
 
-    fm_list keep; /* of const char *: columns to copy to fm_data's `origins`. No key sets it */
-
-    bool gives_all_to_each; /* node, whatever the partition; the algorithm decides that */
+    /* No key sets the rest. */
+    fm_list keep;           /* of const char *: columns to copy to fm_data's `origins` */
+    bool gives_all_to_each; /* node, whatever the partition, since the algorithm needs that */
 
     /*
-     * No key sets this either. If it is not 0, the columns are of a model that LightGBM wrote. They
-     * go by their places where a file has none of their names, and the label is then in this place,
-     * from 1.
+     * If it is not 0, the columns are of a model that LightGBM wrote. They go by their places where
+     * a file has none of their names, and the label is then in this place, from 1.
      */
     size_t foreign_label;
 } fm_data_settings;
@@ -71,6 +70,19 @@ typedef struct fm_grouping {
 
 /* NULL for any other partition. */
 const fm_grouping *fm_partition_grouping(const fm_data_settings *settings);
+
+/* The column that the partition goes by; or NULL. */
+static inline const char *fm_group_column(const fm_data_settings *settings)
+{
+    const fm_grouping *grouping = fm_partition_grouping(settings);
+    return grouping ? grouping->column : NULL;
+}
+
+/* Whether the partition takes the source as a folder with a file or folder for each node. */
+static inline bool fm_data_is_by_file(const fm_data_settings *settings)
+{
+    return fm_partition_grouping(settings) && !fm_group_column(settings);
+}
 
 /* Whether data.weight is "none", so that no weights are looked for anywhere. */
 bool fm_data_is_unweighted(const fm_data_settings *settings);

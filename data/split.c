@@ -67,8 +67,7 @@ static fm_status survey_folder(fm_split_report *report, splitter *s, fm_error *e
 {
     const fm_data_settings *settings = s->request.settings;
     FM_OWNED(fm_location) inputs = {0};
-    const fm_grouping *grouping = fm_partition_grouping(settings);
-    const bool by_file = grouping && !grouping->column;
+    const bool by_file = fm_data_is_by_file(settings);
     if (by_file && fm_file_same(settings->source, s->request.folder))
         return FM_REFUSE(error, "%s is the experiment's own data; write to another folder",
                          s->request.folder);

@@ -4,11 +4,7 @@
 #include "data/arrays/siblings.h"
 #include "data/format.h"
 
-#include <math.h>
 #include <string.h>
-
-/* Labels come as floats, and from here on two whole numbers can be one float. */
-static const float LABEL_LIMIT = 0x1p24F;
 
 enum {
     EMNIST_SIDE = 28
@@ -25,13 +21,8 @@ static fm_status take_labels(fm_dataset *dataset, fm_classes *classes, const fm_
     const float *floats = labels->values.data;
     for (size_t row = 0; row < labels->rows; row++) {
         const float label = labels->encoding == FM_PIXELS ? (float)bytes[row] : floats[row];
-        if (!classes->regression && fabsf(label) >= LABEL_LIMIT)
-            return FM_REFUSE(error,
-                             "row %zu has the label %.0f; expected one between -2^24 and 2^24",
-                             row + 1, label);
-
         uint32_t number;
-        FM_TRY(fm_classes_take_number(&number, classes, label, row, error));
+        FM_TRY(fm_classes_take_float(&number, classes, label, row, error));
         if (row < dataset->rows)
             dataset->labels[row] = number;
     }

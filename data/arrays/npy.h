@@ -52,7 +52,7 @@ void fm_npy_put_header(fm_buffer *out, const fm_npy *npy);
 /* The items in all; SIZE_MAX if that overflows. */
 size_t fm_npy_count(const fm_npy *npy);
 
-/* Sets all of `dataset` but its arrays, for the first `limit` rows. */
+/* Gives `dataset` the shape of the first `limit` rows, labels of 0, and no values yet. */
 FM_CHECKED fm_status fm_npy_describe(fm_dataset *dataset, const fm_npy *npy, size_t limit,
                                      fm_error *error);
 

@@ -4,7 +4,6 @@
 #include "data/format.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,11 +50,6 @@ static fm_status read_labels(fm_dataset *dataset, const fm_excerpt *excerpt, siz
         return FM_REFUSE(error, "it has %s, but %s has %s",
                          fm_text_amount(labels.npy.sizes[0], "label").text, excerpt->files.values,
                          fm_text_amount(rows, "row").text);
-    if (fm_npy_count(&labels.npy) != rows)
-        return FM_REFUSE(error,
-                         "expected one label a row, and found %zu values; if they are one-hot, "
-                         "save their argmax(1)",
-                         fm_npy_count(&labels.npy) / fm_max(rows, 1));
     return fm_npy_read_labels(dataset, excerpt->classes, &labels.npy, labels.source, error);
 }
 
@@ -96,12 +90,7 @@ static fm_status take_label(fm_dataset *dataset, fm_classes *classes, size_t row
     const size_t at = row * dataset->shape.channels + column;
     const float label = dataset->encoding == FM_PIXELS ? (float)((uint8_t *)dataset->values)[at]
                                                        : ((float *)dataset->values)[at];
-
-    /* From here on two whole numbers can be one float. */
-    if (!classes->regression && fabsf(label) >= 0x1p24F)
-        return FM_REFUSE(error, "row %zu has the label %.0f; expected one between -2^24 and 2^24",
-                         row + 1, label);
-    return fm_classes_take_number(&dataset->labels[row], classes, label, row, error);
+    return fm_classes_take_float(&dataset->labels[row], classes, label, row, error);
 }
 
 /* Moves one column, counted from 0, out of the values and into the labels. */
@@ -143,10 +132,6 @@ static fm_status read_values(fm_dataset *dataset, size_t *label, array *values,
 
     /* The labels of rows past the limit count too. */
     FM_TRY(fm_npy_describe(dataset, &values->npy, *label ? SIZE_MAX : excerpt->limit, error));
-    FM_TRY(FM_NEW(dataset->labels, dataset->rows, error));
-    dataset->values = fm_alloc(dataset->rows, fm_dataset_row_bytes(dataset), error);
-    if (!dataset->values)
-        return FM_FAILED;
     FM_TRY(fm_npy_read_values(dataset, &values->npy, values->source, error));
     if (*label == 0)
         return FM_OK;

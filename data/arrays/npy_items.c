@@ -95,7 +95,7 @@ fm_status fm_npy_describe(fm_dataset *dataset, const fm_npy *npy, size_t limit, 
     if (needed > fm_memory_limit())
         return FM_REFUSE(error, "its rows need %s, and there is only %s of memory; use fewer",
                          fm_text_bytes(needed).text, fm_text_bytes(fm_memory_limit()).text);
-    return FM_OK;
+    return FM_NEW(dataset->labels, dataset->rows, error);
 }
 
 /* In a table, NaN is a missing value. */
@@ -195,6 +195,10 @@ static fm_status put_channels_first(fm_dataset *dataset, fm_error *error)
 fm_status fm_npy_read_values(fm_dataset *dataset, const fm_npy *npy, fm_npy_source source,
                              fm_error *error)
 {
+    dataset->values = fm_alloc(dataset->rows, fm_dataset_row_bytes(dataset), error);
+    if (!dataset->values)
+        return FM_FAILED;
+
     const bool native = dataset->encoding == FM_PIXELS ||
                         (npy->kind == FM_NPY_FLOAT && npy->width == 4 && !npy->big_endian);
     cursor items = cursor_over(npy, source);
@@ -281,5 +285,10 @@ static fm_status take_label(void *context, fm_npy_item item, fm_error *error)
 fm_status fm_npy_read_labels(fm_dataset *dataset, fm_classes *classes, const fm_npy *npy,
                              fm_npy_source source, fm_error *error)
 {
+    if (fm_npy_count(npy) != npy->sizes[0])
+        return FM_REFUSE(error,
+                         "expected one label a row, and found %zu values; if they are one-hot, "
+                         "save their argmax(1)",
+                         fm_npy_count(npy) / npy->sizes[0]);
     return fm_npy_visit(npy, source, take_label, &(labelling){dataset, classes}, error);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <zip.h>
 
@@ -61,6 +62,19 @@ fm_phrase fm_npz_name(fm_npz *npz, size_t index)
     return fm_phrase_of("%.*s", (int)(strlen(name) - strlen(SUFFIX)), name);
 }
 
+size_t fm_npz_find(fm_npz *npz, const char *name)
+{
+    size_t found = FM_NO_ARRAY;
+    for (size_t i = 0; i < fm_npz_count(npz); i++) {
+        if (strcasecmp(fm_npz_name(npz, i).text, name) != 0)
+            continue;
+        if (found != FM_NO_ARRAY)
+            return FM_NO_ARRAY;
+        found = i;
+    }
+    return found;
+}
+
 static fm_status read_member(void *into, void *context, size_t size, fm_error *error)
 {
     /* libzip hands sizes on to zlib, which counts in 32 bits. */
@@ -91,11 +105,10 @@ static fm_status check_claim(const zip_stat_t *member, const char *path, fm_erro
     return FM_OK;
 }
 
-fm_status fm_npz_array_open(fm_npz_array *array, fm_npz *npz, size_t index, const char *path,
-                            fm_error *error)
+static fm_status open_member(fm_npz_array *array, fm_npz *npz, size_t index, const char *path,
+                             fm_error *error)
 {
     zip_stat_t member;
-    array->name = fm_npz_name(npz, index);
     if (zip_stat_index(npz, index, 0, &member) != 0)
         return refuse_code(zip_error_code_zip(zip_get_error(npz)), error);
     FM_TRY(check_claim(&member, path, error));
@@ -104,6 +117,14 @@ fm_status fm_npz_array_open(fm_npz_array *array, fm_npz *npz, size_t index, cons
     if (!array->source.context)
         return refuse_code(zip_error_code_zip(zip_get_error(npz)), error);
     return fm_npy_read_header(&array->npy, array->source, error);
+}
+
+fm_status fm_npz_array_open(fm_npz_array *array, fm_npz *npz, size_t index, const char *path,
+                            fm_error *error)
+{
+    array->name = fm_npz_name(npz, index);
+    FM_TRY_IN(open_member(array, npz, index, path, error), error, "array %s", array->name.text);
+    return FM_OK;
 }
 
 fm_status fm_npz_array_finish(const fm_npz_array *array, fm_error *error)

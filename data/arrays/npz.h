@@ -14,6 +14,11 @@ FM_DEFINE_CLEANUP(fm_npz, fm_npz_close)
 size_t fm_npz_count(fm_npz *npz);
 fm_phrase fm_npz_name(fm_npz *npz, size_t index);
 
+#define FM_NO_ARRAY SIZE_MAX
+
+/* By its name in any case. None is found if there are two, such as x and X. */
+size_t fm_npz_find(fm_npz *npz, const char *name);
+
 /* The member that says what a table's columns are, as fm_columns_write does. NumPy passes it by. */
 #define FM_NPZ_COLUMNS "columns.json"
 
@@ -28,7 +33,7 @@ typedef struct fm_npz_array {
     fm_npy_source source;
 } fm_npz_array;
 
-/* Refuses a size that the archive, of `path`, is too small to hold. */
+/* Refuses a size that the archive, of `path`, is too small to hold. Messages name the array. */
 FM_CHECKED fm_status fm_npz_array_open(fm_npz_array *array, fm_npz *npz, size_t index,
                                        const char *path, fm_error *error);
 

@@ -64,9 +64,9 @@ void fm_npz_labels_cleanup(fm_npz_labels *labels)
 size_t fm_npz_bytes(const fm_dataset *dataset, size_t rows, const fm_npz_labels *labels)
 {
     const size_t headers = 1024;
-    const size_t asides =
+    const size_t extras =
         (dataset->weights ? sizeof(float) : 0) + (dataset->queries ? sizeof(uint32_t) : 0);
-    return headers + rows * (fm_dataset_row_bytes(dataset) + labels->width + asides);
+    return headers + rows * (fm_dataset_row_bytes(dataset) + labels->width + extras);
 }
 
 /* Images of one channel get no dimension for it, as is usual in NumPy. */
@@ -125,7 +125,7 @@ static fm_status make_arrays(fm_buffer *x, fm_buffer *y, fm_rows rows, const fm_
 }
 
 /* Of weights or queries. It stays empty if `all` is NULL. */
-static fm_status make_aside(fm_buffer *array, fm_rows rows, const void *all, fm_npy_kind kind,
+static fm_status make_extra(fm_buffer *array, fm_rows rows, const void *all, fm_npy_kind kind,
                             fm_error *error)
 {
     const size_t width = 4;
@@ -170,8 +170,8 @@ static fm_status pack(zip_source_t *archive, fm_rows rows, const fm_npz_labels *
     FM_OWNED(fm_buffer) weights = {0};
     FM_OWNED(fm_buffer) queries = {0};
     FM_TRY(make_arrays(&x, &y, rows, labels, error));
-    FM_TRY(make_aside(&weights, rows, rows.dataset->weights, FM_NPY_FLOAT, error));
-    FM_TRY(make_aside(&queries, rows, rows.dataset->queries, FM_NPY_UNSIGNED, error));
+    FM_TRY(make_extra(&weights, rows, rows.dataset->weights, FM_NPY_FLOAT, error));
+    FM_TRY(make_extra(&queries, rows, rows.dataset->queries, FM_NPY_UNSIGNED, error));
     if (rows.dataset->columns) {
         FM_OWNED(json_t) *list = fm_columns_write(rows.dataset->columns, true);
         fm_json_print(&columns, list);

@@ -62,8 +62,7 @@ static const struct renaming {
     {".npy", "-labels.npy"},
 };
 
-/* Whether there is a file named as `path`, but with `new` for the word `old`: not the x of "xray".
- */
+/* Whether a file is named as `path`, but with `new` for the word `old`: not the x of "xray". */
 static bool find_renamed(fm_buffer *found, const char *path, const char *old, const char *new)
 {
     const char *name = fm_file_name(path);

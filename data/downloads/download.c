@@ -10,8 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* In a round each URL gets one try. A round is in vain if the file is no longer than it has been.
- */
+/* In a round each URL gets one try. A round is in vain if the file gets no longer than it was. */
 enum {
     MOST_VAIN_ROUNDS = 5,
     MOST_ROUNDS = 100,

@@ -33,8 +33,7 @@ typedef struct unpacker {
     fm_unpacking request;
     struct archive *archive;
     size_t unpacked;
-    fm_buffer
-        drafts[MOST_WANTED]; /* the path where each wanted member is written, once it is met */
+    fm_buffer drafts[MOST_WANTED]; /* where each wanted member is written, once it is met */
 } unpacker;
 
 static void unpacker_cleanup(unpacker *u)

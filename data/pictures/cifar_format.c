@@ -7,9 +7,10 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "data/format.h"
-#include "data/picture.h"
+#include "data/pictures/images.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 FM_DEFINE_CLEANUP(FILE, fclose)
@@ -40,7 +41,6 @@ static const edition editions[] = {
     {"CIFAR-100", 2 + PIXELS, 100, "fine_label_names.txt", {"test.bin"}, {"train.bin"}},
 };
 
-/* 0 for what is no regular file. */
 static bool has_file(const char *folder, const char *name)
 {
     FM_OWNED(fm_buffer) path = {0};
@@ -206,7 +206,7 @@ static fm_status read_cifar(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
     dataset->rows = fm_min(total, excerpt->limit);
     dataset->shape = fm_shape_image(3, SIDE, SIDE);
     dataset->encoding = FM_PIXELS;
-    FM_TRY_IN(fm_pictures_allocate(dataset, error), error, "%s", path);
+    FM_TRY_IN(fm_images_allocate(dataset, error), error, "%s", path);
     FM_TRY(FM_NEW(dataset->labels, dataset->rows, error));
 
     for (size_t i = 0, first = 0; i < b.count; first += rows[i++])

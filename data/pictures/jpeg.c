@@ -1,6 +1,6 @@
 /* JPEG, by libjpeg-turbo. No colour profile is applied. */
 #include "data/late_library.h"
-#include "data/picture.h"
+#include "data/pictures/decoding.h"
 
 #include <jpeglib.h>
 

@@ -3,6 +3,7 @@
 #include "data/format.h"
 #include "data/picture.h"
 #include "data/pictures/album.h"
+#include "data/pictures/images.h"
 
 #include <string.h>
 
@@ -43,7 +44,7 @@ static fm_status read_rows(fm_dataset *dataset, const fm_album *album, const fm_
             dataset->shape =
                 fm_shape_image(dataset->shape.channels, picture.shape.height, picture.shape.width);
         if (row == 0)
-            FM_TRY_IN(fm_pictures_allocate(dataset, error), error, "%s", excerpt->files.values);
+            FM_TRY_IN(fm_images_allocate(dataset, error), error, "%s", excerpt->files.values);
         if (!resizes)
             FM_TRY_IN(check_size(picture.shape, dataset->shape, fm_album_at(album, 0)->path, error),
                       error, "%s", path);

@@ -1,6 +1,6 @@
 /* PNG, by libpng. Samples are taken as they are stored, with no gamma or colour profile applied. */
 #include "data/late_library.h"
-#include "data/picture.h"
+#include "data/pictures/decoding.h"
 
 #include <png.h>
 #include <setjmp.h>

@@ -1,5 +1,4 @@
-/* An assignment of roles (roles.h) while it is made: looking fields up, and giving each one role.
- */
+/* Roles (roles.h) while they are being assigned: looking fields up, and giving each its one. */
 #ifndef FM_DATA_TABLES_CASTING_H
 #define FM_DATA_TABLES_CASTING_H
 

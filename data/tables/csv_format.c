@@ -6,6 +6,7 @@
 #include "data/rows.h"
 #include "data/survey.h"
 #include "data/tables/roles.h"
+#include "data/tables/variety.h"
 #include "data/weights.h"
 
 #include <float.h>
@@ -185,7 +186,7 @@ static fm_status keep_cell(const fm_excerpt *excerpt, const char *text, fm_error
 }
 
 /* Here and in the next, `*field` is left on the one that a failure is about. */
-static fm_status read_asides(size_t *field, reader *r, fm_csv_row row, fm_error *error)
+static fm_status read_extras(size_t *field, reader *r, fm_csv_row row, fm_error *error)
 {
     fm_stock *kept = &r->kept;
     *field = r->roles.group;
@@ -220,7 +221,7 @@ static fm_status read_cells(size_t *field, reader *r, fm_csv_row row, fm_error *
         return FM_OK;
 
     ((uint32_t *)r->kept.labels.data)[place] = label;
-    FM_TRY(read_asides(field, r, row, error));
+    FM_TRY(read_extras(field, r, row, error));
 
     const size_t count = excerpt->columns->count;
     float *values = (float *)r->kept.values.data + place * count;
@@ -286,68 +287,10 @@ static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
     return FM_OK;
 }
 
-static bool is_too_varied(const fm_classes *names, size_t rows, double share)
-{
-    return names->count > 30 && (double)names->count > share * (double)rows;
-}
-
-/* Numbers are taken for categories if a word for "missing" is in most of the rows. */
-static fm_status check_categories(const fm_table_column *column, size_t rows, fm_error *error)
-{
-    const fm_classes *categories = column->categories;
-    const char *word = "";
-    size_t numbers = 0;
-    for (size_t i = 0; i < categories->count; i++) {
-        const char *name = fm_classes_names(categories)[i].text;
-        const bool is_number = fm_decimal_resembles(name);
-        numbers += is_number;
-        word = is_number || *word ? word : name;
-    }
-
-    if (numbers >= 10 && 2 * numbers > categories->count)
-        return FM_REFUSE(
-            error,
-            "the column \"%s\" has %zu different numbers, and also \"%s\"; list that in "
-            "data.missing, or the column in data.categorical",
-            column->name.text, numbers, word);
-    if (is_too_varied(categories, rows, 0.8))
-        return FM_REFUSE(error,
-                         "the column \"%s\" has %zu different texts in %zu rows, as identifiers "
-                         "and dates do; list it in data.ignore, or in data.categorical",
-                         column->name.text, categories->count, rows);
-    return FM_OK;
-}
-
-/* What is different in nearly every row teaches nothing, and may tell who a row is about. */
-static fm_status check_variety(const reader *r, fm_error *error)
-{
-    const fm_excerpt *excerpt = r->excerpt;
-    for (size_t i = 0; i < excerpt->columns->count; i++) {
-        const fm_table_column *column = fm_columns_at(excerpt->columns, i);
-        if (column->categories && !r->roles.of[r->roles.inputs[i]].is_categorical)
-            FM_TRY(check_categories(column, r->kept.rows, error));
-    }
-
-    const fm_classes *classes = excerpt->classes;
-    if (classes && !classes->fixed_by && !r->roles.of[r->roles.label].is_categorical &&
-        is_too_varied(classes, r->rows, 0.4))
-        return FM_REFUSE(error,
-                         "the label \"%s\" has %zu different values in %zu rows; set data.task to "
-                         "\"regress\", or data.label to another column, or list this one in "
-                         "data.categorical",
-                         excerpt->columns->label.text, classes->count, r->rows);
-    return FM_OK;
-}
-
 static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
-    const fm_data_settings *settings = excerpt->settings;
-    const fm_csv_options options = {fm_csv_stated_separator(&settings->csv), settings->csv.skip};
     FM_OWNED(reader) r = {excerpt, .path = excerpt->files.values};
-    FM_TRY(fm_csv_create(&r.csv, r.path, options, error));
-    FM_TRY(fm_heading_read(&r.heading, r.csv, excerpt, error));
-    FM_TRY_IN(fm_roles_assign(&r.roles, &r.heading, excerpt, error), error, "%s, line %zu", r.path,
-              r.heading.line);
+    FM_TRY(fm_roles_read(&r.roles, &r.heading, &r.csv, excerpt, error));
     FM_TRY(prepare(&r, error));
 
     for (;;) {
@@ -364,7 +307,7 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
     FM_TRY_IN(fm_decimals_check(&r.decimals, error), error, "%s, from line %zu", r.path,
               r.doubt_line);
     if (r.roles.inferred && !excerpt->test)
-        FM_TRY_IN(check_variety(&r, error), error, "%s", r.path);
+        FM_TRY_IN(fm_variety_check(excerpt, &r.roles, r.rows, error), error, "%s", r.path);
 
     fm_stock_take(dataset, &r.kept);
     return FM_OK;

@@ -10,6 +10,13 @@ static size_t count_unused(const fm_casting *c)
     return count;
 }
 
+/* From 1, or 0 unless the label goes by its place. */
+static size_t label_place(const fm_casting *c)
+{
+    const char *name = fm_casting_label_name(c);
+    return name ? fm_field_place(name) : 0;
+}
+
 static fm_status match_by_name(fm_casting *c, fm_error *error)
 {
     const fm_columns *columns = c->excerpt->columns;
@@ -28,9 +35,8 @@ static fm_status match_by_name(fm_casting *c, fm_error *error)
         return FM_OK;
 
     /* With no names to go by, a column too many may have moved all the others. */
-    const size_t last =
-        fm_max(c->roles->inputs[columns->count - 1] + 1,
-               fm_casting_label_name(c) ? fm_field_place(fm_casting_label_name(c)) : c->width - 1);
+    const size_t last = fm_max(c->roles->inputs[columns->count - 1] + 1,
+                               fm_casting_label_name(c) ? label_place(c) : c->width - 1);
     for (size_t field = last; field < c->width; field++)
         if (c->roles->of[field].kind == FM_UNUSED)
             return FM_REFUSE(error,
@@ -63,12 +69,7 @@ static fm_status match_in_order(fm_casting *c, fm_error *error)
 
     const size_t unused = count_unused(c);
     if (unused == columns->count + 1)
-        FM_TRY(fm_casting_give_label(c,
-                                     fm_casting_label_name(c) &&
-                                             fm_field_place(fm_casting_label_name(c))
-                                         ? fm_casting_label_name(c)
-                                         : NULL,
-                                     error));
+        FM_TRY(fm_casting_give_label(c, label_place(c) ? fm_casting_label_name(c) : NULL, error));
     else if (unused != columns->count || c->excerpt->classes)
         return FM_REFUSE(error, "it has %s, and %zu are expected besides the label",
                          fm_text_amount(unused, "column").text, columns->count);

@@ -43,12 +43,12 @@ static fm_status find_kept(fm_casting *c, fm_error *error)
 /* Test files and nodes' files are dealt to no one, and yet the column is no input there. */
 static fm_status cast_group(fm_casting *c, fm_error *error)
 {
-    const fm_grouping *grouping = fm_partition_grouping(c->excerpt->settings);
-    if (!grouping || !grouping->column)
+    const char *name = fm_group_column(c->excerpt->settings);
+    if (!name)
         return FM_OK;
 
     size_t field;
-    FM_TRY(fm_casting_find(&field, c, grouping->column, c->excerpt->group != NULL, error));
+    FM_TRY(fm_casting_find(&field, c, name, c->excerpt->group != NULL, error));
     if (field != FM_NO_FIELD && c->roles->of[field].kind == FM_IGNORED)
         c->roles->of[field].kind = FM_UNUSED;
     c->roles->group = c->excerpt->group ? field : FM_NO_FIELD;
@@ -104,7 +104,7 @@ static fm_status infer_columns(fm_casting *c, fm_error *error)
 }
 
 /* The weight or the query. Test rows may lack it, and rows to predict have no use for it. */
-static fm_status cast_aside(size_t *field, fm_casting *c, const char *name, fm_role_kind kind,
+static fm_status cast_extra(size_t *field, fm_casting *c, const char *name, fm_role_kind kind,
                             fm_error *error)
 {
     const fm_excerpt *excerpt = c->excerpt;
@@ -125,8 +125,8 @@ static fm_status cast_aside(size_t *field, fm_casting *c, const char *name, fm_r
     return fm_casting_give(c, *field, kind, error);
 }
 
-fm_status fm_roles_assign(fm_roles *roles, const fm_heading *heading, const fm_excerpt *excerpt,
-                          fm_error *error)
+static fm_status assign(fm_roles *roles, const fm_heading *heading, const fm_excerpt *excerpt,
+                        fm_error *error)
 {
     const size_t given = excerpt->columns->count;
     *roles = (fm_roles){.label = FM_NO_FIELD,
@@ -143,14 +143,26 @@ fm_status fm_roles_assign(fm_roles *roles, const fm_heading *heading, const fm_e
     FM_TRY(mark_listed(&c, error));
     FM_TRY_IN(find_kept(&c, error), error, "--keep");
     FM_TRY_IN(cast_group(&c, error), error, "data.partition");
-    FM_TRY_IN(cast_aside(&roles->weight, &c, fm_weight_column(excerpt->settings), FM_WEIGHT, error),
+    FM_TRY_IN(cast_extra(&roles->weight, &c, fm_weight_column(excerpt->settings), FM_WEIGHT, error),
               error, "data.weight");
-    FM_TRY_IN(cast_aside(&roles->query, &c, excerpt->settings->query, FM_QUERY, error), error,
+    FM_TRY_IN(cast_extra(&roles->query, &c, excerpt->settings->query, FM_QUERY, error), error,
               "data.query");
     FM_TRY(roles->inferred ? infer_columns(&c, error) : fm_casting_match(&c, error));
 
     for (size_t field = c.width; field < heading->width; field++)
         if (roles->of[field].kind == FM_UNUSED)
             roles->of[field].kind = FM_BLANK;
+    return FM_OK;
+}
+
+fm_status fm_roles_read(fm_roles *roles, fm_heading *heading, fm_csv **csv,
+                        const fm_excerpt *excerpt, fm_error *error)
+{
+    const char *path = excerpt->files.values;
+    const fm_csv_settings *stated = &excerpt->settings->csv;
+    const fm_csv_options options = {fm_csv_stated_separator(stated), stated->skip};
+    FM_TRY(fm_csv_create(csv, path, options, error));
+    FM_TRY(fm_heading_read(heading, *csv, excerpt, error));
+    FM_TRY_IN(assign(roles, heading, excerpt, error), error, "%s, line %zu", path, heading->line);
     return FM_OK;
 }

@@ -41,9 +41,12 @@ typedef struct fm_roles {
     fm_arena arena;
 } fm_roles;
 
-/* Fills the excerpt's columns, if they are empty. */
-FM_CHECKED fm_status fm_roles_assign(fm_roles *roles, const fm_heading *heading,
-                                     const fm_excerpt *excerpt, fm_error *error);
+/*
+ * Opens the excerpt's file, and leaves `*csv` before the first row of data. Fills the excerpt's
+ * columns, if they are empty. The caller cleans up all three, also after a failure.
+ */
+FM_CHECKED fm_status fm_roles_read(fm_roles *roles, fm_heading *heading, fm_csv **csv,
+                                   const fm_excerpt *excerpt, fm_error *error);
 void fm_roles_cleanup(fm_roles *roles);
 
 #endif

@@ -92,22 +92,17 @@ static fm_status take(scan *s, size_t field, const char *text, fm_error *error)
 static fm_status begin(scan *s, const char *path, fm_error *error)
 {
     const fm_data_settings *settings = s->settings;
-    const fm_grouping *grouping = fm_partition_grouping(settings);
     FM_OWNED(fm_classes) classes = {0};
     FM_OWNED(fm_columns) columns = {0};
     const fm_excerpt excerpt = {.files.values = path,
                                 .classes = settings->label ? &classes : NULL,
                                 .settings = settings,
                                 .columns = &columns,
-                                .group = grouping ? grouping->column : NULL};
+                                .group = fm_group_column(settings)};
 
     FM_OWNED(fm_heading) heading = {0};
     FM_OWNED(fm_roles) roles = {0};
-    const fm_csv_options options = {fm_csv_stated_separator(&settings->csv), settings->csv.skip};
-    FM_TRY(fm_csv_create(&s->csv, path, options, error));
-    FM_TRY(fm_heading_read(&heading, s->csv, &excerpt, error));
-    FM_TRY_IN(fm_roles_assign(&roles, &heading, &excerpt, error), error, "%s, line %zu", path,
-              heading.line);
+    FM_TRY(fm_roles_read(&roles, &heading, &s->csv, &excerpt, error));
 
     FM_TRY(FM_NEW(s->traits->of, heading.width, error));
     FM_TRY(FM_NEW(s->memories, heading.width, error));
