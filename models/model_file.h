@@ -8,7 +8,8 @@
  *     classes         JSON: the class names, in the order of the outputs; none in regression
  *     preprocessing   JSON: {"divide", "mean", "std"}; a model sees (value / divide - mean) / std.
  *                     For a table also "columns", by which it is encoded first (data/columns.h),
- * and "reading", some keys of `data`; in regression "target": the answer is mean + std * output
+ *                     and "reading", some keys of `data`. In regression also "target": the answer
+ *                     is mean + std * output
  *     origin          JSON: {"run", "node", "round"}
  */
 #ifndef FM_MODELS_MODEL_FILE_H

@@ -14,8 +14,7 @@ typedef enum fm_goal {
     FM_GOAL_RANKING,    /* one: the higher, the earlier in its query */
 } fm_goal;
 
-/* The arrays are as in data/dataset.h. The rows of a query follow each other.
- */
+/* The arrays are as in data/dataset.h. The rows of a query follow each other. */
 typedef struct fm_truth {
     fm_goal goal;
     size_t outputs;
