@@ -5,6 +5,7 @@
 #include "data/pictures/images.h"
 #include "data/ranking.h"
 #include "data/rows.h"
+#include "data/sentinels.h"
 #include "data/side_file.h"
 #include "data/weights.h"
 
@@ -29,6 +30,20 @@ static fm_status name_by_place(fm_columns *own, size_t count, const fm_columns *
     return FM_OK;
 }
 
+/* Not for an array that names its columns, since `data split` wrote that from a table once read. */
+static fm_status take_as_cells(fm_columns *own, fm_dataset *dataset, const fm_excerpt *excerpt,
+                               fm_error *error)
+{
+    const size_t count = dataset->shape.channels;
+    if (excerpt->columns->count == 0)
+        FM_TRY(fm_refuse_csv_keys(excerpt->settings, error));
+
+    FM_OWNED(fm_sentinels) sentinels = {0};
+    FM_TRY(fm_sentinels_read(&sentinels, excerpt->settings, error));
+    fm_sentinels_screen_floats(&sentinels, dataset->values, dataset->rows * count);
+    return name_by_place(own, count, excerpt->columns, error);
+}
+
 static bool share_a_name(const fm_columns *own, const fm_columns *wanted)
 {
     size_t unused;
@@ -49,10 +64,8 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
         FM_TRY(format->read_columns(&own, excerpt->files.values, error));
     if (excerpt->settings->foreign_label > 0 && !share_a_name(&own, wanted))
         fm_columns_cleanup(&own);
-    if (own.count == 0 && wanted->count == 0)
-        FM_TRY(fm_refuse_csv_keys(excerpt->settings, error));
     if (own.count == 0)
-        FM_TRY(name_by_place(&own, count, wanted, error));
+        FM_TRY(take_as_cells(&own, dataset, excerpt, error));
     if (own.count != count)
         return FM_REFUSE(error, "it names %s, and its rows have %zu",
                          fm_text_amount(own.count, "column").text, count);

@@ -115,8 +115,11 @@ static fm_status take_column(fm_dataset *dataset, fm_classes *classes, size_t co
 }
 
 /* As in a CSV file without a header, the inputs go by their places in the file. */
-static fm_status name_columns(fm_columns *columns, size_t count, size_t label, fm_error *error)
+static fm_status name_columns(const fm_excerpt *excerpt, size_t count, size_t label,
+                              fm_error *error)
 {
+    fm_columns *columns = excerpt->columns;
+    FM_TRY(fm_refuse_csv_keys(excerpt->settings, error));
     for (size_t place = 1; place <= count; place++)
         if (place != label)
             FM_TRY(fm_columns_add(columns, fm_phrase_of("%zu", place).text, false, error));
@@ -139,7 +142,7 @@ static fm_status read_values(fm_dataset *dataset, size_t *label, array *values,
     FM_TRY(take_column(dataset, excerpt->classes, *label - 1, error));
     dataset->rows = fm_min(dataset->rows, excerpt->limit);
     if (dataset->encoding == FM_FLOATS && excerpt->columns->count == 0)
-        FM_TRY(name_columns(excerpt->columns, values->npy.sizes[1], *label, error));
+        FM_TRY(name_columns(excerpt, values->npy.sizes[1], *label, error));
     return FM_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "data/glossary.h"
 #include "data/ranking.h"
 #include "data/rows.h"
+#include "data/sentinels.h"
 #include "data/survey.h"
 #include "data/tables/roles.h"
 #include "data/tables/variety.h"
@@ -20,7 +21,7 @@ typedef struct reader {
     fm_roles roles;
     fm_glossary *glossaries; /* by field */
     fm_buffer blanks;        /* of size_t: the fields that must stay empty */
-    fm_buffer sentinels;     /* of double: the numbers in data.missing */
+    fm_sentinels sentinels;
     fm_query_names queries;
 
     fm_decimals decimals;
@@ -41,7 +42,7 @@ static void reader_cleanup(reader *r)
     fm_heading_cleanup(&r->heading);
     fm_roles_cleanup(&r->roles);
     fm_buffer_cleanup(&r->blanks);
-    fm_buffer_cleanup(&r->sentinels);
+    fm_sentinels_cleanup(&r->sentinels);
     fm_query_names_cleanup(&r->queries);
     fm_stock_cleanup(&r->kept);
 }
@@ -60,13 +61,6 @@ static fm_status prepare(reader *r, fm_error *error)
             fm_buffer_append(&r->blanks, &field, sizeof field);
     }
 
-    for (size_t i = 0; i < settings->missing.count; i++) {
-        double number;
-        if (fm_decimal_parse(&number, &(fm_decimals){0},
-                             ((const char **)settings->missing.items)[i]))
-            fm_buffer_append(&r->sentinels, &number, sizeof number);
-    }
-
     /* Semicolons are what spreadsheets use where the comma is the decimal mark. */
     r->decimals = (fm_decimals){fm_csv_stated_mark(&settings->csv), fm_csv_separator(r->csv) == ';',
                                 .key = "data.csv.decimal"};
@@ -76,7 +70,7 @@ static fm_status prepare(reader *r, fm_error *error)
     r->kept.has_queries = r->roles.query != FM_NO_FIELD && fm_excerpt_takes_queries(excerpt);
     FM_TRY(fm_stock_reserve(&r->kept, 0, 0, error));
     FM_TRY(fm_buffer_check(&r->blanks, error));
-    return fm_buffer_check(&r->sentinels, error);
+    return fm_sentinels_read(&r->sentinels, settings, error);
 }
 
 static fm_status refuse_number(const reader *r, size_t field, const char *text, fm_error *error)
@@ -107,9 +101,7 @@ static fm_status read_number(float *value, reader *r, size_t field, const char *
                                                          : refuse_number(r, field, text, error);
     }
 
-    const double *sentinels = r->sentinels.data;
-    for (size_t i = 0; i < r->sentinels.size / sizeof *sentinels; i++)
-        number = number == sentinels[i] ? NAN : number;
+    number = fm_sentinels_screen(&r->sentinels, number);
     if (fabs(number) > FLT_MAX)
         return FM_REFUSE(error,
                          "%.60s is too large for a 32-bit float; correct it, or list it in "

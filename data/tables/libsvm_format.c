@@ -14,6 +14,7 @@
 #include "data/lines.h"
 #include "data/ranking.h"
 #include "data/rows.h"
+#include "data/sentinels.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -37,6 +38,7 @@ typedef struct reader {
     size_t lowest; /* index: 0 or 1 */
     size_t highest;
     fm_decimals decimals;
+    fm_sentinels sentinels;
     fm_glossary labels;
     fm_glossary sites;
     fm_query_names queries;
@@ -46,6 +48,7 @@ typedef struct reader {
 static void reader_cleanup(reader *r)
 {
     fm_lines_destroy(r->lines);
+    fm_sentinels_cleanup(&r->sentinels);
     fm_glossary_cleanup(&r->labels);
     fm_glossary_cleanup(&r->sites);
     fm_query_names_cleanup(&r->queries);
@@ -109,11 +112,12 @@ static fm_status measure(reader *r, entry *e, fm_error *error)
 
 static fm_status read_number(float *value, reader *r, const char *text, fm_error *error)
 {
-    double number = NAN;
-    const bool parsed = fm_decimal_parse(&number, &r->decimals, text) && !strchr(text, ',');
-    if (!(parsed && fabs(number) <= FLT_MAX) && !fm_is_missing(text, r->excerpt->settings))
+    double number;
+    const bool is_number = fm_decimal_parse(&number, &r->decimals, text) && !strchr(text, ',');
+    number = is_number ? fm_sentinels_screen(&r->sentinels, number) : NAN;
+    if (is_number ? fabs(number) > FLT_MAX : !fm_is_missing(text, r->excerpt->settings))
         return FM_REFUSE(error, "\"%.60s\" is not a number that a 32-bit float holds", text);
-    *value = fm_is_missing(text, r->excerpt->settings) ? NAN : (float)number;
+    *value = (float)number;
     return FM_OK;
 }
 
@@ -158,7 +162,9 @@ static fm_status fill(reader *r, entry *e, fm_error *error)
 
     const size_t count = excerpt->columns->count;
     float *values = (float *)r->kept.values.data + place * count;
-    memset(values, 0, count * sizeof *values);
+    const float left_out = (float)fm_sentinels_screen(&r->sentinels, 0);
+    for (size_t i = 0; i < count; i++)
+        values[i] = left_out;
     while (*e->rest) {
         FM_TRY(next_pair(e, error));
         if (e->index - r->lowest < count)
@@ -233,6 +239,7 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
     FM_OWNED(reader) r = {excerpt, .lowest = 1,
                           .labels = {excerpt->classes, excerpt->settings, .labels = true},
                           .sites = {excerpt->groups, .settings = excerpt->settings}};
+    FM_TRY(fm_sentinels_read(&r.sentinels, excerpt->settings, error));
     FM_TRY(fm_lines_create(&r.lines, path, error));
     FM_TRY(pass(&r, measure, error));
     if (excerpt->columns->count == 0)

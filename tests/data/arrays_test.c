@@ -83,6 +83,31 @@ TEST(a_column_may_hold_the_labels)
     assert_refused(try_load("t.npy", "2"), "both data.label and t_labels.npy give its labels");
 }
 
+TEST(an_array_refuses_to_ignore_a_column_wherever_its_labels_are)
+{
+    const char *first[] = {"1"};
+    FM_OWNED(fm_data) *data = NULL;
+    fm_data_settings settings = {"t.npy", .label = "2", .ignore = {1, first}};
+    copy_array("table", "t.npy");
+    assert_refused(fm_data_load(&data, &settings, &check_error), "are for CSV files");
+
+    settings.label = NULL;
+    copy_array("labels", "t_labels.npy");
+    assert_refused(fm_data_load(&data, &settings, &check_error), "are for CSV files");
+}
+
+TEST(a_number_may_stand_for_a_missing_value_in_an_array)
+{
+    const char *missing[] = {"NA", "1.50"};
+    copy_array("table", "t.npy");
+    FM_OWNED(fm_data) *data =
+        load((fm_data_settings){"t.npy", .label = "2", .missing = {2, missing}});
+
+    const float *values = data->train.values;
+    for (size_t i = 0; i < 6; i++)
+        assert_true(i == 2 ? isnan(values[i]) : values[i] == 0.5F * (float)(i + 1));
+}
+
 TEST(an_array_that_is_cut_or_has_the_wrong_labels_is_refused)
 {
     copy_array("values", "x.npy");
@@ -180,6 +205,8 @@ int main(void)
         sandboxed(an_array_finds_its_labels_by_its_name),
         sandboxed(a_folder_of_arrays_has_a_training_part_and_a_test_part),
         sandboxed(a_column_may_hold_the_labels),
+        sandboxed(an_array_refuses_to_ignore_a_column_wherever_its_labels_are),
+        sandboxed(a_number_may_stand_for_a_missing_value_in_an_array),
         sandboxed(an_array_that_is_cut_or_has_the_wrong_labels_is_refused),
         sandboxed(cifar_10_is_five_batches_and_a_test_batch_with_named_classes),
         sandboxed(a_lone_batch_is_told_by_its_size_and_cifar_100_has_its_fine_labels),

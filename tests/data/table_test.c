@@ -274,6 +274,8 @@ TEST(libsvm_is_known_by_its_lines_and_leaves_out_zeros)
         {"2 qid:7 1:1\n0 qid:8 1:2\n1 qid:7 1:3",
          "'partition':{'kind':'column','name':'qid','test':7}", "1> 1>2 3>1"},
         {"0 1:1\n1 2:1", "'limit':1", "1,2> 1,0>0"},
+        {"0 1:-999.0 2:-9.99e2\n1 1:-999", "'missing':[-999]", "1,2> -,->0 -,0>1"},
+        {"1 1:0 2:5\n2 2:6", "'missing':[0]", "1,2> -,5>1 -,6>2"},
     };
     assert_read("a1a.t", trials);
     assert_read("train.txt.gz", trials);
