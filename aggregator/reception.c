@@ -6,13 +6,11 @@
 
 #include <string.h>
 
-/* Refusals are logged at this many a second at most, after a burst of so many seconds' worth. */
-static const double REFUSALS_LOGGED = 10;
-static const double REFUSAL_BURST = 5;
-
 fm_status fm_reception_open(fm_reception *r, const fm_setup *setup, fm_error *error)
 {
     r->setup = setup;
+    r->refusal_log.log = r->registry.log;
+
     const fm_digest plugin = fm_algorithm_plugin(r->experiment);
     FM_OWNED(json_t) *offer = json_pack(
         "{ss sI sf so sO? sO* sO* ss*}", "uuid", r->uuid, "run", (json_int_t)r->run, "lease",
@@ -40,16 +38,19 @@ bool fm_reception_dismisses(const fm_reception *r, const fm_enrolment *node)
     return r->ended && (!node->is_shard || fm_registry_census(&r->registry).present == 0);
 }
 
-void fm_reception_note_refusal(fm_reception *r, const fm_caller *caller, const char *reason,
-                               double now)
+void fm_reception_turn_away(fm_reception *r, fm_visit *visit, fm_message_type type,
+                            const char *reason)
 {
+    const fm_caller *caller = visit->caller;
     r->refusals++;
-    if (r->quiet_until > now + REFUSAL_BURST)
-        return;
+    fm_refusals_add(&r->refusal_log, visit->now, caller->name, "%s: %s", caller->address, reason);
+    visit->answer = fm_message_saying(type, reason);
+}
 
-    r->quiet_until = fmax(r->quiet_until, now) + 1 / REFUSALS_LOGGED;
-    fm_log_write(r->registry.log, FM_WARNING, "refused", caller->name, "%s: %s", caller->address,
-                 reason);
+void fm_reception_tend(fm_reception *r, double now)
+{
+    fm_registry_expire(&r->registry, now);
+    fm_refusals_catch_up(&r->refusal_log, now);
 }
 
 static const fm_blueprint *start_of(const fm_reception *r, size_t node)
@@ -222,9 +223,8 @@ static fm_status take(fm_reception *r, fm_visit *visit, fm_error *error)
         return expel(r, visit, error);
 
     if (visit->caller->hasty) {
-        visit->answer.type = FM_MESSAGE_BUSY;
-        fm_reject(&visit->answer.fault, "", "more requests a second than --max-rate allows");
-        fm_reception_note_refusal(r, visit->caller, visit->answer.fault.reason, visit->now);
+        fm_reception_turn_away(r, visit, FM_MESSAGE_BUSY,
+                               "more requests a second than --max-rate allows");
     } else if (request->type == FM_MESSAGE_HELLO) {
         visit->answer = (fm_message){FM_MESSAGE_OFFER, .key.run = r->stamp,
                                      .payload = fm_buffer_bytes(&r->offer)};
@@ -243,8 +243,6 @@ fm_status fm_reception_take(fm_reception *r, fm_visit *visit, fm_error *error)
     if (status != FM_INVALID)
         return status;
 
-    visit->answer = (fm_message){.type = FM_MESSAGE_REFUSAL};
-    fm_reject(&visit->answer.fault, "", "%s", error->message);
-    fm_reception_note_refusal(r, visit->caller, error->message, visit->now);
+    fm_reception_turn_away(r, visit, FM_MESSAGE_REFUSAL, error->message);
     return FM_OK;
 }

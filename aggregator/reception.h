@@ -2,9 +2,9 @@
  * The door of a deployed run, as a state machine: it makes the offer, lets nodes join and leave,
  * and tells who each later request is from.
  *
- *     OFFER     {"uuid", "run", "lease", "experiment", "data", "columns"}
+ *     OFFER     {"uuid", "run", "lease", "experiment", "data", "columns", "label", "plugin_sha256"}
  *     JOIN      {"name", "data", "url"}, with the number that the node asks for in `to`
- *     WELCOME   {"override", "start", "anew"}, with its number in `to`
+ *     WELCOME   {"override", "start", "first_meme", "anew"}, with its number in `to`
  *     ADDRESS   {"name", "url"}, of the party in the `to` of a LOOK_UP
  *
  * A shard has no "data", and sends "shard": {"round", "lodger"}. That is the last round in its
@@ -12,13 +12,14 @@
  * name and certificate of that daemon, and is enrolled as NAME/LODGER.
  *
  * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to its
- * own if that needs one. "columns" are those to read a table as, if the aggregator knows them.
+ * own if that needs one. "columns" and "label" then say how to read a table, if that is known.
  */
 #ifndef FM_AGGREGATOR_RECEPTION_H
 #define FM_AGGREGATOR_RECEPTION_H
 
 #include "aggregator/accord.h"
 #include "protocol/pieces.h"
+#include "protocol/refusals.h"
 #include "protocol/transport.h"
 
 /* Starts with the fields up to `context`. It owns the registry and `data`, and borrows the rest. */
@@ -39,8 +40,8 @@ typedef struct fm_reception {
     uint64_t stamp; /* the offer's fingerprint, which every later request must carry */
     bool ended;
     size_t refusals;
+    fm_refusals refusal_log;
     fm_buffer answer;
-    double quiet_until; /* refusals are not logged while this lies far ahead */
 } fm_reception;
 
 /* Makes the offer, or with the `setup` of the data as it has been settled, makes it again. */
@@ -64,8 +65,11 @@ FM_CHECKED fm_status fm_reception_take(fm_reception *reception, fm_visit *visit,
 /* Whether to tell it that the run has ended. A shard stays until the last node has left. */
 bool fm_reception_dismisses(const fm_reception *reception, const fm_enrolment *node);
 
-/* Counts and logs that a caller was turned away. */
-void fm_reception_note_refusal(fm_reception *reception, const fm_caller *caller, const char *reason,
-                               double now);
+/* Counts and logs that the caller is turned away, and answers it with a REFUSAL or a BUSY. */
+void fm_reception_turn_away(fm_reception *reception, fm_visit *visit, fm_message_type type,
+                            const char *reason);
+
+/* Ends the leases that have run out, and brings the log up to date. */
+void fm_reception_tend(fm_reception *reception, double now);
 
 #endif

@@ -53,7 +53,7 @@ static void news_for_stranger(fm_message *reply, const fm_switchboard *board, co
 fm_status fm_switchboard_dispatch(fm_switchboard *board, double now, fm_error *error)
 {
     if (board->reception)
-        fm_registry_expire(&board->reception->registry, now);
+        fm_reception_tend(board->reception, now);
     if (board->aggregator)
         fm_uploads_keep(&board->uploads, is_wanted, board->aggregator);
 
@@ -110,8 +110,8 @@ static fm_status assemble(fm_message *reply, fm_message *update, fm_switchboard 
     FM_TRY(status);
 
     if (!have) {
-        reply->type = FM_MESSAGE_BUSY;
-        fm_reject(&reply->fault, "", "as many uploads are on their way as --max-uploads allows");
+        *reply = fm_message_saying(FM_MESSAGE_BUSY,
+                                   "as many uploads are on their way as --max-uploads allows");
     } else if (fm_is_piece(update)) {
         *reply = (fm_message){FM_MESSAGE_MORE, .have = *have};
     }
@@ -219,17 +219,16 @@ fm_status fm_switchboard_take(fm_switchboard *board, const fm_caller *caller, fm
 {
     fm_message request;
     fm_error cause;
-    if (read_request(&request, wire, board->reception != NULL, &cause) != FM_OK) {
-        fm_message refusal = {.type = FM_MESSAGE_REFUSAL};
-        fm_reject(&refusal.fault, "", "%s", cause.message);
-        if (board->reception)
-            fm_reception_note_refusal(board->reception, caller, cause.message, now);
-        return answer(board, caller, &refusal, error);
-    }
+    fm_visit visit = {caller, &request, .now = now};
+    if (read_request(&request, wire, board->reception != NULL, &cause) == FM_OK)
+        return board->reception ? take_from_stranger(board, &visit, error)
+                                : take_from_worker(board, caller, &request, now, error);
 
-    if (!board->reception)
-        return take_from_worker(board, caller, &request, now, error);
-    return take_from_stranger(board, &(fm_visit){caller, &request, .now = now}, error);
+    if (board->reception)
+        fm_reception_turn_away(board->reception, &visit, FM_MESSAGE_REFUSAL, cause.message);
+    else
+        visit.answer = fm_message_saying(FM_MESSAGE_REFUSAL, cause.message);
+    return answer(board, caller, &visit.answer, error);
 }
 
 void fm_switchboard_cleanup(fm_switchboard *board)

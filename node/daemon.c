@@ -105,8 +105,7 @@ static fm_status say_farewell(daemon_state *d, const char *reason, fm_error *err
     messenger.cut_off = NULL;
 
     fm_message answer;
-    fm_message leave = {.type = FM_MESSAGE_LEAVE};
-    fm_reject(&leave.fault, "", "%s", reason);
+    const fm_message leave = fm_message_saying(FM_MESSAGE_LEAVE, reason);
     FM_TRY(fm_messenger_open(&messenger, error));
     return fm_messenger_ask(&answer, &messenger, &leave, error);
 }

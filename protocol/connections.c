@@ -94,9 +94,8 @@ static connection *find(const fm_connections *all, uint32_t pipe)
 /* Closing the pipe is left to the caller. */
 static void refuse(fm_connections *all, connection *c, const char *reason)
 {
-    char line[sizeof(fm_error) + sizeof c->peer.name + 2];
-    snprintf(line, sizeof line, "%s%s%s", c->peer.name, *c->peer.name ? ": " : "", reason);
-    fm_refusals_add(&all->refusals, c->address, line, fm_clock_now());
+    fm_refusals_add(&all->refusals, fm_clock_now(), c->address, "%s%s%s", c->peer.name,
+                    *c->peer.name ? ": " : "", reason);
     c->closing = true;
 }
 
@@ -214,7 +213,7 @@ void fm_connections_on_notice(void *context, const fm_notice *notice)
     if (notice->kind == FM_NOTICE_GARBLED && now - all->handshake_failed < ECHO)
         return;
     all->handshake_failed = now;
-    fm_refusals_add(&all->refusals, NULL, handshake_reason(notice->kind), now);
+    fm_refusals_add(&all->refusals, now, NULL, "%s", handshake_reason(notice->kind));
 }
 
 static bool note_request(fm_connections *all, fm_caller *caller, uint64_t *serial, nng_pipe pipe,

@@ -13,6 +13,13 @@ enum {
 _Static_assert(FIXED_BYTES + FM_MOST_SCORES_BYTES + sizeof(fm_rejection) <= FM_LARGEST_HEAD,
                "limits on a message leave this much room for its head");
 
+fm_message fm_message_saying(fm_message_type type, const char *reason)
+{
+    fm_message message = {.type = type};
+    fm_reject(&message.fault, "", "%s", reason);
+    return message;
+}
+
 static size_t head_size(const fm_message *message)
 {
     return fm_round_up(FIXED_BYTES + fm_scores_size(&message->scores) +

@@ -108,6 +108,9 @@ typedef struct fm_message {
     size_t summed;
 } fm_message;
 
+/* One that has only its type and a reason, as a refusal does. */
+fm_message fm_message_saying(fm_message_type type, const char *reason);
+
 /* Replaces the contents of `head` with all that comes before the payload. */
 FM_CHECKED fm_status fm_message_encode_head(fm_buffer *head, const fm_message *message,
                                             fm_error *error);

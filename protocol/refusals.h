@@ -1,4 +1,4 @@
-/* Counts the connections that a port turns away, and logs as many as a disk can bear. */
+/* Counts the connections or requests that are turned away, and logs as many as a disk can bear. */
 #ifndef FM_PROTOCOL_REFUSALS_H
 #define FM_PROTOCOL_REFUSALS_H
 
@@ -15,8 +15,9 @@ typedef struct fm_refusals {
     fm_allowance lines;
 } fm_refusals;
 
-/* `address` may be NULL. */
-void fm_refusals_add(fm_refusals *refusals, const char *address, const char *reason, double now);
+/* `peer` is as in a log's entry. */
+FM_PRINTF(4)
+void fm_refusals_add(fm_refusals *refusals, double now, const char *peer, const char *format, ...);
 
 /* Says how many were left out, once the log may take another line. */
 void fm_refusals_catch_up(fm_refusals *refusals, double now);

@@ -271,14 +271,6 @@ static fm_status take(fm_message *reply, fm_counter *counter, request *r, fm_byt
     return (type == FM_MESSAGE_COLLECT ? hand_out : take_in)(reply, counter, r, error);
 }
 
-static void turn_away(fm_message *reply, fm_counter *counter, const request *r, fm_status status,
-                      fm_error *cause)
-{
-    *reply = (fm_message){.type = status == FM_INVALID ? FM_MESSAGE_REFUSAL : FM_MESSAGE_BUSY};
-    fm_reject(&reply->fault, "", "%s", cause->message);
-    fm_refusals_add(&counter->refusals, r->caller.address, cause->message, r->now);
-}
-
 static fm_status turn(fm_counter *counter, fm_error *error)
 {
     request r = {0};
@@ -288,8 +280,11 @@ static fm_status turn(fm_counter *counter, fm_error *error)
 
     fm_message reply = {0};
     const fm_status status = parcel.owner ? take(&reply, counter, &r, parcel.bytes, error) : FM_OK;
-    if (status != FM_OK)
-        turn_away(&reply, counter, &r, status, error);
+    if (status != FM_OK) {
+        reply = fm_message_saying(status == FM_INVALID ? FM_MESSAGE_REFUSAL : FM_MESSAGE_BUSY,
+                                  error->message);
+        fm_refusals_add(&counter->refusals, r.now, r.caller.address, "%s", error->message);
+    }
     drop_handouts(counter, r.now);
     fm_refusals_catch_up(&counter->refusals, r.now);
 

@@ -174,23 +174,45 @@ TEST(a_hasty_caller_is_put_off_and_its_request_is_not_acted_on)
     assert_int_equal(standing_of(&d, 1), FM_IDLE);
 }
 
-static void count_entry(void *count, const fm_log_entry *entry)
+typedef struct logged {
+    size_t lines;
+    fm_phrase last;
+} logged;
+
+static void note_entry(void *context, const fm_log_entry *entry)
 {
-    *(size_t *)count += strcmp(entry->event, "refused") == 0;
+    logged *log = context;
+    log->lines += strcmp(entry->event, "refused") == 0;
+    log->last = fm_phrase_of("%s", entry->message);
 }
 
 TEST(a_flood_of_refusals_is_counted_in_full_and_logged_in_part)
 {
     FM_OWNED(door) d = {.caller.revoked = true};
-    size_t logged = 0;
+    logged log = {0};
     door_open(&d, "");
-    d.reception.registry.log = (fm_log){count_entry, &logged};
+    d.reception.refusal_log.log = (fm_log){note_entry, &log};
     for (int i = 0; i < 200; i++)
         ask(&d, FM_MESSAGE_HELLO, 0);
-
-    /* Five seconds' worth, at ten a second. */
-    assert_in_range(logged, 50, 51);
+    assert_int_equal(log.lines, 50);
     assert_int_equal(d.reception.refusals, 200);
+
+    d.now += 6;
+    assert_ok(fm_switchboard_dispatch(&d.board, d.now, &check_error));
+    assert_string_equal(log.last.text, "150 more, too many to log");
+}
+
+TEST(refusals_that_never_end_take_a_line_in_five_seconds)
+{
+    FM_OWNED(door) d = {.caller.revoked = true};
+    logged log = {0};
+    door_open(&d, "");
+    d.reception.refusal_log.log = (fm_log){note_entry, &log};
+    for (int second = 0; second <= 1002; second++) {
+        d.now = second;
+        ask(&d, FM_MESSAGE_HELLO, 0);
+    }
+    assert_int_equal(log.lines, 50 + 1000 / 5);
 }
 
 TEST(what_cannot_be_committed_stops_the_aggregator_and_is_not_answered)
@@ -322,6 +344,7 @@ int main(void)
         rigged(a_revoked_node_gets_nothing_and_is_not_waited_for),
         rigged(a_hasty_caller_is_put_off_and_its_request_is_not_acted_on),
         rigged(a_flood_of_refusals_is_counted_in_full_and_logged_in_part),
+        rigged(refusals_that_never_end_take_a_line_in_five_seconds),
         rigged(what_cannot_be_committed_stops_the_aggregator_and_is_not_answered),
         rigged(a_node_hears_of_no_path_and_of_no_override_but_its_own),
         rigged(first_weights_are_fetched_in_pieces_by_the_nodes_that_have_any),

@@ -124,7 +124,7 @@ TEST(a_flood_of_refusals_is_counted_in_full_and_logged_in_part)
     FM_OWNED(fm_buffer) lines = {0};
     fm_refusals refusals = {.log = {keep_line, &lines}};
     for (int i = 0; i < 10050; i++)
-        fm_refusals_add(&refusals, "peer", "no", 1000);
+        fm_refusals_add(&refusals, 1000, "peer", "no");
     fm_refusals_catch_up(&refusals, 1001);
     assert_int_equal(refusals.total, 10050);
     assert_int_equal(lines.size, 50 * strlen("no\n"));
