@@ -1,6 +1,6 @@
 fm_library(sim
   SOURCES
-    budget.c census.c churn.c export.c sim.c trace.c world.c
+    budget.c census.c churn.c export.c export_choice.c sim.c trace.c world.c
 
     ranks/agenda.c ranks/berth.c ranks/briefing.c ranks/carrier.c ranks/chief.c ranks/cluster.c
     ranks/depot.c ranks/deputy.c ranks/dispatch.c ranks/forwarding.c ranks/launcher.c ranks/packet.c
