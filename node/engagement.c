@@ -254,8 +254,8 @@ fm_status fm_engagement_record(fm_engagement *e, const fm_messenger *messenger, 
     FM_TRY(enrol(e, error));
 
     FM_TRY(fm_store_create(&e->store, fm_shelf_of(e->recorder), SIZE_MAX, error));
-    e->journal =
-        (fm_journal){e->recorder, e->store, .round = fm_json_count(e->record, "checkpoint_round")};
+    e->journal = (fm_journal){e->experiment, e->recorder, e->store, e->options->log,
+                              .round = fm_json_count(e->record, "checkpoint_round")};
     FM_TRY(fm_journal_open(&e->journal, error));
 
     FM_TRY(fm_db_files(&e->mail.folder, e->folder->db, fm_recorder_run(e->recorder), error));

@@ -68,73 +68,23 @@ static fm_status step(worker *self, fm_message *update, const fm_message *task, 
     return status == FM_OK ? fm_store_give_back(options->store, node.state, error) : status;
 }
 
-static const char *event_of(const fm_node_half *half, size_t task)
-{
-    for (size_t i = 0; half->events && half->events[i]; i++)
-        if (task == FM_TASK_OWN + i)
-            return half->events[i];
-
-    return task == FM_TASK_TRAIN      ? "trained"
-           : task == FM_TASK_EVALUATE ? "evaluated"
-           : task == FM_TASK_TUNE     ? "tuned"
-                                      : "answered";
-}
-
-static void log_task(fm_log log, const fm_node_half *half, const fm_message *update, double seconds)
-{
-    FM_OWNED(fm_buffer) line = {0};
-    fm_buffer_print(&line, "round %zu, in %s", update->key.round, fm_text_seconds(seconds).text);
-    for (size_t i = 0; i < update->scores.count; i++) {
-        const fm_score *score = &update->scores.items[i];
-        if (score->samples > 0)
-            fm_buffer_print(&line, "; %s %s %s", fm_role_name(score->model),
-                            fm_split_name(score->split), fm_score_text(*score).text);
-    }
-
-    fm_log_write(log, FM_INFO, event_of(half, update->task), NULL, "%s", fm_buffer_text(&line));
-    if (*update->fault.reason)
-        fm_log_write(log, FM_WARNING, "diverged", NULL, "tensor %s: %s", update->fault.tensor,
-                     update->fault.reason);
-}
-
 static fm_status step_once(worker *self, fm_message *update, const fm_message *task,
                            fm_error *error)
 {
     const fm_host_options *options = &self->host->options;
-
-    /* A shard's task can be done again, and must be: another try may have replaced its outcome. */
-    if (!fm_experiment_is_shard(options->setup->experiment, task->to) &&
-        fm_memo_recall(update, &options->journal->memos, task->key)) {
-        fm_log_write(options->log, FM_INFO, "resent", NULL,
-                     "round %zu: asked again, and answered as before", task->key.round);
+    if (fm_journal_recall(update, options->journal, task))
         return FM_OK;
-    }
-
-    if (task->key.round < options->journal->round)
-        fm_log_write(options->log, FM_WARNING, "rewound", NULL,
-                     "the aggregator has gone back from round %zu to %zu, as to a backup; the "
-                     "local model goes on as it is",
-                     options->journal->round, task->key.round);
 
     const double began = fm_clock_now();
     const fm_status status = step(self, update, task, error);
-    if (status == FM_STOPPED && !self->host->closing) {
-        fm_log_write(options->log, FM_WARNING, "late", NULL, "round %zu went on without this node",
-                     task->key.round);
-        *update = (fm_message){.type = FM_MESSAGE_POLL};
-        return FM_OK;
-    }
-    FM_TRY(status);
+    if (status == FM_OK)
+        return fm_journal_add(options->journal, task, update, fm_clock_now() - began, error);
+    if (status != FM_STOPPED || self->host->closing)
+        return status;
 
-    const double seconds = fm_clock_now() - began;
-    fm_journal_note(options->journal, task, update, seconds);
-    if (self->host->half->is_stateless && update->scores.count == 0 && !*update->fault.reason)
-        return FM_OK;
-
-    const double since_commit = options->journal->pending.seconds;
-    FM_TRY(
-        fm_journal_commit(options->journal, task, update, !self->host->half->is_stateless, error));
-    log_task(options->log, self->host->half, update, since_commit);
+    fm_log_write(options->log, FM_WARNING, "late", NULL, "round %zu went on without this node",
+                 task->key.round);
+    *update = (fm_message){.type = FM_MESSAGE_POLL};
     return FM_OK;
 }
 

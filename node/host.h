@@ -39,7 +39,7 @@ typedef struct fm_host_options {
     fm_journal *journal;
     fm_office *office; /* its post is then the one */
     fm_pool *pool;
-    fm_log log; /* is told of each task */
+    fm_log log; /* is told when a round has gone on without the node */
 } fm_host_options;
 
 typedef struct fm_host fm_host;

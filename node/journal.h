@@ -1,17 +1,22 @@
 /*
  * What makes a deployed node safe from a crash: before an update leaves, one durable commit holds
- * it together with the state that made it, and with its scores. For one thread.
+ * it together with the state that made it, and with its scores. The log is told of each. For one
+ * thread.
  */
 #ifndef FM_NODE_JOURNAL_H
 #define FM_NODE_JOURNAL_H
 
+#include "algorithms/experiment.h"
+#include "base/log.h"
 #include "node/memo.h"
 #include "node/store.h"
 
-/* Starts with its first three fields, which it borrows. */
+/* Starts with the fields up to `round`, and borrows what they point to. */
 typedef struct fm_journal {
+    const fm_experiment *experiment;
     fm_recorder *recorder;
     fm_store *store;
+    fm_log log;
     size_t round; /* of the last commit */
 
     fm_state memos;          /* saved as node 0's */
@@ -21,13 +26,14 @@ typedef struct fm_journal {
 FM_CHECKED fm_status fm_journal_open(fm_journal *journal, fm_error *error);
 void fm_journal_cleanup(fm_journal *journal);
 
-/* Counts a task towards the next commit. One that leaves nothing behind needs none of its own. */
-void fm_journal_note(fm_journal *journal, const fm_message *task, const fm_message *update,
-                     double seconds);
+/* Before a task: whether it has been done already, and then `update` is the one to send again. */
+bool fm_journal_recall(fm_message *update, const fm_journal *journal, const fm_message *task);
 
-/* Of a task that has been noted. The node's state must be back in the store. */
-FM_CHECKED fm_status fm_journal_commit(fm_journal *journal, const fm_message *task,
-                                       const fm_message *update, bool keeps_update,
-                                       fm_error *error);
+/*
+ * After it, with the node's state back in the store: commits it. One that leaves nothing behind is
+ * only counted towards the next commit.
+ */
+FM_CHECKED fm_status fm_journal_add(fm_journal *journal, const fm_message *task,
+                                    const fm_message *update, double seconds, fm_error *error);
 
 #endif
