@@ -1,9 +1,8 @@
 #include "aggregator/daemon.h"
 
-#include "algorithms/route.h"
-
 #include "aggregator/monitor.h"
 #include "aggregator/roll_call.h"
+#include "algorithms/route.h"
 #include "base/clock.h"
 #include "records/queries.h"
 
@@ -58,30 +57,7 @@ static fm_status check_experiment(fm_aggregator_daemon *d, fm_error *error)
                          "--shards: under the route %s shards dial each other, which an "
                          "aggregator's certificate may not; run them alone, or inside nodes",
                          experiment->route.kind->name);
-    if (fm_devices_are_set(&experiment->devices))
-        fm_buffer_print(&d->run.warnings,
-                        "devices are for the simulator, and have no effect here\n");
     return FM_OK;
-}
-
-static fm_status set_up(fm_aggregator_daemon *d, fm_error *error)
-{
-    FM_TRY(fm_data_relabel(d->run.data, d->reception.data, error));
-    if (d->run.data->classes < 2 && !d->run.data->regression)
-        return FM_REFUSE(error, "the nodes hold fewer than two classes; list all in data.classes");
-    return fm_run_set_up(&d->run, error);
-}
-
-static fm_status describe_data(fm_aggregator_daemon *d, fm_error *error)
-{
-    fm_run *run = &d->run;
-    d->reception.data = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
-                                     : fm_accord_begin(run->data, &run->experiment->data);
-    if (!d->reception.data)
-        return FM_FAIL(error, "out of memory");
-
-    fm_data_drop_training(run->data);
-    return fm_accord_is_open(d->reception.data) ? FM_OK : set_up(d, error);
 }
 
 static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
@@ -157,7 +133,9 @@ fm_status fm_aggregator_daemon_create(fm_aggregator_daemon **out,
 
     FM_TRY(fm_run_load(&d->run, error));
     FM_TRY(check_experiment(d, error));
-    FM_TRY(describe_data(d, error));
+    FM_TRY(fm_run_describe(&d->reception.data, &d->run, error));
+    if (!fm_accord_is_open(d->reception.data))
+        FM_TRY(fm_run_set_up_as_agreed(&d->run, d->reception.data, error));
     FM_TRY(open_port(d, error));
     FM_TRY(fm_run_record(&d->run, d->reception.data, error));
     FM_TRY(open_reception(d, error));
@@ -253,7 +231,7 @@ static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
 {
     json_t *data = d->reception.data;
     FM_TRY(fm_accord_settle(data, &d->reception.registry, &d->run.experiment->data, error));
-    FM_TRY(set_up(d, error));
+    FM_TRY(fm_run_set_up_as_agreed(&d->run, data, error));
 
     FM_TRY(fm_recorder_describe(d->run.recorder, data, d->run.init_digest.hex, error));
     return fm_reception_open(&d->reception, d->run.setup, error);

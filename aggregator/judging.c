@@ -67,14 +67,9 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
     return open_for_members(a, FM_TUNING, FM_TASK_TUNE, error);
 }
 
-static bool has_global(const fm_aggregator *a)
-{
-    return fm_plan_has_global(&a->experiment->plan) && fm_aggregator_has_model(a);
-}
-
 static fm_status test(fm_aggregator *a, fm_error *error)
 {
-    if (!has_global(a) || a->context.test->rows == 0)
+    if (!fm_vigil_has_global(a->experiment, &a->context) || a->context.test->rows == 0)
         return FM_OK;
 
     fm_score score;
@@ -98,8 +93,7 @@ fm_status fm_judging_conclude(fm_aggregator *a, fm_error *error)
     FM_TRY(test(a, error));
     FM_TRY(fm_ledger_close(&a->ledger, error));
 
-    const fm_venue venue = {a->context.test, a->context.is_deployed, a->context.is_in_peer};
-    const fm_score score = score_by(a, fm_vigil_judge(a->experiment, venue));
+    const fm_score score = score_by(a, fm_vigil_judge(a->experiment, &a->context));
     if (fm_vigil_observe(&a->vigil, a->experiment, a->round.number, score))
         fm_state_promote_model(a->context.state);
     if (fm_aggregator_is_out_of_patience(a) && fm_aggregator_has_strangers(a))
@@ -109,7 +103,7 @@ fm_status fm_judging_conclude(fm_aggregator *a, fm_error *error)
 
 fm_status fm_judging_keep_best(fm_aggregator *a, fm_error *error)
 {
-    return a->vigil.best_round > 0 && has_global(a)
+    return a->vigil.best_round > 0 && fm_vigil_has_global(a->experiment, &a->context)
                ? fm_state_set_best_aside(a->context.state, error)
                : FM_OK;
 }

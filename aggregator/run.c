@@ -1,5 +1,6 @@
 #include "aggregator/run.h"
 
+#include "aggregator/accord.h"
 #include "aggregator/resume.h"
 #include "aggregator/vigil.h"
 #include "algorithms/idle_keys.h"
@@ -9,6 +10,22 @@
 #include "records/queries.h"
 
 #include <string.h>
+
+static bool is_simulated(const fm_run *run)
+{
+    return strcmp(run->mode, FM_SIMULATED) == 0;
+}
+
+/* As far as the run has come. */
+static fm_aggregator_context context_of(fm_run *run)
+{
+    return (fm_aggregator_context){run->setup,
+                                   &run->state,
+                                   &run->data->test,
+                                   run->pool,
+                                   .is_deployed = !is_simulated(run),
+                                   .is_in_peer = strcmp(run->mode, FM_ON_PEER) == 0};
+}
 
 fm_status fm_run_take_over(fm_run *run, size_t number, fm_error *error)
 {
@@ -62,7 +79,7 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
 static fm_status check_test_set(const fm_run *run, fm_error *error)
 {
     if (fm_schedule_watch(&run->experiment->lr) == FM_WATCH_TEST &&
-        !fm_experiment_shows_memes(run->experiment, strcmp(run->mode, FM_SIMULATED) != 0))
+        !fm_experiment_shows_memes(run->experiment, !is_simulated(run)))
         return FM_REFUSE(
             error,
             "lr.decay.on: under %s only a simulation has a global model to test; watch \"node\"",
@@ -75,12 +92,6 @@ static fm_status check_test_set(const fm_run *run, fm_error *error)
         return FM_REFUSE(error,
                          "lr.decay.on: there is no test set to watch; name one with data.test");
     return FM_OK;
-}
-
-static fm_venue venue_of(const fm_run *run)
-{
-    return (fm_venue){&run->data->test, .is_deployed = strcmp(run->mode, FM_SIMULATED) != 0,
-                      .is_in_peer = strcmp(run->mode, FM_ON_PEER) == 0};
 }
 
 static fm_status read_experiment(fm_run *run, fm_error *error)
@@ -110,6 +121,22 @@ static void warn_of_idle_rounds(fm_run *run)
                         last);
 }
 
+static fm_status warn(fm_run *run, fm_error *error)
+{
+    const fm_experiment *experiment = run->experiment;
+    FM_TRY(fm_idle_keys_warn(&run->warnings, experiment, run->data, error));
+    warn_of_idle_rounds(run);
+    if (fm_route_of(experiment)->warn)
+        FM_TRY(fm_route_of(experiment)->warn(&run->warnings, experiment, error));
+
+    if (experiment->rounds < experiment->rounds_asked)
+        fm_buffer_print(&run->warnings, "privacy.budget ends the run after round %zu of %zu\n",
+                        experiment->rounds, experiment->rounds_asked);
+    if (fm_devices_are_set(&experiment->devices) && !is_simulated(run))
+        fm_buffer_print(&run->warnings, "devices are for the simulator, and have no effect here\n");
+    return FM_OK;
+}
+
 fm_status fm_run_load(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
@@ -120,15 +147,10 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     run->kernels_title = fm_kernels_title(&run->kernels);
 
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
+    const fm_aggregator_context context = context_of(run);
     FM_TRY(check_test_set(run, error));
-    FM_TRY(fm_vigil_check(run->experiment, venue_of(run), error));
-    FM_TRY(fm_idle_keys_warn(&run->warnings, run->experiment, run->data, error));
-    warn_of_idle_rounds(run);
-    if (fm_route_of(run->experiment)->warn)
-        FM_TRY(fm_route_of(run->experiment)->warn(&run->warnings, run->experiment, error));
-    if (run->experiment->rounds < run->experiment->rounds_asked)
-        fm_buffer_print(&run->warnings, "privacy.budget ends the run after round %zu of %zu\n",
-                        run->experiment->rounds, run->experiment->rounds_asked);
+    FM_TRY(fm_vigil_check(run->experiment, &context, error));
+    FM_TRY(warn(run, error));
     FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
     return request->experiment ? resume_if_unfinished(run, error) : FM_OK;
 }
@@ -138,6 +160,22 @@ fm_status fm_run_set_up(fm_run *run, fm_error *error)
     FM_TRY(fm_setup_create(&run->setup, run->experiment, fm_schema_of(run->data), run->kernels,
                            error));
     return fm_setup_read_starts(run->setup, &run->init_digest, error);
+}
+
+fm_status fm_run_describe(json_t **accord, fm_run *run, fm_error *error)
+{
+    *accord = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
+                           : fm_accord_begin(run->data, &run->experiment->data);
+    fm_data_drop_training(run->data);
+    return *accord ? FM_OK : FM_FAIL(error, "out of memory");
+}
+
+fm_status fm_run_set_up_as_agreed(fm_run *run, json_t *accord, fm_error *error)
+{
+    FM_TRY(fm_data_relabel(run->data, accord, error));
+    if (run->data->classes < 2 && !run->data->regression)
+        return FM_REFUSE(error, "the nodes hold fewer than two classes; list all in data.classes");
+    return fm_run_set_up(run, error);
 }
 
 bool fm_run_has_rounds_left(const fm_run *run)
@@ -186,13 +224,7 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
     FM_TRY(fm_pool_create(&run->pool, run->threads, error));
     FM_TRY(fm_recorder_load(run->recorder, &run->state, 0, error));
 
-    const fm_aggregator_context context = {run->setup,
-                                           &run->state,
-                                           &run->data->test,
-                                           run->pool,
-                                           .is_deployed = strcmp(run->mode, FM_SIMULATED) != 0,
-                                           .is_in_peer = roster.only > 0};
-    FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context, error), error,
+    FM_TRY_IN(fm_aggregator_create(&run->aggregator, stamp, roster, context_of(run), error), error,
               "run %zu", number);
     if (fm_aggregator_finished_rounds(run->aggregator) != run->finished)
         return FM_REFUSE(error, "the checkpoint of run %zu is missing from %s", number,

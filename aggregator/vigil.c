@@ -1,16 +1,16 @@
 #include "aggregator/vigil.h"
 
-static bool has_global(const fm_experiment *experiment, fm_venue venue)
+bool fm_vigil_has_global(const fm_experiment *experiment, const fm_aggregator_context *context)
 {
     return fm_plan_has_global(&experiment->plan) &&
-           fm_experiment_shows_memes(experiment, venue.is_deployed);
+           fm_experiment_shows_memes(experiment, context->is_deployed);
 }
 
-fm_judge fm_vigil_judge(const fm_experiment *experiment, fm_venue venue)
+fm_judge fm_vigil_judge(const fm_experiment *experiment, const fm_aggregator_context *context)
 {
     if (experiment->eval.on)
         return experiment->eval.on;
-    if (has_global(experiment, venue) && venue.test->rows > 0)
+    if (fm_vigil_has_global(experiment, context) && context->test->rows > 0)
         return FM_THE_TEST_SET;
     return experiment->data.holdout > 0 && !fm_privacy_is_on(&experiment->privacy) ? FM_THE_HOLDOUTS
                                                                                    : FM_NO_JUDGE;
@@ -25,27 +25,29 @@ static bool has_both_classes(const fm_dataset *dataset)
     return seen[0] && seen[1];
 }
 
-static fm_status check_test(const fm_experiment *experiment, fm_venue venue, fm_error *error)
+static fm_status check_test(const fm_experiment *experiment, const fm_aggregator_context *context,
+                            fm_error *error)
 {
-    if (!has_global(experiment, venue))
+    if (!fm_vigil_has_global(experiment, context))
         return FM_REFUSE(error, "eval.on: this run has no global model to test; choose holdout");
-    if (venue.test->rows == 0)
+    if (context->test->rows == 0)
         return FM_REFUSE(error, "eval.on: there is no test set; name one with data.test");
-    if (experiment->eval.metric == FM_BY_AUC && !has_both_classes(venue.test))
+    if (experiment->eval.metric == FM_BY_AUC && !has_both_classes(context->test))
         return FM_REFUSE(error, "eval.metric: the test set has only one class, and so no auc; "
                                 "choose another metric or test set");
     return FM_OK;
 }
 
-fm_status fm_vigil_check(const fm_experiment *experiment, fm_venue venue, fm_error *error)
+fm_status fm_vigil_check(const fm_experiment *experiment, const fm_aggregator_context *context,
+                         fm_error *error)
 {
     const fm_evaluation *eval = &experiment->eval;
     const char *key = eval->on ? "eval.on" : "eval.patience";
-    if (eval->patience > 0 && venue.is_in_peer)
+    if (eval->patience > 0 && context->is_in_peer)
         return FM_REFUSE(error, "eval.patience: a peer sees only its own scores, so peers would "
                                 "not agree when to end; leave it out");
-    if (fm_vigil_judge(experiment, venue) == FM_THE_TEST_SET)
-        return check_test(experiment, venue, error);
+    if (fm_vigil_judge(experiment, context) == FM_THE_TEST_SET)
+        return check_test(experiment, context, error);
     if (!eval->on && eval->patience == 0)
         return FM_OK;
 

@@ -2,21 +2,17 @@
 #ifndef FM_AGGREGATOR_VIGIL_H
 #define FM_AGGREGATOR_VIGIL_H
 
-#include "algorithms/experiment.h"
+#include "algorithms/algorithm.h"
 
-/* What a run has, beside its experiment, to find a best round with. */
-typedef struct fm_venue {
-    const fm_dataset *test;
-    bool is_deployed;
-    bool is_in_peer;
-} fm_venue;
+/* Whether the aggregator has a whole global model. These three use no setup, state or pool. */
+bool fm_vigil_has_global(const fm_experiment *experiment, const fm_aggregator_context *context);
 
 /* By eval.on; or else the test set if a global model can be put to one; or else the holdouts. */
-fm_judge fm_vigil_judge(const fm_experiment *experiment, fm_venue venue);
+fm_judge fm_vigil_judge(const fm_experiment *experiment, const fm_aggregator_context *context);
 
 /* Refuses an eval.on or eval.patience that would have nothing to go by. */
-FM_CHECKED fm_status fm_vigil_check(const fm_experiment *experiment, fm_venue venue,
-                                    fm_error *error);
+FM_CHECKED fm_status fm_vigil_check(const fm_experiment *experiment,
+                                    const fm_aggregator_context *context, fm_error *error);
 
 /* Starts as {0}. */
 typedef struct fm_vigil {

@@ -43,10 +43,6 @@ static fm_status check_experiment(fm_peer *p, fm_error *error)
                          "%s needs an aggregator that sees all nodes, and peers have none; change "
                          "it, or use `fedmeme aggregator`",
                          key_about_all(experiment));
-
-    if (fm_devices_are_set(&experiment->devices))
-        fm_buffer_print(&p->run.warnings,
-                        "devices are for the simulator, and have no effect here\n");
     return FM_OK;
 }
 
@@ -114,11 +110,8 @@ static fm_status open_folder(fm_peer *p, fm_error *error)
 
 fm_status fm_peer_set_up(fm_peer *p, fm_error *error)
 {
-    FM_TRY(fm_data_relabel(p->run.data, p->accord, error));
     FM_TRY_IN(fm_data_relabel(p->holding.data, p->accord, error), error, "%s", p->options.data);
-    if (p->run.data->classes < 2 && !p->run.data->regression)
-        return FM_REFUSE(error, "the peers hold fewer than two classes; list all in data.classes");
-    return fm_run_set_up(&p->run, error);
+    return fm_run_set_up_as_agreed(&p->run, p->accord, error);
 }
 
 /* Others must have a say where the classes are not known, or a table has to be surveyed. */
@@ -130,11 +123,7 @@ static bool can_settle_alone(const fm_peer *p)
 static fm_status describe_data(fm_peer *p, fm_error *error)
 {
     fm_run *run = &p->run;
-    p->accord = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
-                             : fm_accord_begin(run->data, &run->experiment->data);
-    if (!p->accord)
-        return FM_FAIL(error, "out of memory");
-    fm_data_drop_training(run->data);
+    FM_TRY(fm_run_describe(&p->accord, run, error));
 
     const fm_holding_terms terms = {p->options.data, run->experiment, p->accord,
                                     !fm_accord_is_open(p->accord), p->options.log};
