@@ -5,7 +5,6 @@
 #include "records/queries.h"
 #include "records/roll.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* The program, its libraries, OpenBLAS and its buffers among them, and the database's cache. */
@@ -57,13 +56,10 @@ static fm_status recall_run(fm_engagement *e, size_t nodes, fm_error *error)
     if (run == 0)
         return FM_OK;
 
-    FM_OWNED(fm_buffer) enrolments = {0};
     FM_TRY(fm_query_check_state(db, run, error));
     FM_TRY(fm_query_run(&e->record, db, run, error));
-    FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, run}, error));
-    if (enrolments.size > 0 && fm_json_count(e->record, "checkpoint_round") > 0)
-        e->remembered = ((const fm_enrolment *)enrolments.data)->node;
-
+    if (fm_json_count(e->record, "checkpoint_round") > 0)
+        FM_TRY(fm_roll_read_self(&e->remembered, (fm_roll){db, run}, error));
     if (e->remembered == 0)
         return FM_OK;
 
@@ -224,9 +220,9 @@ static fm_status add(fm_engagement *e, const json_t *config, fm_error *error)
 
 static fm_status enrol(const fm_engagement *e, fm_error *error)
 {
-    fm_enrolment self = {e->node, .rows = training_rows(e), .is_shard = is_shard(e), .heard = NAN};
-    snprintf(self.name, sizeof self.name, "%.64s", e->folder->name.text);
-    return fm_roll_reset((fm_roll){e->folder->db, fm_recorder_run(e->recorder)}, &self, error);
+    const fm_enrolment self = {e->node, .rows = training_rows(e), .is_shard = is_shard(e)};
+    const fm_roll roll = {e->folder->db, fm_recorder_run(e->recorder)};
+    return fm_roll_write_self(roll, e->folder->name.text, self, error);
 }
 
 /* Neither is refused: one source gives another file with each compiler and processor. */

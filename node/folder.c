@@ -105,7 +105,7 @@ fm_status fm_folder_open(fm_folder *folder, const char *path, const char *name, 
     FM_TRY(fm_db_create(&folder->db, database.data, FM_DB_CREATE, error));
 
     /* There is no run 0, so its claim can stand for the whole folder. */
-    FM_TRY(fm_claim_try(&folder->claim, database.data, 0, error));
+    FM_TRY(fm_db_claim(&folder->claim, folder->db, 0, error));
     if (!folder->claim.held)
         return FM_REFUSE(
             error, "another process is using the state folder %s; give each node its own", path);

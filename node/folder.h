@@ -11,7 +11,6 @@
 #define FM_NODE_FOLDER_H
 
 #include "base/text.h"
-#include "records/claim.h"
 #include "records/db.h"
 
 /* Starts as {0}. */

@@ -9,7 +9,6 @@
 #include "records/queries.h"
 #include "records/roll.h"
 
-#include <stdio.h>
 #include <string.h>
 
 /* The first key that is set and needs someone who sees all nodes; or NULL. */
@@ -144,10 +143,9 @@ static fm_status record(fm_peer *p, fm_error *error)
     FM_TRY(fm_db_files(&p->letters, run->db, number, error));
     p->circle.folder = p->letters.data;
 
-    fm_enrolment self = {p->options.id, .rows = fm_partition_size(p->holding.partition, 1).train,
-                         .heard = NAN};
-    snprintf(self.name, sizeof self.name, "%.64s", p->folder.name.text);
-    return fm_roll_reset((fm_roll){run->db, number}, &self, error);
+    const fm_enrolment self = {p->options.id,
+                               .rows = fm_partition_size(p->holding.partition, 1).train};
+    return fm_roll_write_self((fm_roll){run->db, number}, p->folder.name.text, self, error);
 }
 
 fm_status fm_peer_create(fm_peer **out, const fm_peer_options *options, fm_error *error)

@@ -2,7 +2,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "records/claim.h"
 #include "records/sql.h"
 #include "records/state_table.h"
 
@@ -92,13 +91,18 @@ static fm_status connect_to(fm_db *db, fm_db_mode mode, fm_error *error)
     return FM_OK;
 }
 
+static const char *resolved_path(const fm_db *db)
+{
+    return sqlite3_db_filename(db->connection, "main");
+}
+
 /*
  * SQLite takes a file of one byte for an empty one, and fills a last page that is cut off with
  * zeros. Such a page is in order only while the log holds all of it, as after a full disk.
  */
 static fm_status check_size(fm_db *db, bool empty, size_t page_bytes, fm_error *error)
 {
-    const char *path = sqlite3_db_filename(db->connection, "main");
+    const char *path = resolved_path(db);
     const size_t size = fm_file_size(path);
     if (empty)
         return fm_sql_check(db, size == 1 ? SQLITE_NOTADB : SQLITE_OK, error);
@@ -133,7 +137,7 @@ static fm_status identify(size_t *version, fm_db *db, fm_error *error)
 /* On closing, SQLite would move a log that a crash has left into a file that we have refused. */
 static fm_status admit(size_t *version, fm_db *db, fm_error *error)
 {
-    const char *log = sqlite3_filename_wal(sqlite3_db_filename(db->connection, "main"));
+    const char *log = sqlite3_filename_wal(resolved_path(db));
     const bool had_log = fm_file_exists(log);
 
     const fm_status status = identify(version, db, error);
@@ -190,7 +194,7 @@ static fm_status mark_dead_runs(fm_db *db, fm_error *error)
         const size_t run = fm_json_count(json_array_get(running, i), "id");
 
         FM_OWNED(fm_claim) claim = {0};
-        FM_TRY(fm_claim_try(&claim, sqlite3_db_filename(db->connection, "main"), run, error));
+        FM_TRY(fm_db_claim(&claim, db, run, error));
         if (claim.held)
             FM_TRY(fm_sql_run(db, FM_SQL("mark_dead", FM_INTEGER(run)), error));
     }
@@ -236,11 +240,16 @@ void fm_db_destroy(fm_db *db)
     fm_free(db);
 }
 
+fm_status fm_db_claim(fm_claim *claim, const fm_db *db, size_t run, fm_error *error)
+{
+    return fm_claim_try(claim, resolved_path(db), run, error);
+}
+
 /* The turn is the claim on run 0, which there never is. */
 fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error)
 {
     for (int waited = 0; waited < FM_BUSY_MS; waited += RETRY_MS) {
-        FM_TRY(fm_claim_try(turn, sqlite3_db_filename(db->connection, "main"), 0, error));
+        FM_TRY(fm_db_claim(turn, db, 0, error));
         if (turn->held)
             break;
         sqlite3_sleep(RETRY_MS);
@@ -267,8 +276,7 @@ bool fm_db_owns_file(const fm_db *db, const char *path)
 
     for (size_t i = 0; i < FM_COUNT(suffixes); i++) {
         char name[PATH_MAX];
-        snprintf(name, sizeof name, "%s%s", sqlite3_db_filename(db->connection, "main"),
-                 suffixes[i]);
+        snprintf(name, sizeof name, "%s%s", resolved_path(db), suffixes[i]);
         if (fm_file_same(path, name))
             return true;
     }

@@ -27,6 +27,9 @@ FM_CHECKED fm_status fm_db_create(fm_db **out, const char *path, fm_db_mode mode
 void fm_db_destroy(fm_db *db);
 FM_DEFINE_CLEANUP(fm_db, fm_db_destroy)
 
+/* fm_claim_try, under the one name that the file has for all processes. */
+FM_CHECKED fm_status fm_db_claim(fm_claim *claim, const fm_db *db, size_t run, fm_error *error);
+
 /*
  * For processes that look for a run and add it if it is not there: one at a time has the turn,
  * until it cleans it up. After a minute's wait it goes on without.

@@ -1,6 +1,5 @@
 #include "records/edits.h"
 
-#include "records/claim.h"
 #include "records/sql.h"
 
 enum {
@@ -49,7 +48,7 @@ fm_status fm_edit_annotate(fm_db *db, const size_t *runs, size_t count, fm_annot
 static fm_status check_idle(fm_db *db, size_t run, fm_error *error)
 {
     FM_OWNED(fm_claim) claim = {0};
-    FM_TRY(fm_claim_try(&claim, sqlite3_db_filename(db->connection, "main"), run, error));
+    FM_TRY(fm_db_claim(&claim, db, run, error));
     return claim.held ? FM_OK : FM_REFUSE(error, "run %zu is running; stop it first", run);
 }
 
@@ -72,8 +71,7 @@ fm_status fm_edit_remove(fm_db *db, const size_t *runs, size_t count, fm_error *
     return FM_OK;
 }
 
-/* VACUUM would lock out all runs for as long as it takes to copy the file, and need as much room.
- */
+/* VACUUM would lock out all runs while it copies the file, and need as much room again. */
 fm_status fm_edit_shrink(size_t *freed_bytes, fm_db *db, fm_error *error)
 {
     FM_LOCK(&db->mutex);

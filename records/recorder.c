@@ -1,6 +1,5 @@
 #include "records/recorder.h"
 
-#include "records/claim.h"
 #include "records/state_table.h"
 
 /* `fedmeme runs list` takes a claim for a moment, to see whether it is free. */
@@ -18,9 +17,8 @@ struct fm_recorder {
 
 static fm_status claim_run(fm_recorder *recorder, fm_error *error)
 {
-    const char *database = sqlite3_db_filename(recorder->db->connection, "main");
     for (int tries = 0; tries < CLAIM_TRIES; tries++) {
-        FM_TRY(fm_claim_try(&recorder->claim, database, recorder->run, error));
+        FM_TRY(fm_db_claim(&recorder->claim, recorder->db, recorder->run, error));
         if (recorder->claim.held)
             return FM_OK;
         sqlite3_sleep(CLAIM_RETRY_MS);

@@ -44,14 +44,23 @@ fm_status fm_roll_write(fm_roll roll, fm_buffer *enrolments, double now, bool du
     return FM_OK;
 }
 
-fm_status fm_roll_reset(fm_roll roll, const fm_enrolment *only, fm_error *error)
+fm_status fm_roll_write_self(fm_roll roll, const char *name, fm_enrolment self, fm_error *error)
 {
+    snprintf(self.name, sizeof self.name, "%s", name);
+    self.heard = NAN;
+
     FM_LOCK(&roll.db->mutex);
     FM_OWNED(fm_transaction) transaction = {0};
     FM_TRY(fm_transaction_begin(&transaction, roll.db, FM_WRITING, error));
     FM_TRY(fm_sql_run(roll.db, FM_SQL("forget_nodes", FM_INTEGER(roll.run)), error));
-    FM_TRY(write_one(roll, only, 0, error));
+    FM_TRY(write_one(roll, &self, 0, error));
     return fm_transaction_commit(&transaction, error);
+}
+
+fm_status fm_roll_read_self(size_t *node, fm_roll roll, fm_error *error)
+{
+    FM_LOCK(&roll.db->mutex);
+    return fm_sql_integers(node, 1, roll.db, FM_SQL("read_nodes", FM_INTEGER(roll.run)), error);
 }
 
 static const char *text_at(sqlite3_stmt *row, int column)

@@ -48,8 +48,10 @@ typedef struct fm_roll {
 FM_CHECKED fm_status fm_roll_write(fm_roll roll, fm_buffer *enrolments, double now, bool durably,
                                    fm_error *error);
 
-/* Makes `only` the whole table, as it is in a node's own records. */
-FM_CHECKED fm_status fm_roll_reset(fm_roll roll, const fm_enrolment *only, fm_error *error);
+/* In a node's own records, the table has that node alone. `node` is read as 0 if it has none. */
+FM_CHECKED fm_status fm_roll_write_self(fm_roll roll, const char *name, fm_enrolment self,
+                                        fm_error *error);
+FM_CHECKED fm_status fm_roll_read_self(size_t *node, fm_roll roll, fm_error *error);
 
 /* Appends to `enrolments`, in rising order of node. */
 FM_CHECKED fm_status fm_roll_read(fm_buffer *enrolments, fm_roll roll, fm_error *error);

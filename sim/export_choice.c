@@ -20,9 +20,9 @@ static bool nodes_have_models(const fm_experiment *experiment)
 static fm_status find_self(fm_export_request *request, fm_db *db, const fm_experiment *experiment,
                            fm_error *error)
 {
-    FM_OWNED(fm_buffer) enrolments = {0};
-    FM_TRY(fm_roll_read(&enrolments, (fm_roll){db, request->run}, error));
-    const size_t self = enrolments.size > 0 ? ((const fm_enrolment *)enrolments.data)->node : 1;
+    size_t self;
+    FM_TRY(fm_roll_read_self(&self, (fm_roll){db, request->run}, error));
+    self = fm_max(self, 1);
 
     if (fm_experiment_is_shard(experiment, self))
         return FM_REFUSE(error,
