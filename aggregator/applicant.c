@@ -26,7 +26,7 @@ static fm_status read_url(fm_enrolment *applicant, const char *text, fm_error *e
 {
     fm_url url;
     FM_TRY_IN(fm_url_parse(&url, text, error), error, "its office");
-    if (fm_url_has_port(&url) && (url.first_port == 0 || url.first_port != url.last_port))
+    if (fm_url_leaves_port_open(&url))
         return FM_REFUSE(error, "its office must have one port");
 
     fm_url seen;

@@ -14,7 +14,6 @@ void fm_ledger_open(fm_ledger *ledger, size_t round, double rate)
 void fm_ledger_add_metric(fm_ledger *ledger, fm_metric metric)
 {
     fm_buffer_append(&ledger->metrics, &metric, sizeof metric);
-    ledger->report.metric_count++;
 }
 
 void fm_ledger_add_rejection(fm_ledger *ledger, const fm_rejection *rejection)
@@ -45,8 +44,8 @@ fm_status fm_ledger_close(fm_ledger *ledger, fm_error *error)
     fm_round_report *report = &ledger->report;
     FM_TRY(fm_buffer_check(&ledger->metrics, error));
     FM_TRY(fm_buffer_check(&ledger->rejections, error));
-    report->rejection_count = ledger->rejections.size / sizeof(fm_rejection);
 
+    report->metric_count = ledger->metrics.size / sizeof(fm_metric);
     report->rejection_count = ledger->rejections.size / sizeof(fm_rejection);
     if (report->metric_count > 0)
         qsort(ledger->metrics.data, report->metric_count, sizeof(fm_metric), by_rank);

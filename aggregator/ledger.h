@@ -6,7 +6,7 @@
 
 /* Starts as {0}. */
 typedef struct fm_ledger {
-    fm_round_report report; /* its arrays are filled in by fm_ledger_close */
+    fm_round_report report; /* its arrays and their counts are filled in by fm_ledger_close */
     fm_buffer metrics;
     fm_buffer rejections;
 } fm_ledger;

@@ -17,7 +17,7 @@ typedef enum fm_phase {
     FM_TUNING,
 } fm_phase;
 
-/* How rounds are manned. It is all that the engine knows of privacy and asynchrony. */
+/* How rounds are manned: all that privacy and asynchrony change about that. */
 typedef struct fm_muster {
     size_t to_begin; /* the nodes that must be there */
     size_t wanted;   /* the updates that end training at once */
@@ -71,11 +71,6 @@ static inline bool fm_aggregator_has_strangers(const fm_aggregator *a)
 static inline bool fm_aggregator_has_model(const fm_aggregator *a)
 {
     return fm_experiment_shows_memes(a->experiment, a->context.is_deployed);
-}
-
-static inline bool fm_nodes_have_scores(const fm_experiment *experiment)
-{
-    return experiment->data.holdout > 0 || experiment->eval.node_test;
 }
 
 /* In rounds.c: starts the round after the finished ones. */

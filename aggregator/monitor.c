@@ -22,6 +22,7 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
     const fm_reception *reception = server->board.reception;
     const fm_census census = fm_registry_census(&reception->registry);
     const fm_port_counts port = fm_port_count(server->port);
+    const fm_score test = m->test.samples > 0 ? m->test : fm_score_none(FM_GLOBAL, FM_TEST);
 
     const fm_gauge gauges[] = {
         {"run", "The run's number.", .value = (double)reception->run},
@@ -30,14 +31,10 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
          .value = (double)reception->experiment->rounds},
         {"round_seconds", "How long the last round took.",
          .value = m->round_seconds > 0 ? m->round_seconds : NAN},
-        {"global_accuracy", "Of the last test.",
-         .value = m->test.samples > 0 ? m->test.accuracy : NAN},
-        {"global_rmse", "Of the last test, in regression.",
-         .value = m->test.samples > 0 ? fm_score_rmse(m->test) : NAN},
-        {"global_auc", "Of the last test, with two classes.",
-         .value = m->test.samples > 0 ? m->test.auc : NAN},
-        {"global_ndcg", "Of the last test, in ranking.",
-         .value = m->test.samples > 0 ? m->test.ndcg : NAN},
+        {"global_accuracy", "Of the last test.", .value = test.accuracy},
+        {"global_rmse", "Of the last test, in regression.", .value = fm_score_rmse(test)},
+        {"global_auc", "Of the last test, with two classes.", .value = test.auc},
+        {"global_ndcg", "Of the last test, in ranking.", .value = test.ndcg},
         {"nodes", "Nodes that have joined.", (double)census.by_standing[FM_IDLE],
          "status=\"idle\""},
         {"nodes", NULL, (double)census.by_standing[FM_WORKING], "status=\"working\""},

@@ -7,8 +7,7 @@
 typedef struct fm_roll_call {
     size_t nodes; /* that it takes to start */
     double patience;
-    bool
-        under_way; /* the nodes then get one lease to come back, and it goes on with who is there */
+    bool under_way; /* the nodes then get one lease to come back, and are done without */
 } fm_roll_call;
 
 /* Until they have joined, and found that the run fits them. No run goes on without a shard. */

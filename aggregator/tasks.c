@@ -17,13 +17,18 @@ fm_task_key fm_aggregator_key(const fm_aggregator *a, size_t node)
     return (fm_task_key){a->run, a->round.number, .exchange = a->round.exchanges};
 }
 
+static bool nodes_have_scores(const fm_experiment *experiment)
+{
+    return experiment->data.holdout > 0 || experiment->eval.node_test;
+}
+
 /*
  * Unless every node is sure to train again first, an evaluation may want this meme. Asynchronous
  * rounds are many and short, and do without.
  */
 static bool wants_meme_scores(const fm_aggregator *a)
 {
-    return a->exchange.task == FM_TASK_TRAIN && fm_nodes_have_scores(a->experiment) &&
+    return a->exchange.task == FM_TASK_TRAIN && nodes_have_scores(a->experiment) &&
            (fm_experiment_evaluates(a->experiment, a->round.number) ||
             (a->experiment->nodes_per_round < a->experiment->nodes && !a->muster.carries_over));
 }
@@ -143,7 +148,7 @@ static fm_status take_training(fm_aggregator *a, fm_member member, const fm_mess
     /* Scored or not, an own model that is a meme gets the merged layers by being evaluated. */
     const fm_plan *plan = &a->experiment->plan;
     const bool owns_meme = fm_plan_keeps_private(plan) && plan->local == FM_NO_LOCAL;
-    if (!fm_nodes_have_scores(a->experiment) && !owns_meme)
+    if (!nodes_have_scores(a->experiment) && !owns_meme)
         return FM_OK;
     return fm_backlog_add(&a->backlog, member, a->round.number, &update->scores, error);
 }

@@ -2,13 +2,13 @@
 
 #include "base/file.h"
 #include "base/json.h"
+#include "protocol/message.h"
 #include "protocol/name.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -37,31 +37,21 @@ fm_status fm_folder_make(const char *path, fm_error *error)
 }
 
 /* Two nodes on one host, or on hosts of one image, must not come out the same. */
-static fm_phrase make_name(uint32_t salt)
+static fm_phrase make_name(void)
 {
     char host[256] = {0};
     fm_error unfit;
     (void)gethostname(host, sizeof host - 1);
     host[fm_min(strcspn(host, "."), 32)] = '\0';
     return fm_phrase_of("%s-%06" PRIx32, fm_name_check(host, &unfit) == FM_OK ? host : "node",
-                        salt & 0xffffff);
-}
-
-static fm_status draw(void *random, size_t size, fm_error *error)
-{
-    if (getrandom(random, size, 0) != (ssize_t)size)
-        return FM_FAIL(error, "the system gives no random numbers: %s", strerror(errno));
-    return FM_OK;
+                        fm_token_half() & 0xffffff);
 }
 
 static fm_status make_identity(const char *path, const char *name, fm_error *error)
 {
-    uint32_t random[2];
-    FM_TRY(draw(random, sizeof random, error));
-
     FM_OWNED(fm_buffer) text = {0};
     fm_buffer_print(&text, "{\"name\": \"%s\", \"token\": \"%08" PRIx32 "\"}\n",
-                    name ? name : make_name(random[0]).text, random[1]);
+                    name ? name : make_name().text, fm_token_half());
     FM_TRY(fm_buffer_check(&text, error));
     return fm_file_write(path, fm_buffer_bytes(&text), error);
 }
@@ -81,9 +71,7 @@ static fm_status open_identity(fm_folder *folder, const char *name, fm_error *er
     char *end;
     const char *token = fm_json_string(identity, "token");
     folder->name = fm_phrase_of("%s", name ? name : fm_json_string(identity, "name"));
-    uint32_t process;
-    FM_TRY(draw(&process, sizeof process, error));
-    folder->token = (uint64_t)process << 32 | (uint32_t)strtoul(token, &end, 16);
+    folder->token = (uint64_t)fm_token_half() << 32 | (uint32_t)strtoul(token, &end, 16);
     if (end == token || *end)
         return FM_REFUSE(error, "%s has no token; restore it, or remove it", fm_buffer_text(&path));
     return FM_OK;

@@ -24,7 +24,7 @@ static fm_status advertise(fm_url *url, const char *text, fm_error *error)
     if (fm_url_parse_address(url, with_port.text, error) != FM_OK)
         FM_TRY(fm_url_parse_address(url, text, error));
 
-    if (fm_url_is_wildcard(url) || url->first_port == 0 || url->first_port != url->last_port)
+    if (fm_url_is_wildcard(url) || fm_url_leaves_port_open(url))
         return FM_REFUSE(error, "expected what the others dial: a host, or a host and one port");
     return FM_OK;
 }
@@ -112,7 +112,6 @@ static fm_status look_up(const void *context, fm_address *address, size_t party,
                        *answer.fault.reason ? ": " : "", answer.fault.reason);
 
     FM_OWNED(json_t) *body = NULL;
-
     FM_TRY_IN(fm_json_parse(&body, answer.payload, error), error, "its address");
     return fm_address_take(address, fm_json_string(body, "name"), fm_json_string(body, "url"),
                            mail->aggregator.url, error);

@@ -41,7 +41,7 @@ static const char *whom_of(const fm_link_options *options)
 static fm_status read_url(fm_url *url, const fm_link_options *options, fm_error *error)
 {
     FM_TRY(fm_wire_read_url(url, options->url, options->security, error));
-    if (fm_url_has_port(url) && (url->first_port == 0 || url->first_port != url->last_port))
+    if (fm_url_leaves_port_open(url))
         return FM_REFUSE(error, "name the one port that %s says it listens on", whom_of(options));
     if (options->security.certs && url->scheme != FM_SCHEME_TLS)
         return FM_REFUSE(error, "--certs would protect nothing here; dial tls+tcp://, or leave out "

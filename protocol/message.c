@@ -1,5 +1,7 @@
 #include "protocol/message.h"
 
+#include "base/random.h"
+
 #include <string.h>
 
 static const char MAGIC[4] = {'F', 'M', 'E', 'M'};
@@ -12,6 +14,12 @@ enum {
 
 _Static_assert(FIXED_BYTES + FM_MOST_SCORES_BYTES + sizeof(fm_rejection) <= FM_LARGEST_HEAD,
                "limits on a message leave this much room for its head");
+
+uint32_t fm_token_half(void)
+{
+    fm_entropy entropy = {0};
+    return (uint32_t)fm_random_bits(&(fm_random){.entropy = &entropy});
+}
 
 fm_message fm_message_saying(fm_message_type type, const char *reason)
 {

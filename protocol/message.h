@@ -85,6 +85,9 @@ static inline uint32_t fm_token_folder(uint64_t token)
     return (uint32_t)token;
 }
 
+/* A new half, from the system's generator. */
+uint32_t fm_token_half(void);
+
 typedef struct fm_message {
     fm_message_type type;
     bool scores_meme;

@@ -81,9 +81,7 @@ static fm_notice_kind handshake_failure(const char *line)
 /* False for a line that is of no interest. */
 static bool read_notice(fm_notice *notice, const char *topic, const char *line)
 {
-    const char *colon = strrchr(line, ':');
-    *notice = (fm_notice){.detail = colon && colon[1] == ' ' ? colon + 2 : line};
-
+    *notice = (fm_notice){0};
     if (strcmp(topic, "NNG-TLS-HANDSHAKE") == 0) {
         notice->kind = handshake_failure(line);
     } else if (strcmp(topic, "NNG-CONN-FAIL") == 0) {

@@ -48,9 +48,8 @@ typedef enum fm_notice_kind {
 
 typedef struct fm_notice {
     fm_notice_kind kind;
-    int code;           /* of a failed dial: one of nng's errors */
-    uint32_t pipe;      /* of an oversize message */
-    const char *detail; /* in the words of nng or mbedTLS */
+    int code;      /* of a failed dial: one of nng's errors */
+    uint32_t pipe; /* of an oversize message */
 } fm_notice;
 
 /* Must not be moved while it watches. `hear` runs on nng's threads, and must not call nng. */

@@ -90,8 +90,7 @@ FM_CHECKED fm_status fm_port_answer(fm_port *port, const fm_caller *caller,
 /* A party whose office is dialled. */
 typedef struct fm_addressee {
     const char *title; /* for people: "node 3" */
-    const char
-        *name; /* under TLS, nothing is sent unless its certificate has it, and is in force */
+    const char *name;  /* under TLS, nothing is sent unless a certificate in force has it */
 } fm_addressee;
 
 /* All of it is borrowed for the link's lifetime. */

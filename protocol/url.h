@@ -36,6 +36,12 @@ static inline bool fm_url_has_port(const fm_url *url)
     return url->scheme == FM_SCHEME_TCP || url->scheme == FM_SCHEME_TLS;
 }
 
+/* Whether it leaves its port for a listener to choose, and so cannot be dialled. */
+static inline bool fm_url_leaves_port_open(const fm_url *url)
+{
+    return fm_url_has_port(url) && (url->first_port == 0 || url->first_port != url->last_port);
+}
+
 /* Whether it stands for all of a host's addresses. */
 bool fm_url_is_wildcard(const fm_url *url);
 

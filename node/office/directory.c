@@ -7,7 +7,7 @@ static fm_status read_url(fm_url_text *out, const char *text, fm_error *error)
 {
     fm_url url;
     FM_TRY(fm_url_parse(&url, text, error));
-    if (fm_url_has_port(&url) && (url.first_port == 0 || url.first_port != url.last_port))
+    if (fm_url_leaves_port_open(&url))
         return FM_REFUSE(error, "name the one port that it listens on");
     if (fm_url_is_wildcard(&url))
         return FM_REFUSE(error, "name the host that the others dial, and not all of its addresses");

@@ -2,10 +2,6 @@
 #include "node/office/whole.h"
 #include "protocol/pieces.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/random.h>
-
 enum {
     USUAL_UPLOADS = 16
 };
@@ -87,11 +83,7 @@ fm_status fm_office_open(fm_office *office, const fm_office_terms *terms, fm_err
     fm_fittings *fittings = &office->fittings;
     FM_ASSERT(!fittings->boxes && fm_fittings_has_party(fittings, terms->party));
     fittings->terms = *terms;
-
-    uint32_t process;
-    if (getrandom(&process, sizeof process, 0) != sizeof process)
-        return FM_FAIL(error, "the system gives no random numbers: %s", strerror(errno));
-    office->serial = (uint64_t)process << 32;
+    office->serial = (uint64_t)fm_token_half() << 32;
 
     FM_TRY(fm_boxes_create(&fittings->boxes, terms->folder, error));
     FM_TRY(fm_contacts_create(&fittings->contacts, &fittings->premises, terms->directory, error));

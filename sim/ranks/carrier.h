@@ -19,9 +19,8 @@ struct fm_cluster {
     pthread_mutex_t mutex;
     fm_tray trays[FM_TRAYS];
     size_t calls;
-    fm_status
-        status; /* what all waits yield, once it is not FM_OK; the cause then stays as it is */
-    fm_error cause;
+    fm_status status; /* what all waits yield, once it is not FM_OK */
+    fm_error cause;   /* which then stays as it is */
     bool has_ended;
     bool is_closing;
 
