@@ -35,7 +35,7 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
 
     a->finished = fm_get_u32(&reader);
     a->now = fm_get_f64(&reader);
-    fm_get_vigil(&reader, &a->vigil);
+    fm_get_best(&reader, &a->best);
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
     FM_TRY(fm_get_laggards(&reader, &a->laggards, a->experiment->nodes, error));
@@ -56,7 +56,7 @@ fm_status fm_aggregator_save(fm_aggregator *a, fm_error *error)
     fm_buffer_clear(buffer);
     fm_put_u32(buffer, a->finished);
     fm_put_f64(buffer, a->roster.arrival ? a->now : 0);
-    fm_put_vigil(buffer, &a->vigil);
+    fm_put_best(buffer, &a->best);
     fm_put_plateau(buffer, &a->plateau);
     fm_put_backlog(buffer, &a->backlog);
     fm_put_laggards(buffer, &a->laggards, a->roster.arrival != NULL);
@@ -73,7 +73,7 @@ fm_status fm_aggregator_create(fm_aggregator **out, uint64_t run, fm_roster rost
     FM_TRY(FM_NEW(a, 1, error));
     *a = (fm_aggregator){run, roster, context, .experiment = context.setup->experiment};
     a->algorithm = fm_halves_of(a->experiment)->aggregator;
-    a->muster = fm_muster_of(a->experiment, context.is_deployed);
+    a->lineup = fm_lineup_of(a->experiment, context.is_deployed);
 
     FM_TRY(restore(a, error));
     FM_TRY(a->algorithm->create(&a->half, context, error));
@@ -104,7 +104,7 @@ size_t fm_aggregator_finished_rounds(const fm_aggregator *a)
 
 bool fm_aggregator_is_out_of_patience(const fm_aggregator *a)
 {
-    return fm_vigil_is_over(&a->vigil, a->experiment);
+    return fm_best_is_out_of_patience(&a->best, a->experiment);
 }
 
 void fm_aggregator_skip_to(fm_aggregator *a, size_t round)

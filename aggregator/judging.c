@@ -20,19 +20,19 @@ static fm_status open_for_members(fm_aggregator *a, fm_phase phase, size_t task,
     a->phase = phase;
     a->exchange = (fm_exchange){task, a->members.data, a->members.size / sizeof(fm_member),
                                 .payload = payload_to_judge(a)};
-    return fm_muster_open(a, error);
+    return fm_lineup_open(a, error);
 }
 
 static bool is_busy(const void *aggregator, size_t node)
 {
     const fm_aggregator *a = aggregator;
-    return fm_laggards_find(&a->laggards, node) && !fm_muster_is_free(a, node);
+    return fm_laggards_find(&a->laggards, node) && !fm_lineup_is_free(a, node);
 }
 
 fm_status fm_judging_open_evaluation(fm_aggregator *a, fm_error *error)
 {
     if (a->round.number == a->experiment->rounds && fm_aggregator_has_strangers(a))
-        fm_muster_recall(a);
+        fm_lineup_recall(a);
 
     size_t count;
     const fm_backlog_entry *entries = fm_backlog_list(&a->backlog, &count);
@@ -43,7 +43,7 @@ fm_status fm_judging_open_evaluation(fm_aggregator *a, fm_error *error)
         const size_t node = entry->member.node;
         for (size_t held = 0; held < entry->held_count && !is_busy(a, node); held++)
             fm_ledger_add_metric(&a->ledger, (fm_metric){node, NAN, entry->held[held]});
-        if (fm_muster_is_free(a, node))
+        if (fm_lineup_is_free(a, node))
             fm_buffer_append(&a->members, &entry->member, sizeof entry->member);
     }
 
@@ -58,7 +58,7 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
 {
     fm_buffer_clear(&a->members);
     for (size_t node = 1; node <= a->experiment->nodes; node++)
-        if (fm_muster_is_free(a, node))
+        if (fm_lineup_is_free(a, node))
             fm_buffer_append(&a->members,
                              &(fm_member){node, a->roster.rows(a->roster.context, node)},
                              sizeof(fm_member));
@@ -69,7 +69,7 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
 
 static fm_status test(fm_aggregator *a, fm_error *error)
 {
-    if (!fm_vigil_has_global(a->experiment, &a->context) || a->context.test->rows == 0)
+    if (!fm_best_has_global(a->experiment, &a->context) || a->context.test->rows == 0)
         return FM_OK;
 
     fm_score score;
@@ -93,17 +93,17 @@ fm_status fm_judging_conclude(fm_aggregator *a, fm_error *error)
     FM_TRY(test(a, error));
     FM_TRY(fm_ledger_close(&a->ledger, error));
 
-    const fm_score score = score_by(a, fm_vigil_judge(a->experiment, &a->context));
-    if (fm_vigil_observe(&a->vigil, a->experiment, a->round.number, score))
+    const fm_score score = score_by(a, fm_best_judge(a->experiment, &a->context));
+    if (fm_best_observe(&a->best, a->experiment, a->round.number, score))
         fm_state_promote_model(a->context.state);
     if (fm_aggregator_is_out_of_patience(a) && fm_aggregator_has_strangers(a))
-        fm_muster_recall(a);
+        fm_lineup_recall(a);
     return FM_OK;
 }
 
 fm_status fm_judging_keep_best(fm_aggregator *a, fm_error *error)
 {
-    return a->vigil.best_round > 0 && fm_vigil_has_global(a->experiment, &a->context)
+    return a->best.round > 0 && fm_best_has_global(a->experiment, &a->context)
                ? fm_state_set_best_aside(a->context.state, error)
                : FM_OK;
 }

@@ -4,9 +4,9 @@
 
 #include "aggregator/aggregator.h"
 #include "aggregator/backlog.h"
+#include "aggregator/best.h"
 #include "aggregator/ledger.h"
 #include "aggregator/queue.h"
-#include "aggregator/vigil.h"
 
 typedef enum fm_phase {
     FM_BETWEEN_ROUNDS,
@@ -18,7 +18,7 @@ typedef enum fm_phase {
 } fm_phase;
 
 /* How rounds are manned: all that privacy and asynchrony change about that. */
-typedef struct fm_muster {
+typedef struct fm_lineup {
     size_t to_begin; /* the nodes that must be there */
     size_t wanted;   /* the updates that end training at once */
     size_t quorum;
@@ -26,21 +26,21 @@ typedef struct fm_muster {
     bool by_chance;    /* each node is drawn by itself, and the outcome must not show which were */
     bool seals;        /* see fm_aggregator_is_sealing */
     bool carries_over; /* a node that is still training then does so for a later round */
-} fm_muster;
+} fm_lineup;
 
 struct fm_aggregator {
     uint64_t run;
     fm_roster roster;
     fm_aggregator_context context;
     const fm_experiment *experiment;
-    fm_muster muster;
+    fm_lineup lineup;
     const fm_aggregator_half *algorithm;
     void *half;
 
     /* What a checkpoint holds, besides what the half keeps in the state: */
     size_t finished;
     double now;
-    fm_vigil vigil;
+    fm_best best;
     fm_plateau plateau;
     fm_backlog backlog;
     fm_laggards laggards;
@@ -76,28 +76,28 @@ static inline bool fm_aggregator_has_model(const fm_aggregator *a)
 /* In rounds.c: starts the round after the finished ones. */
 void fm_aggregator_open_round(fm_aggregator *a);
 
-/* In muster.c: who takes part. */
+/* In lineup.c: who takes part. */
 
-fm_muster fm_muster_of(const fm_experiment *experiment, bool is_deployed);
+fm_lineup fm_lineup_of(const fm_experiment *experiment, bool is_deployed);
 
 /* Gives the round its members, unless too few nodes are there yet. */
-FM_CHECKED fm_status fm_muster_gather(bool *gathered, fm_aggregator *a, fm_error *error);
+FM_CHECKED fm_status fm_lineup_gather(bool *gathered, fm_aggregator *a, fm_error *error);
 
 /* Opens the queue for the exchange; and once that is over, sees to those who did not answer. */
-FM_CHECKED fm_status fm_muster_open(fm_aggregator *a, fm_error *error);
-FM_CHECKED fm_status fm_muster_close(fm_aggregator *a, fm_error *error);
+FM_CHECKED fm_status fm_lineup_open(fm_aggregator *a, fm_error *error);
+FM_CHECKED fm_status fm_lineup_close(fm_aggregator *a, fm_error *error);
 
 /* In between: an asynchronous round does not wait for a node that has been lost. */
-void fm_muster_review(fm_aggregator *a);
+void fm_lineup_review(fm_aggregator *a);
 
 /* Takes those out of the round's members, once the algorithm has closed the exchange. */
-void fm_muster_thin_out(fm_aggregator *a);
+void fm_lineup_thin_out(fm_aggregator *a);
 
 /* Whether the node has missed no exchange of this round, and can take a task now. */
-bool fm_muster_is_free(const fm_aggregator *a, size_t node);
+bool fm_lineup_is_free(const fm_aggregator *a, size_t node);
 
 /* Calls off all training for earlier rounds. */
-void fm_muster_recall(fm_aggregator *a);
+void fm_lineup_recall(fm_aggregator *a);
 
 /* In judging.c: the engine's own exchanges, and its test of the global model. */
 

@@ -11,8 +11,8 @@
  * state folder, and if it runs inside another daemon, which of that one's it is. It then has the
  * name and certificate of that daemon, and is enrolled as NAME/LODGER.
  *
- * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to its
- * own if that needs one. "columns" and "label" then say how to read a table, if that is known.
+ * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to
+ * its own if that needs one. "columns" and "label" then say how to read a table, if they are known.
  */
 #ifndef FM_AGGREGATOR_RECEPTION_H
 #define FM_AGGREGATOR_RECEPTION_H

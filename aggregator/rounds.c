@@ -32,13 +32,13 @@ static fm_status open_exchange(fm_aggregator *a, fm_error *error)
     a->exchange = (fm_exchange){0};
     a->round.now = a->now;
     FM_TRY(a->algorithm->open(a->half, &a->exchange, &a->round, error));
-    return fm_muster_open(a, error);
+    return fm_lineup_open(a, error);
 }
 
 static fm_status gather(fm_aggregator *a, fm_error *error)
 {
     bool gathered;
-    FM_TRY(fm_muster_gather(&gathered, a, error));
+    FM_TRY(fm_lineup_gather(&gathered, a, error));
     return gathered ? open_exchange(a, error) : FM_OK;
 }
 
@@ -46,7 +46,7 @@ static fm_status close_ledger(const fm_round_report **report, fm_aggregator *a, 
 {
     FM_TRY(fm_ledger_close(&a->ledger, error));
     a->ledger.report.virtual_seconds = a->roster.arrival ? a->now - a->began : NAN;
-    a->ledger.report.best_round = a->vigil.best_round;
+    a->ledger.report.best_round = a->best.round;
     a->ledger.report.is_out_of_patience = fm_aggregator_is_out_of_patience(a);
     if (a->context.is_in_peer)
         a->ledger.report.bytes_up = a->ledger.report.bytes_down = 0;
@@ -70,7 +70,7 @@ static fm_status next_exchange(const fm_round_report **report, fm_aggregator *a,
         FM_TRY(close_round(report, a, error));
     FM_TRY(status);
 
-    fm_muster_thin_out(a);
+    fm_lineup_thin_out(a);
     a->round.exchanges++;
     return open_exchange(a, error);
 }
@@ -107,7 +107,7 @@ static bool was_all_rejected(const fm_aggregator *a)
     if (a->exchange.audience == FM_THE_NEXT &&
         (queue->terms.quorum == 0 || a->ledger.report.participants > 0))
         return false;
-    return !a->muster.by_chance && a->phase == FM_EXCHANGING &&
+    return !a->lineup.by_chance && a->phase == FM_EXCHANGING &&
            a->merged + a->exchange.counted == 0 && queue->done == queue->count &&
            queue->counted < queue->done;
 }
@@ -162,7 +162,7 @@ static bool tunes_next(const fm_aggregator *a)
 static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_error *error)
 {
     a->now = fm_queue_time(&a->queue, a->now);
-    FM_TRY(fm_muster_close(a, error));
+    FM_TRY(fm_lineup_close(a, error));
     if (was_all_rejected(a))
         return fail_diverged(report, a, error);
 
@@ -184,7 +184,7 @@ static fm_status move_on(const fm_round_report **report, fm_aggregator *a, fm_er
         skip_round(a);
     if (a->exchange.task != FM_TASK_NONE)
         return next_exchange(report, a, error);
-    if (!a->muster.seals)
+    if (!a->lineup.seals)
         return conclude(report, a, error);
 
     a->phase = FM_SEALING;
@@ -201,7 +201,7 @@ fm_status fm_aggregator_advance(const fm_round_report **report, fm_aggregator *a
     if (a->phase == FM_SEALING)
         FM_TRY(conclude(report, a, error));
     if (a->phase >= FM_EXCHANGING)
-        fm_muster_review(a);
+        fm_lineup_review(a);
     if (a->phase == FM_GATHERING)
         FM_TRY(gather(a, error));
 

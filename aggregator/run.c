@@ -1,8 +1,8 @@
 #include "aggregator/run.h"
 
 #include "aggregator/accord.h"
+#include "aggregator/best.h"
 #include "aggregator/resume.h"
-#include "aggregator/vigil.h"
 #include "algorithms/idle_keys.h"
 #include "algorithms/plugin.h"
 #include "algorithms/route.h"
@@ -149,7 +149,7 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     FM_TRY(fm_experiment_load_data(&run->data, run->experiment, error));
     const fm_aggregator_context context = context_of(run);
     FM_TRY(check_test_set(run, error));
-    FM_TRY(fm_vigil_check(run->experiment, &context, error));
+    FM_TRY(fm_best_check(run->experiment, &context, error));
     FM_TRY(warn(run, error));
     FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
     return request->experiment ? resume_if_unfinished(run, error) : FM_OK;

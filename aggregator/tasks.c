@@ -30,7 +30,7 @@ static bool wants_meme_scores(const fm_aggregator *a)
 {
     return a->exchange.task == FM_TASK_TRAIN && nodes_have_scores(a->experiment) &&
            (fm_experiment_evaluates(a->experiment, a->round.number) ||
-            (a->experiment->nodes_per_round < a->experiment->nodes && !a->muster.carries_over));
+            (a->experiment->nodes_per_round < a->experiment->nodes && !a->lineup.carries_over));
 }
 
 static fm_message task_for(const fm_aggregator *a, size_t node)

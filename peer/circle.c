@@ -20,8 +20,7 @@ static size_t slot_of(size_t round)
     return FM_MEME_SLOT + round % 2;
 }
 
-/* Its patience starts afresh. */
-static void begin_errand(fm_circle *circle)
+static void renew_patience(fm_circle *circle)
 {
     circle->post = fm_office_post(circle->office, circle->stop);
     circle->lenient_until = fm_clock_now() + circle->experiment->attendance.deadline;
@@ -54,7 +53,7 @@ fm_status fm_circle_open(fm_circle *circle, const json_t *card, size_t meme, fm_
     FM_TRY(fm_office_create(&circle->office, &circle->premises, error));
     FM_TRY(fm_office_open(circle->office, &terms, error));
 
-    begin_errand(circle);
+    renew_patience(circle);
     FM_TRY(put(circle, FM_FAREWELL_SLOT, (fm_letter){.stamp = FAREWELL_STAMP}, error));
     return put(circle, FM_CARD_SLOT, (fm_letter){1, fm_buffer_bytes(&text)}, error);
 }
@@ -153,7 +152,7 @@ static fm_status find_pace(size_t *pace, fm_circle *circle, size_t round, fm_err
 
 fm_status fm_circle_enter(size_t *round, fm_circle *circle, fm_error *error)
 {
-    begin_errand(circle);
+    renew_patience(circle);
     if (*round > 2)
         FM_TRY(await_readers(circle, *round - 2, error));
 
@@ -199,7 +198,7 @@ static fm_status fetch_meme(void *context, fm_letter *letter, fm_buffer *room, f
 
 fm_post fm_circle_post(fm_circle *circle)
 {
-    begin_errand(circle);
+    renew_patience(circle);
     return (fm_post){send_meme, fetch_meme, circle, .may_lag = true};
 }
 
@@ -215,7 +214,7 @@ static fm_status take_leave(fm_circle *circle, const fm_neighbours *others, fm_e
 fm_status fm_circle_leave(fm_circle *circle, bool is_repeated, fm_error *error)
 {
     const fm_neighbours others = fm_circle_acquaintances(circle);
-    begin_errand(circle);
+    renew_patience(circle);
     FM_TRY(put(circle, FM_ROUND_SLOT, (fm_letter){.stamp = circle->experiment->rounds + 1}, error));
     FM_TRY(take_leave(circle, &others, error));
 

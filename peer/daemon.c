@@ -4,7 +4,7 @@
 #include "node/node.h"
 #include "peer/card.h"
 #include "peer/greeting.h"
-#include "peer/whole.h"
+#include "peer/internal.h"
 #include "protocol/gauges.h"
 
 /* Seconds between two looks at the request to stop. */

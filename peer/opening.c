@@ -4,8 +4,8 @@
 #include "algorithms/terms.h"
 #include "data/survey.h"
 #include "peer/greeting.h"
+#include "peer/internal.h"
 #include "peer/list.h"
-#include "peer/whole.h"
 #include "records/queries.h"
 #include "records/roll.h"
 

@@ -12,7 +12,7 @@ FM_CHECKED fm_status fm_connections_create(fm_connections **out, const fm_port_o
                                            fm_error *error);
 void fm_connections_destroy(fm_connections *all);
 
-/* For nng_pipe_notify and fm_watch, with the connections as their context. */
+/* For nng_pipe_notify and fm_subscription, with the connections as their context. */
 void fm_connections_on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context);
 void fm_connections_on_notice(void *context, const fm_notice *notice);
 

@@ -13,7 +13,7 @@ struct fm_dial {
     size_t largest_message;
     const char *party;
     nng_socket socket;
-    fm_watch watch;
+    fm_subscription subscription;
 
     /* Set by nng's threads. */
     atomic_uint heard; /* a bit for each kind of notice */
@@ -64,9 +64,9 @@ static fm_status open_socket(fm_dial *dial, fm_error *error)
     FM_TRY(fm_wire_check(nng_socket_set_ms(socket, NNG_OPT_RECONNMAXT, 0), doing, error));
     FM_TRY(fm_wire_configure(socket, dial->largest_message, on_pipe, dial, error));
 
-    dial->watch = (fm_watch){socket, .tls = dial->url->scheme == FM_SCHEME_TLS, .hear = on_notice,
-                             .context = dial};
-    fm_watch_start(&dial->watch);
+    dial->subscription = (fm_subscription){socket, .tls = dial->url->scheme == FM_SCHEME_TLS,
+                                           .hear = on_notice, .context = dial};
+    fm_subscription_start(&dial->subscription);
     return FM_OK;
 }
 
@@ -109,7 +109,7 @@ void fm_dial_destroy(fm_dial *dial)
     if (!dial)
         return;
 
-    fm_watch_stop(&dial->watch);
+    fm_subscription_stop(&dial->subscription);
     nng_close(dial->socket);
     fm_bell_cleanup(&dial->changed);
     fm_free(dial);

@@ -29,7 +29,7 @@ struct fm_port {
     fm_revocations *revocations; /* NULL without TLS */
     fm_connections *connections;
     nng_socket socket;
-    fm_watch watch;
+    fm_subscription subscription;
     fm_buffer head;
     double aged;
     double tended;
@@ -84,9 +84,10 @@ static fm_status open_socket(fm_port *port, const fm_port_options *options, fm_e
     FM_TRY(fm_wire_configure(port->socket, options->largest_message, fm_connections_on_pipe,
                              port->connections, error));
 
-    port->watch = (fm_watch){port->socket, .tls = port->tls.config != NULL,
-                             .hear = fm_connections_on_notice, .context = port->connections};
-    fm_watch_start(&port->watch);
+    port->subscription =
+        (fm_subscription){port->socket, .tls = port->tls.config != NULL,
+                          .hear = fm_connections_on_notice, .context = port->connections};
+    fm_subscription_start(&port->subscription);
     return FM_OK;
 }
 
@@ -136,7 +137,7 @@ void fm_port_destroy(fm_port *port)
         return;
 
     linger(port);
-    fm_watch_stop(&port->watch);
+    fm_subscription_stop(&port->subscription);
     nng_close(port->socket);
 
     fm_connections_destroy(port->connections);

@@ -10,23 +10,23 @@
     ((major) == 1 && ((minor) == 11 || ((minor) == 10 && (patch) >= 1)))
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static fm_watch *watches;
+static fm_subscription *subscriptions;
 
-void fm_watch_start(fm_watch *watch)
+void fm_subscription_start(fm_subscription *subscription)
 {
     FM_LOCK(&mutex);
-    watch->next = watches;
-    watches = watch;
+    subscription->next = subscriptions;
+    subscriptions = subscription;
 }
 
-void fm_watch_stop(fm_watch *watch)
+void fm_subscription_stop(fm_subscription *subscription)
 {
     FM_LOCK(&mutex);
-    fm_watch **place = &watches;
-    while (*place && *place != watch)
+    fm_subscription **place = &subscriptions;
+    while (*place && *place != subscription)
         place = &(*place)->next;
     if (*place)
-        *place = watch->next;
+        *place = subscription->next;
 }
 
 /* nng asks the system each time, and a connection that has ended has no peer. */
@@ -108,9 +108,10 @@ static void read_log(nng_log_level level, nng_log_facility facility, const char 
 
     const uint32_t socket = number_after(line, "socket<");
     FM_LOCK(&mutex);
-    for (fm_watch *watch = watches; watch; watch = watch->next)
-        if (socket == 0 ? watch->tls : socket == watch->socket.id)
-            watch->hear(watch->context, &notice);
+    for (fm_subscription *subscription = subscriptions; subscription;
+         subscription = subscription->next)
+        if (socket == 0 ? subscription->tls : socket == subscription->socket.id)
+            subscription->hear(subscription->context, &notice);
 }
 
 void fm_runtime_start(fm_threads threads)

@@ -3,7 +3,7 @@
  * versions. Thread-safe.
  *
  * nng tells why a handshake, a dial or a message failed only in its log. This reads the log, and
- * hands each such line as a notice to whoever watches the socket that it is about.
+ * hands each such line as a notice to whoever subscribes to the socket that it is about.
  */
 #ifndef FM_PROTOCOL_RUNTIME_H
 #define FM_PROTOCOL_RUNTIME_H
@@ -38,7 +38,7 @@ typedef enum fm_notice_kind {
     FM_NOTICE_STALLED, /* a peer did not finish its handshake in nng's 10 seconds */
     FM_NOTICE_OVERSIZE,
 
-    /* For these nng names no socket, so they go to every watch that has `tls` set. */
+    /* For these nng names no socket, so they go to every subscription that has `tls` set. */
     FM_NOTICE_NO_CERTIFICATE,
     FM_NOTICE_UNTRUSTED,  /* the peer's certificate: another CA's, out of date, or another host's */
     FM_NOTICE_WRONG_ROLE, /* a node's for an aggregator's, or the reverse */
@@ -52,18 +52,18 @@ typedef struct fm_notice {
     uint32_t pipe; /* of an oversize message */
 } fm_notice;
 
-/* Must not be moved while it watches. `hear` runs on nng's threads, and must not call nng. */
-typedef struct fm_watch {
+/* Must not be moved once started. `hear` runs on nng's threads, and must not call nng. */
+typedef struct fm_subscription {
     nng_socket socket;
     bool tls;
     void (*hear)(void *context, const fm_notice *notice);
     void *context;
-    struct fm_watch *next;
-} fm_watch;
+    struct fm_subscription *next;
+} fm_subscription;
 
-void fm_watch_start(fm_watch *watch);
+void fm_subscription_start(fm_subscription *subscription);
 
-/* Once this returns, `hear` does not run. Takes a watch that never started. */
-void fm_watch_stop(fm_watch *watch);
+/* Once this returns, `hear` does not run. Takes a subscription that never started. */
+void fm_subscription_stop(fm_subscription *subscription);
 
 #endif

@@ -1,10 +1,10 @@
 fm_library(sim
   SOURCES
-    budget.c census.c churn.c export.c export_choice.c sim.c trace.c world.c
+    budget.c churn.c export.c export_choice.c shares.c sim.c trace.c world.c
 
-    ranks/agenda.c ranks/berth.c ranks/briefing.c ranks/carrier.c ranks/chief.c ranks/cluster.c
-    ranks/depot.c ranks/deputy.c ranks/dispatch.c ranks/forwarding.c ranks/launcher.c ranks/packet.c
-    ranks/pump.c ranks/slices.c ranks/tray.c
+    ranks/agenda.c ranks/briefing.c ranks/carrier.c ranks/chief.c ranks/cluster.c ranks/depot.c
+    ranks/deputy.c ranks/dispatch.c ranks/forwarding.c ranks/launcher.c ranks/locality.c
+    ranks/packet.c ranks/pump.c ranks/slices.c ranks/tray.c
   USES fm_aggregator fm_node
   PRIVATE ${CMAKE_DL_LIBS})
 set_source_files_properties(ranks/launcher.c PROPERTIES

@@ -7,11 +7,11 @@
 #include "node/mailroom.h"
 #include "records/queries.h"
 #include "sim/budget.h"
-#include "sim/census.h"
-#include "sim/ranks/berth.h"
 #include "sim/ranks/briefing.h"
 #include "sim/ranks/chief.h"
 #include "sim/ranks/deputy.h"
+#include "sim/ranks/locality.h"
+#include "sim/shares.h"
 #include "sim/world.h"
 
 /* Seconds. The aggregator is silent only while it tests a model or saves a checkpoint. */
@@ -59,7 +59,7 @@ static fm_status make_plan(fm_sim *sim, const fm_sim_options *options, fm_error 
     fm_room room;
     FM_TRY(find_room(&room, run, error));
     if (options->cluster)
-        return fm_berth_fit(&sim->plan, &run->warnings, room, error);
+        return fm_locality_fit(&sim->plan, &run->warnings, room, error);
     return fm_budget_fit(&sim->plan.memory, &run->warnings, fm_budget_of(&sim->plan), room, error);
 }
 
@@ -72,7 +72,7 @@ fm_status fm_sim_prepare(fm_sim **out, const fm_sim_options *options, fm_error *
     fm_run *run = &sim->run;
     *run = (fm_run){options->run, .mode = FM_SIMULATED};
     if (options->cluster && run->request.threads == 0)
-        run->request.threads = fm_berth_threads(options->cluster);
+        run->request.threads = fm_locality_threads(options->cluster);
     FM_TRY(fm_run_load(run, error));
     FM_TRY(fm_partition_create(&sim->partition, run->data, &run->experiment->data,
                                run->experiment->nodes, run->experiment->seed, error));
@@ -99,7 +99,7 @@ fm_status fm_sim_create(fm_sim **out, const fm_sim_options *options, fm_error *e
 
     FM_OWNED(json_t) *data = fm_schema_write(run->data);
     FM_TRY(fm_run_record(run, data, error));
-    FM_TRY(fm_census_record(run, sim->partition, error));
+    FM_TRY(fm_shares_record(run, sim->partition, error));
 
     *out = FM_MOVE(sim);
     return FM_OK;

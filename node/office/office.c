@@ -1,5 +1,5 @@
 /* An office, put together and taken apart. */
-#include "node/office/whole.h"
+#include "node/office/internal.h"
 #include "protocol/pieces.h"
 
 enum {

@@ -17,16 +17,16 @@ typedef struct fm_transfer {
 } fm_transfer;
 
 /* Where a rank runs. The counts of ranks include itself. */
-typedef struct fm_berth {
+typedef struct fm_locality {
     size_t neighbours; /* the ranks on its machine */
     size_t rivals;     /* those of them that may use any of its processors */
     size_t processors; /* that all the neighbours together may use */
-} fm_berth;
+} fm_locality;
 
 typedef struct fm_fabric {
     size_t rank; /* from 0 */
     size_t size;
-    fm_berth berth;
+    fm_locality locality;
     size_t largest_transfer; /* in bytes */
 
     /* A send is done only once its receive has begun, which must be for the same size. */

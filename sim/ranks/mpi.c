@@ -64,7 +64,7 @@ static bool probe(void *context, size_t *from)
     return found;
 }
 
-static fm_berth find_berth(void)
+static fm_locality find_locality(void)
 {
     int neighbours;
     MPI_Comm machine;
@@ -81,13 +81,13 @@ static fm_berth find_berth(void)
     MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, machine);
     MPI_Comm_free(&machine);
 
-    fm_berth berth = {(size_t)neighbours, .rivals = 1};
+    fm_locality locality = {(size_t)neighbours, .rivals = 1};
     for (size_t i = 0; i < CPU_SETSIZE; i++) {
-        berth.processors += users[i] > 0;
-        if (CPU_ISSET(i, &own) && (size_t)users[i] > berth.rivals)
-            berth.rivals = (size_t)users[i];
+        locality.processors += users[i] > 0;
+        if (CPU_ISSET(i, &own) && (size_t)users[i] > locality.rivals)
+            locality.rivals = (size_t)users[i];
     }
-    return berth;
+    return locality;
 }
 
 static fm_fabric join(void)
@@ -102,7 +102,7 @@ static fm_fabric join(void)
     return (fm_fabric){
         .rank = (size_t)rank,
         .size = level >= MPI_THREAD_SERIALIZED ? (size_t)size : 0,
-        .berth = find_berth(),
+        .locality = find_locality(),
         .largest_transfer = LARGEST_TRANSFER,
         .send = start_send,
         .receive = start_receive,

@@ -2,15 +2,15 @@
 
 #include "base/clock.h"
 
-typedef struct fm_slip {
+typedef struct fm_tray_item {
     fm_packet *packet;
     size_t label;
-    TAILQ_ENTRY(fm_slip) place;
-} fm_slip;
+    TAILQ_ENTRY(fm_tray_item) place;
+} fm_tray_item;
 
 void fm_tray_open(fm_tray *tray)
 {
-    TAILQ_INIT(&tray->slips);
+    TAILQ_INIT(&tray->items);
 
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -21,47 +21,47 @@ void fm_tray_open(fm_tray *tray)
 
 void fm_tray_cleanup(fm_tray *tray)
 {
-    for (fm_slip *slip = TAILQ_FIRST(&tray->slips), *next; slip; slip = next) {
-        next = TAILQ_NEXT(slip, place);
-        fm_packet_destroy(slip->packet);
-        fm_free(slip);
+    for (fm_tray_item *item = TAILQ_FIRST(&tray->items), *next; item; item = next) {
+        next = TAILQ_NEXT(item, place);
+        fm_packet_destroy(item->packet);
+        fm_free(item);
     }
     pthread_cond_destroy(&tray->stirred);
 }
 
 fm_status fm_tray_put(fm_tray *tray, fm_packet *packet, size_t label, fm_error *error)
 {
-    fm_slip *slip;
-    FM_TRY(FM_NEW(slip, 1, error));
-    *slip = (fm_slip){fm_packet_share(packet), .label = label};
-    TAILQ_INSERT_TAIL(&tray->slips, slip, place);
+    fm_tray_item *item;
+    FM_TRY(FM_NEW(item, 1, error));
+    *item = (fm_tray_item){fm_packet_share(packet), .label = label};
+    TAILQ_INSERT_TAIL(&tray->items, item, place);
     fm_tray_stir(tray);
     return FM_OK;
 }
 
 fm_packet *fm_tray_pick(fm_tray *tray, size_t label)
 {
-    fm_slip *slip = TAILQ_FIRST(&tray->slips);
-    while (slip && slip->label != label)
-        slip = TAILQ_NEXT(slip, place);
-    if (!slip)
+    fm_tray_item *item = TAILQ_FIRST(&tray->items);
+    while (item && item->label != label)
+        item = TAILQ_NEXT(item, place);
+    if (!item)
         return NULL;
 
-    fm_packet *packet = slip->packet;
-    TAILQ_REMOVE(&tray->slips, slip, place);
-    fm_free(slip);
+    fm_packet *packet = item->packet;
+    TAILQ_REMOVE(&tray->items, item, place);
+    fm_free(item);
     return packet;
 }
 
 fm_packet *fm_tray_take(size_t *label, fm_tray *tray)
 {
-    *label = fm_tray_is_empty(tray) ? 0 : TAILQ_FIRST(&tray->slips)->label;
+    *label = fm_tray_is_empty(tray) ? 0 : TAILQ_FIRST(&tray->items)->label;
     return fm_tray_pick(tray, *label);
 }
 
 bool fm_tray_is_empty(const fm_tray *tray)
 {
-    return TAILQ_EMPTY(&tray->slips);
+    return TAILQ_EMPTY(&tray->items);
 }
 
 void fm_tray_wait(fm_tray *tray, pthread_mutex_t *mutex, double seconds)

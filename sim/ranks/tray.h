@@ -9,7 +9,7 @@
 
 /* Must not be moved. */
 typedef struct fm_tray {
-    TAILQ_HEAD(fm_slips, fm_slip) slips;
+    TAILQ_HEAD(fm_tray_items, fm_tray_item) items;
     pthread_cond_t stirred;
 } fm_tray;
 

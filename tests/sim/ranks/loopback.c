@@ -83,7 +83,7 @@ fm_fabric loopback_fabric(loopback *l, size_t rank)
     return (fm_fabric){
         .rank = rank,
         .size = l->size,
-        .berth = {l->size, l->size, fm_thread_processors()},
+        .locality = {l->size, l->size, fm_thread_processors()},
         .largest_transfer = LARGEST_TRANSFER,
         .send = start_send,
         .receive = start_receive,

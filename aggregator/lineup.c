@@ -15,14 +15,14 @@ static size_t all_or_none(const fm_experiment *experiment)
     return experiment->attendance.quorum == FM_QUORUM_ALL ? SIZE_MAX : 0;
 }
 
-fm_muster fm_muster_of(const fm_experiment *experiment, bool is_deployed)
+fm_lineup fm_lineup_of(const fm_experiment *experiment, bool is_deployed)
 {
     const size_t wanted = fm_asynchrony_buffer(experiment);
     const size_t quorum = fm_min(experiment->attendance.quorum, wanted);
     if (fm_privacy_is_on(&experiment->privacy))
-        return (fm_muster){quorum, SIZE_MAX, all_or_none(experiment), .by_chance = true,
+        return (fm_lineup){quorum, SIZE_MAX, all_or_none(experiment), .by_chance = true,
                            .seals = is_deployed};
-    return (fm_muster){quorum, wanted, quorum, .carries_over = fm_asynchrony_is_on(experiment)};
+    return (fm_lineup){quorum, wanted, quorum, .carries_over = fm_asynchrony_is_on(experiment)};
 }
 
 static size_t count_of(const fm_buffer *members)
@@ -41,7 +41,7 @@ static bool is_expected(const fm_aggregator *a, size_t node)
     return fm_roster_expects(&a->roster, a->experiment, node, a->now);
 }
 
-void fm_muster_recall(fm_aggregator *a)
+void fm_lineup_recall(fm_aggregator *a)
 {
     fm_buffer_clear(&a->laggards.nodes);
 }
@@ -50,7 +50,7 @@ void fm_muster_recall(fm_aggregator *a)
 static bool may_be_drawn(const void *aggregator, fm_member member)
 {
     const fm_aggregator *a = aggregator;
-    return !a->muster.carries_over ||
+    return !a->lineup.carries_over ||
            (member.rows > 0 && !fm_laggards_find(&a->laggards, member.node));
 }
 
@@ -80,12 +80,12 @@ static fm_status toss(fm_aggregator *a, fm_error *error)
                           fm_experiment_chance(a->experiment), a->now, error);
 }
 
-fm_status fm_muster_gather(bool *gathered, fm_aggregator *a, fm_error *error)
+fm_status fm_lineup_gather(bool *gathered, fm_aggregator *a, fm_error *error)
 {
     const double deadline = a->experiment->attendance.deadline;
     for (;;) {
         FM_TRY(draw(a, error));
-        *gathered = count_of(&a->members) >= a->muster.to_begin;
+        *gathered = count_of(&a->members) >= a->lineup.to_begin;
         if (*gathered)
             break;
 
@@ -93,7 +93,7 @@ fm_status fm_muster_gather(bool *gathered, fm_aggregator *a, fm_error *error)
             return FM_FAIL(error,
                            "round %zu needs %s, and after %s it has %zu; bring nodes back, or "
                            "change attendance.quorum or attendance.deadline",
-                           a->round.number, fm_text_amount(a->muster.to_begin, "node").text,
+                           a->round.number, fm_text_amount(a->lineup.to_begin, "node").text,
                            fm_text_seconds(a->now - a->began).text, count_of(&a->members));
         if (!a->roster.arrival)
             return FM_OK;
@@ -101,7 +101,7 @@ fm_status fm_muster_gather(bool *gathered, fm_aggregator *a, fm_error *error)
     }
 
     /* Then the draw has only shown that there are nodes to draw from. */
-    if (a->muster.by_chance)
+    if (a->lineup.by_chance)
         FM_TRY(toss(a, error));
     a->round.members = a->members.data;
     a->round.member_count = count_of(&a->members);
@@ -117,8 +117,8 @@ static bool is_training(const fm_aggregator *a)
 static size_t quorum_of(const fm_aggregator *a)
 {
     if (a->exchange.audience != FM_THE_NEXT)
-        return a->muster.quorum - fm_min(a->exchange.counted, a->muster.quorum);
-    return a->ledger.report.participants + a->exchange.turns_left < a->muster.quorum;
+        return a->lineup.quorum - fm_min(a->exchange.counted, a->lineup.quorum);
+    return a->ledger.report.participants + a->exchange.turns_left < a->lineup.quorum;
 }
 
 static fm_queue_terms terms_of(const fm_aggregator *a)
@@ -129,7 +129,7 @@ static fm_queue_terms terms_of(const fm_aggregator *a)
         return (fm_queue_terms){.wanted = SIZE_MAX, .quorum = all_or_none(a->experiment)};
 
     return (fm_queue_terms){
-        .wanted = a->muster.wanted,
+        .wanted = a->lineup.wanted,
         .quorum = quorum_of(a),
         .foreseen = !fm_aggregator_has_strangers(a),
         .timetable = a->roster.arrival ? &a->roster : NULL,
@@ -146,7 +146,7 @@ static void excuse_absent(fm_aggregator *a)
             fm_queue_excuse(&a->queue, a->exchange.members[i].node, true);
 }
 
-fm_status fm_muster_open(fm_aggregator *a, fm_error *error)
+fm_status fm_lineup_open(fm_aggregator *a, fm_error *error)
 {
     a->edition = (fm_edition){{.round = a->round.number, .exchange = a->round.exchanges},
                               a->ledger.report.rate,
@@ -169,9 +169,9 @@ fm_status fm_muster_open(fm_aggregator *a, fm_error *error)
     return FM_OK;
 }
 
-void fm_muster_review(fm_aggregator *a)
+void fm_lineup_review(fm_aggregator *a)
 {
-    if (a->muster.carries_over)
+    if (a->lineup.carries_over)
         excuse_absent(a);
 }
 
@@ -199,7 +199,7 @@ static bool is_overdue(fm_rejection *why, const fm_aggregator *a, size_t node)
 
 static bool may_train_on(const fm_aggregator *a, size_t index)
 {
-    return a->muster.carries_over && is_training(a) && fm_queue_was_cut_short(&a->queue, index);
+    return a->lineup.carries_over && is_training(a) && fm_queue_was_cut_short(&a->queue, index);
 }
 
 static bool has_missed(const fm_aggregator *a, size_t node)
@@ -234,7 +234,7 @@ static fm_status carry_over(fm_aggregator *a, fm_error *error)
     return fm_laggards_rounds(&a->round.awaited, &a->laggards, error);
 }
 
-fm_status fm_muster_close(fm_aggregator *a, fm_error *error)
+fm_status fm_lineup_close(fm_aggregator *a, fm_error *error)
 {
     const size_t missed_before = a->missed.size;
     for (size_t i = 0; i < a->queue.count; i++) {
@@ -249,10 +249,10 @@ fm_status fm_muster_close(fm_aggregator *a, fm_error *error)
     FM_TRY(fm_buffer_check(&a->missed, error));
     if (a->missed.size > missed_before)
         sort(&a->missed);
-    return a->muster.carries_over && is_training(a) ? carry_over(a, error) : FM_OK;
+    return a->lineup.carries_over && is_training(a) ? carry_over(a, error) : FM_OK;
 }
 
-void fm_muster_thin_out(fm_aggregator *a)
+void fm_lineup_thin_out(fm_aggregator *a)
 {
     fm_member *members = a->members.data;
     const size_t count = a->round.member_count;
@@ -267,7 +267,7 @@ void fm_muster_thin_out(fm_aggregator *a)
             members[a->round.member_count++] = members[i];
 }
 
-bool fm_muster_is_free(const fm_aggregator *a, size_t node)
+bool fm_lineup_is_free(const fm_aggregator *a, size_t node)
 {
     /* A simulated laggard does its task only in the round in which that counts. */
     return !has_missed(a, node) && is_expected(a, node) &&

@@ -1,6 +1,6 @@
 /* A peer from the inside. */
-#ifndef FM_PEER_WHOLE_H
-#define FM_PEER_WHOLE_H
+#ifndef FM_PEER_INTERNAL_H
+#define FM_PEER_INTERNAL_H
 
 #include "node/folder.h"
 #include "node/holding.h"

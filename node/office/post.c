@@ -1,6 +1,6 @@
 /* What an office does for a task, and how long it waits. */
 #include "base/clock.h"
-#include "node/office/whole.h"
+#include "node/office/internal.h"
 #include "protocol/pieces.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "sim/ranks/berth.h"
+#include "sim/ranks/locality.h"
 
 #include <unistd.h>
 
@@ -7,9 +7,9 @@ enum {
     SUBTOTAL_UPDATES = 4
 };
 
-size_t fm_berth_threads(const fm_cluster *cluster)
+size_t fm_locality_threads(const fm_cluster *cluster)
 {
-    return fm_max(fm_thread_processors() / fm_cluster_fabric(cluster)->berth.rivals, 1);
+    return fm_max(fm_thread_processors() / fm_cluster_fabric(cluster)->locality.rivals, 1);
 }
 
 /* Left to itself, mpirun binds each of two ranks to one core, however many there are. */
@@ -17,16 +17,16 @@ static void warn(fm_buffer *warnings, const fm_sim_plan *plan, const fm_fabric *
 {
     const size_t threads = plan->run->threads;
     const size_t online = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    if (fabric->berth.processors < online && threads > fm_thread_processors())
+    if (fabric->locality.processors < online && threads > fm_thread_processors())
         fm_buffer_print(warnings,
                         "rank 0 has %zu threads, and is bound to %s; give mpirun --bind-to none, "
                         "or srun --cpus-per-task\n",
                         threads, fm_text_amount(fm_thread_processors(), "processor").text);
-    else if (2 * fabric->berth.processors <= online)
+    else if (2 * fabric->locality.processors <= online)
         fm_buffer_print(warnings,
                         "the ranks on the first machine are bound to %zu of its %zu processors; "
                         "to use all, give mpirun --bind-to none, or srun --cpus-per-task\n",
-                        fabric->berth.processors, online);
+                        fabric->locality.processors, online);
 
     const size_t nodes = plan->run->experiment->nodes;
     if (fabric->size > nodes)
@@ -50,13 +50,13 @@ static fm_budget budget_of(const fm_sim_plan *plan, const fm_fabric *fabric)
     return budget;
 }
 
-fm_status fm_berth_fit(fm_sim_plan *plan, fm_buffer *warnings, fm_room machine, fm_error *error)
+fm_status fm_locality_fit(fm_sim_plan *plan, fm_buffer *warnings, fm_room machine, fm_error *error)
 {
     const fm_fabric *fabric = fm_cluster_fabric(plan->cluster);
     FM_TRY(fm_slices_cut(&plan->slices, fabric->size, plan->run->setup, plan->partition, error));
     warn(warnings, plan, fabric);
 
-    const size_t neighbours = fabric->berth.neighbours;
+    const size_t neighbours = fabric->locality.neighbours;
     const fm_room own = {machine.memory / neighbours, machine.disk};
     const fm_status status =
         fm_budget_fit(&plan->memory, warnings, budget_of(plan, fabric), own, error);

@@ -1,6 +1,6 @@
 /* An office from the inside. */
-#ifndef FM_NODE_OFFICE_WHOLE_H
-#define FM_NODE_OFFICE_WHOLE_H
+#ifndef FM_NODE_OFFICE_INTERNAL_H
+#define FM_NODE_OFFICE_INTERNAL_H
 
 #include "node/office/counter.h"
 #include "node/office/outbox.h"

@@ -1,4 +1,4 @@
-#include "sim/census.h"
+#include "sim/shares.h"
 
 #include "records/shares.h"
 
@@ -18,7 +18,7 @@ static const char *name_of(const fm_run *run, size_t node)
     return groups->count == run->experiment->nodes ? names[node - 1].text : NULL;
 }
 
-fm_status fm_census_record(const fm_run *run, const fm_partition *partition, fm_error *error)
+fm_status fm_shares_record(const fm_run *run, const fm_partition *partition, fm_error *error)
 {
     if (run->resumed)
         return FM_OK;
