@@ -1,9 +1,8 @@
 fm_library(data
   SOURCES
     catalog.c classes.c columns.c csv.c csv_settings.c data.c decimal.c fetch.c format.c gather.c
-    glossary.c guess.c inspection.c late_library.c layout.c lines.c locate.c partition.c picture.c
-    ranking.c rows.c schema.c sentinels.c settings.c side_file.c split.c spread.c survey.c
-    test_set.c weights.c
+    glossary.c guess.c inspection.c layout.c lines.c locate.c partition.c picture.c ranking.c rows.c
+    schema.c sentinels.c settings.c side_file.c split.c spread.c survey.c test_set.c weights.c
 
     arrays/idx.c arrays/idx_format.c arrays/npy_format.c arrays/npy_header.c arrays/npy_items.c
     arrays/npz.c arrays/npz_extras.c arrays/npz_format.c arrays/npz_write.c arrays/siblings.c
@@ -20,6 +19,6 @@ fm_library(data
     tables/casting.c tables/csv_format.c tables/heading.c tables/libsvm_format.c tables/matching.c
     tables/roles.c tables/traits.c tables/uses.c tables/variety.c
   USES fm_base
-  PRIVATE PkgConfig::LIBZIP PkgConfig::UTF8PROC ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PRIVATE PkgConfig::LIBZIP PkgConfig::UTF8PROC ZLIB::ZLIB)
 target_include_directories(fm_data SYSTEM PRIVATE
   ${LIBPNG_INCLUDE_DIRS} ${LIBJPEG_INCLUDE_DIRS} ${LIBCURL_INCLUDE_DIRS} ${LIBARCHIVE_INCLUDE_DIRS})

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "data/late_library.h"
+#include "base/late_library.h"
 
 #include <curl/curl.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
 #include "data/downloads/unpack.h"
 
 #include "base/file.h"
+#include "base/late_library.h"
 #include "base/text.h"
-#include "data/late_library.h"
 
 #include <archive.h>
 #include <archive_entry.h>

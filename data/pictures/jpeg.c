@@ -1,5 +1,5 @@
 /* JPEG, by libjpeg-turbo. No colour profile is applied. */
-#include "data/late_library.h"
+#include "base/late_library.h"
 #include "data/pictures/decoding.h"
 
 #include <jpeglib.h>

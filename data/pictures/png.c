@@ -1,5 +1,5 @@
 /* PNG, by libpng. Samples are taken as they are stored, with no gamma or colour profile applied. */
-#include "data/late_library.h"
+#include "base/late_library.h"
 #include "data/pictures/decoding.h"
 
 #include <png.h>

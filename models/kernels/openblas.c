@@ -7,11 +7,11 @@
  * A convolution is unfolded into a matrix [in_channels * kernel * kernel][lines * out_width *
  * rows], a band of output lines at a time.
  */
+#include "base/late_library.h"
 #include "base/thread.h"
 #include "models/kernels/sets.h"
 
 #include <cblas.h>
-#include <dlfcn.h>
 #include <string.h>
 
 /* A band grows until it has this many columns, enough to repay OpenBLAS's packing. */
@@ -19,53 +19,30 @@ enum {
     BAND_COLUMNS = 512
 };
 
-/* Written once, under `loading`. */
-static struct {
-    __typeof__(cblas_sgemm) *sgemm;
-    const char *core;
-    bool serial;
-    fm_error failure;
-} library;
+/* clang-format off */
+#define FUNCTIONS(F) \
+    F(cblas_sgemm) F(openblas_set_num_threads) F(openblas_get_parallel) F(openblas_get_corename)
+/* clang-format on */
 
-static pthread_once_t loading = PTHREAD_ONCE_INIT;
+static bool start(void);
+FM_LATE_LIBRARY("libopenblas.so.0", "libopenblas0-pthread", FUNCTIONS, start);
 
 /* Debian's serial build gives wrong results when two threads are inside it. */
+static bool is_serial;
 static pthread_mutex_t serial_turn = PTHREAD_MUTEX_INITIALIZER;
 
-static bool find(void *function_pointer, void *handle, const char *name)
+static bool start(void)
 {
-    void *symbol = dlsym(handle, name);
-    memcpy(function_pointer, &symbol, sizeof symbol);
-    return symbol != NULL;
-}
-
-static void load(void)
-{
-    __typeof__(openblas_set_num_threads) *set_threads;
-    __typeof__(openblas_get_parallel) *parallel;
-    __typeof__(openblas_get_corename) *core;
-
-    void *handle = dlopen("libopenblas.so.0", RTLD_NOW | RTLD_LOCAL);
-    if (!handle || !find(&library.sgemm, handle, "cblas_sgemm") ||
-        !find(&set_threads, handle, "openblas_set_num_threads") ||
-        !find(&parallel, handle, "openblas_get_parallel") ||
-        !find(&core, handle, "openblas_get_corename")) {
-        fm_error_set(&library.failure,
-                     "cannot load OpenBLAS: %s; on Debian, install libopenblas0-pthread",
-                     dlerror());
-        return;
-    }
-
-    set_threads(1);
-    library.serial = parallel() == 0;
-    library.core = core();
+    late.openblas_set_num_threads(1);
+    is_serial = late.openblas_get_parallel() == 0;
+    return true;
 }
 
 fm_status fm_openblas_load(const char **core, fm_error *error)
 {
-    pthread_once(&loading, load);
-    *core = library.core;
-    return library.core ? FM_OK : FM_FAIL(error, "%s", library.failure.message);
+    FM_TRY(fm_late_library_load(&library, error));
+    *core = late.openblas_get_corename();
+    return FM_OK;
 }
 
 /* A matrix of one column has two steps of 1, and only one reading of it satisfies BLAS. */
@@ -78,7 +55,7 @@ static void call_sgemm(const fm_product *p)
 {
     const bool a_by_rows = lies_by_rows(p->a, p->depth);
     const bool b_by_rows = lies_by_rows(p->b, p->columns);
-    library.sgemm(
+    late.cblas_sgemm(
         CblasRowMajor, a_by_rows ? CblasNoTrans : CblasTrans, b_by_rows ? CblasNoTrans : CblasTrans,
         (blasint)p->rows, (blasint)p->columns, (blasint)p->depth, p->scale, p->a.at,
         (blasint)(a_by_rows ? p->a.row_step : p->a.column_step), p->b.at,
@@ -87,7 +64,7 @@ static void call_sgemm(const fm_product *p)
 
 static void multiply(const fm_product *p)
 {
-    if (library.serial) {
+    if (is_serial) {
         FM_LOCK(&serial_turn);
         call_sgemm(p);
     } else {

@@ -2,8 +2,8 @@
  * Shared libraries that are loaded when they are first needed. Linked, those for downloads and
  * pictures would cost every process several megabytes, also a node that uses none of them.
  */
-#ifndef FM_DATA_LATE_LIBRARY_H
-#define FM_DATA_LATE_LIBRARY_H
+#ifndef FM_BASE_LATE_LIBRARY_H
+#define FM_BASE_LATE_LIBRARY_H
 
 #include "base/error.h"
 

@@ -1,4 +1,4 @@
-#include "data/late_library.h"
+#include "base/late_library.h"
 
 #include "base/thread.h"
 
