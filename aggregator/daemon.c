@@ -99,7 +99,7 @@ static fm_status write_roll(fm_aggregator_daemon *d, bool durably, fm_error *err
 static fm_status commit(void *context, fm_error *error)
 {
     fm_aggregator_daemon *d = context;
-    if (fm_accord_is_open(d->reception.data))
+    if (fm_agreement_is_open(d->reception.data))
         FM_TRY(fm_recorder_describe(d->run.recorder, d->reception.data, "", error));
     return write_roll(d, true, error);
 }
@@ -134,7 +134,7 @@ fm_status fm_aggregator_daemon_create(fm_aggregator_daemon **out,
     FM_TRY(fm_run_load(&d->run, error));
     FM_TRY(check_experiment(d, error));
     FM_TRY(fm_run_describe(&d->reception.data, &d->run, error));
-    if (!fm_accord_is_open(d->reception.data))
+    if (!fm_agreement_is_open(d->reception.data))
         FM_TRY(fm_run_set_up_as_agreed(&d->run, d->reception.data, error));
     FM_TRY(open_port(d, error));
     FM_TRY(fm_run_record(&d->run, d->reception.data, error));
@@ -230,7 +230,7 @@ static bool is_under_way(const fm_aggregator_daemon *d)
 static fm_status settle_data(fm_aggregator_daemon *d, fm_error *error)
 {
     json_t *data = d->reception.data;
-    FM_TRY(fm_accord_settle(data, &d->reception.registry, &d->run.experiment->data, error));
+    FM_TRY(fm_agreement_settle(data, &d->reception.registry, &d->run.experiment->data, error));
     FM_TRY(fm_run_set_up_as_agreed(&d->run, data, error));
 
     FM_TRY(fm_recorder_describe(d->run.recorder, data, d->run.init_digest.hex, error));
@@ -243,7 +243,7 @@ static fm_status begin(fm_aggregator_daemon *d, fm_error *error)
     const fm_roll_call call = {d->options.min_nodes, d->options.patience, is_under_way(d)};
     if (fm_run_has_rounds_left(&d->run))
         FM_TRY(fm_roll_call_await(&d->server, call, error));
-    if (fm_accord_is_open(d->reception.data))
+    if (fm_agreement_is_open(d->reception.data))
         FM_TRY(settle_data(d, error));
 
     FM_TRY(fm_run_begin(&d->run, d->reception.stamp, fm_registry_roster(registry), error));

@@ -52,7 +52,7 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
         {"uploads", "Updates on their way in pieces.",
          .value = (double)fm_uploads_count(&server->board.uploads)},
         {"refusals_total", "Connections and requests turned away.",
-         .value = (double)(port.refused + reception->refusals)},
+         .value = (double)(port.refused + reception->refusals.total)},
     };
     return fm_gauges_publish(m->http, gauges, FM_COUNT(gauges), error);
 }

@@ -9,7 +9,7 @@
 fm_status fm_reception_open(fm_reception *r, const fm_setup *setup, fm_error *error)
 {
     r->setup = setup;
-    r->refusal_log.log = r->registry.log;
+    r->refusals.log = r->registry.log;
 
     const fm_digest plugin = fm_algorithm_plugin(r->experiment);
     FM_OWNED(json_t) *offer = json_pack(
@@ -42,15 +42,14 @@ void fm_reception_turn_away(fm_reception *r, fm_visit *visit, fm_message_type ty
                             const char *reason)
 {
     const fm_caller *caller = visit->caller;
-    r->refusals++;
-    fm_refusals_add(&r->refusal_log, visit->now, caller->name, "%s: %s", caller->address, reason);
+    fm_refusals_add(&r->refusals, visit->now, caller->name, "%s: %s", caller->address, reason);
     visit->answer = fm_message_saying(type, reason);
 }
 
 void fm_reception_tend(fm_reception *r, double now)
 {
     fm_registry_expire(&r->registry, now);
-    fm_refusals_catch_up(&r->refusal_log, now);
+    fm_refusals_catch_up(&r->refusals, now);
 }
 
 static const fm_blueprint *start_of(const fm_reception *r, size_t node)
@@ -110,13 +109,13 @@ static fm_status join(fm_reception *r, fm_visit *visit, fm_error *error)
 
     json_t *offered = json_object_get(form, "data");
     if (!applicant.is_shard)
-        FM_TRY_IN(fm_accord_check(r->data, offered, &r->registry, &r->experiment->data, error),
+        FM_TRY_IN(fm_agreement_check(r->data, offered, &r->registry, &r->experiment->data, error),
                   error, "%s does not fit", applicant.name);
 
     bool anew;
     FM_TRY(fm_registry_join(&visit->node, &anew, &r->registry, applicant, visit->now, error));
     if (!applicant.is_shard)
-        FM_TRY(fm_accord_note(r->data, visit->node->node, offered, error));
+        FM_TRY(fm_agreement_note(r->data, visit->node->node, offered, error));
     FM_TRY(commit(r, error));
     return welcome(r, visit, anew, error);
 }
@@ -167,7 +166,8 @@ static fm_status send_address(fm_reception *r, fm_visit *visit, fm_error *error)
 /* While the data is open, one that was lost may since have been overruled, and so joins again. */
 static bool must_join(const fm_reception *r, const fm_enrolment *node)
 {
-    return fm_enrolment_has_left(node) || (node->standing == FM_LOST && fm_accord_is_open(r->data));
+    return fm_enrolment_has_left(node) ||
+           (node->standing == FM_LOST && fm_agreement_is_open(r->data));
 }
 
 static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *error)

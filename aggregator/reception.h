@@ -11,13 +11,13 @@
  * state folder, and if it runs inside another daemon, which of that one's it is. It then has the
  * name and certificate of that daemon, and is enrolled as NAME/LODGER.
  *
- * While the data is open (accord.h), the offer's "data" is null, and a node adds a "survey" to
+ * While the data is open (agreement.h), the offer's "data" is null, and a node adds a "survey" to
  * its own if that needs one. "columns" and "label" then say how to read a table, if they are known.
  */
 #ifndef FM_AGGREGATOR_RECEPTION_H
 #define FM_AGGREGATOR_RECEPTION_H
 
-#include "aggregator/accord.h"
+#include "aggregator/agreement.h"
 #include "protocol/pieces.h"
 #include "protocol/refusals.h"
 #include "protocol/transport.h"
@@ -26,7 +26,7 @@
 typedef struct fm_reception {
     fm_registry registry;
     const fm_experiment *experiment;
-    json_t *data; /* the accord */
+    json_t *data; /* the agreement */
     const char *uuid;
     size_t run;
     size_t piece_bytes;
@@ -39,8 +39,7 @@ typedef struct fm_reception {
     fm_buffer offer;
     uint64_t stamp; /* the offer's fingerprint, which every later request must carry */
     bool ended;
-    size_t refusals;
-    fm_refusals refusal_log;
+    fm_refusals refusals;
     fm_buffer answer;
 } fm_reception;
 

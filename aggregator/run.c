@@ -1,6 +1,6 @@
 #include "aggregator/run.h"
 
-#include "aggregator/accord.h"
+#include "aggregator/agreement.h"
 #include "aggregator/best.h"
 #include "aggregator/resume.h"
 #include "algorithms/idle_keys.h"
@@ -162,17 +162,17 @@ fm_status fm_run_set_up(fm_run *run, fm_error *error)
     return fm_setup_read_starts(run->setup, &run->init_digest, error);
 }
 
-fm_status fm_run_describe(json_t **accord, fm_run *run, fm_error *error)
+fm_status fm_run_describe(json_t **agreement, fm_run *run, fm_error *error)
 {
-    *accord = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
-                           : fm_accord_begin(run->data, &run->experiment->data);
+    *agreement = run->resumed ? json_deep_copy(json_object_get(run->resumed, "data"))
+                              : fm_agreement_begin(run->data, &run->experiment->data);
     fm_data_drop_training(run->data);
-    return *accord ? FM_OK : FM_FAIL(error, "out of memory");
+    return *agreement ? FM_OK : FM_FAIL(error, "out of memory");
 }
 
-fm_status fm_run_set_up_as_agreed(fm_run *run, json_t *accord, fm_error *error)
+fm_status fm_run_set_up_as_agreed(fm_run *run, json_t *agreement, fm_error *error)
 {
-    FM_TRY(fm_data_relabel(run->data, accord, error));
+    FM_TRY(fm_data_relabel(run->data, agreement, error));
     if (run->data->classes < 2 && !run->data->regression)
         return FM_REFUSE(error, "the nodes hold fewer than two classes; list all in data.classes");
     return fm_run_set_up(run, error);

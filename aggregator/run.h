@@ -55,10 +55,10 @@ FM_CHECKED fm_status fm_run_set_up(fm_run *run, fm_error *error);
 
 /*
  * In its place, where the nodes hold the rows: the first gives the new description of the data
- * (accord.h), and lets go of the training rows; the second is for once that is settled.
+ * (agreement.h), and lets go of the training rows; the second is for once that is settled.
  */
-FM_CHECKED fm_status fm_run_describe(json_t **accord, fm_run *run, fm_error *error);
-FM_CHECKED fm_status fm_run_set_up_as_agreed(fm_run *run, json_t *accord, fm_error *error);
+FM_CHECKED fm_status fm_run_describe(json_t **agreement, fm_run *run, fm_error *error);
+FM_CHECKED fm_status fm_run_set_up_as_agreed(fm_run *run, json_t *agreement, fm_error *error);
 
 /* Adds the run to the records, or reopens it. `data` is its description. */
 FM_CHECKED fm_status fm_run_record(fm_run *run, const json_t *data, fm_error *error);

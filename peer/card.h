@@ -5,7 +5,8 @@
  *
  * The terms are all that peers must have in common, with a digest in place of any long value.
  * "data" is the run's description (data/schema.h). Until that is settled, the card has "rows"
- * instead: what the peer says of its own, as a node would to an aggregator (aggregator/accord.h).
+ * instead: what the peer says of its own, as a node would to an aggregator
+ * (aggregator/agreement.h).
  */
 #ifndef FM_PEER_CARD_H
 #define FM_PEER_CARD_H

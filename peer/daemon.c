@@ -1,5 +1,5 @@
 /* A peer at work: it meets the others, and runs its rounds. */
-#include "aggregator/accord.h"
+#include "aggregator/agreement.h"
 #include "base/clock.h"
 #include "node/node.h"
 #include "peer/card.h"
@@ -82,7 +82,7 @@ static fm_status settle_data(fm_peer *p, fm_error *error)
     FM_TRY(fm_circle_open(&p->circle, card, 0, error));
     fm_log_write(p->options.log, FM_INFO, "waiting", NULL,
                  "for all peers, to agree on the classes or columns of the data");
-    FM_TRY(fm_greeting_settle(p->accord, &p->circle, card, p->options.patience, error));
+    FM_TRY(fm_greeting_settle(p->agreement, &p->circle, card, p->options.patience, error));
     return fm_peer_set_up(p, error);
 }
 
@@ -90,12 +90,12 @@ static fm_status settle_data(fm_peer *p, fm_error *error)
 static fm_status meet_others(fm_peer *p, fm_error *error)
 {
     fm_run *run = &p->run;
-    if (fm_accord_is_open(p->accord))
+    if (fm_agreement_is_open(p->agreement))
         FM_TRY(settle_data(p, error));
-    FM_TRY(fm_recorder_describe(run->recorder, p->accord, run->init_digest.hex, error));
+    FM_TRY(fm_recorder_describe(run->recorder, p->agreement, run->init_digest.hex, error));
 
     FM_OWNED(json_t) *card = NULL;
-    FM_TRY(fm_card_create(&card, run->experiment, p->accord, true, error));
+    FM_TRY(fm_card_create(&card, run->experiment, p->agreement, true, error));
     FM_TRY(fm_circle_open(&p->circle, card, fm_sharing_bytes(&run->setup->sharing), error));
     fm_log_write(p->options.log, FM_INFO, "listening", NULL, "%s", fm_office_url(p->circle.office));
     if (run->finished != fm_json_count(run->resumed, "finished_round") ||

@@ -1,6 +1,6 @@
 #include "peer/greeting.h"
 
-#include "aggregator/accord.h"
+#include "aggregator/agreement.h"
 #include "base/clock.h"
 #include "peer/card.h"
 
@@ -119,26 +119,26 @@ static fm_status go_round(visits *v, bool takes_rows, double patience, fm_error 
 }
 
 /* `all` is what each node says, in their order. */
-static fm_status settle_with(json_t *accord, const json_t *all, const fm_data_settings *settings,
+static fm_status settle_with(json_t *agreement, const json_t *all, const fm_data_settings *settings,
                              fm_error *error)
 {
     FM_OWNED(fm_registry) registry = {.nodes = json_array_size(all)};
     for (size_t node = 1; node <= registry.nodes; node++) {
         json_t *rows = json_array_get(all, node - 1);
-        const fm_status status = fm_accord_check(accord, rows, &registry, settings, error);
+        const fm_status status = fm_agreement_check(agreement, rows, &registry, settings, error);
         if (status != FM_OK && registry.nodes > 1)
             fm_error_prefix(error, "node %zu does not fit the nodes before it", node);
         FM_TRY(status);
 
-        FM_TRY(fm_accord_note(accord, node, rows, error));
+        FM_TRY(fm_agreement_note(agreement, node, rows, error));
         fm_buffer_append(&registry.enrolments, &(fm_enrolment){.node = node}, sizeof(fm_enrolment));
         FM_TRY(fm_buffer_check(&registry.enrolments, error));
     }
-    return fm_accord_settle(accord, &registry, settings, error);
+    return fm_agreement_settle(agreement, &registry, settings, error);
 }
 
-fm_status fm_greeting_settle(json_t *accord, fm_circle *circle, const json_t *card, double patience,
-                             fm_error *error)
+fm_status fm_greeting_settle(json_t *agreement, fm_circle *circle, const json_t *card,
+                             double patience, fm_error *error)
 {
     const fm_experiment *experiment = circle->experiment;
     FM_OWNED(visits) v = {circle, card,
@@ -146,21 +146,22 @@ fm_status fm_greeting_settle(json_t *accord, fm_circle *circle, const json_t *ca
     FM_TRY(go_round(&v, true, patience, error));
 
     if (v.settled) {
-        json_object_clear(accord);
-        return json_object_update(accord, v.settled) == 0 ? FM_OK : FM_FAIL(error, "out of memory");
+        json_object_clear(agreement);
+        return json_object_update(agreement, v.settled) == 0 ? FM_OK
+                                                             : FM_FAIL(error, "out of memory");
     }
     if (json_array_insert(v.rows, circle->self - 1, json_object_get(card, "rows")) != 0)
         return FM_FAIL(error, "out of memory");
-    return linger(settle_with(accord, v.rows, &experiment->data, error), error);
+    return linger(settle_with(agreement, v.rows, &experiment->data, error), error);
 }
 
-fm_status fm_greeting_settle_alone(json_t *accord, json_t *rows, const fm_experiment *experiment,
+fm_status fm_greeting_settle_alone(json_t *agreement, json_t *rows, const fm_experiment *experiment,
                                    fm_error *error)
 {
     FM_OWNED(json_t) *all = json_pack("[O]", rows);
     if (!all)
         return FM_FAIL(error, "out of memory");
-    return settle_with(accord, all, &experiment->data, error);
+    return settle_with(agreement, all, &experiment->data, error);
 }
 
 fm_status fm_greeting_await(fm_circle *circle, const json_t *card, double patience, fm_error *error)

@@ -9,14 +9,14 @@
 #include "peer/circle.h"
 
 /*
- * Settles the open `accord` (aggregator/accord.h) as an aggregator would, with what all peers say
- * of their rows; or takes it from one that has done so.
+ * Settles the open `agreement` (aggregator/agreement.h) as an aggregator would, with what all peers
+ * say of their rows; or takes it from one that has done so.
  */
-FM_CHECKED fm_status fm_greeting_settle(json_t *accord, fm_circle *circle, const json_t *card,
+FM_CHECKED fm_status fm_greeting_settle(json_t *agreement, fm_circle *circle, const json_t *card,
                                         double patience, fm_error *error);
 
 /* The same, where what this peer says of its own `rows` is all that was missing. */
-FM_CHECKED fm_status fm_greeting_settle_alone(json_t *accord, json_t *rows,
+FM_CHECKED fm_status fm_greeting_settle_alone(json_t *agreement, json_t *rows,
                                               const fm_experiment *experiment, fm_error *error);
 
 /* Until a neighbour has a settled card that agrees. */

@@ -18,14 +18,14 @@ struct fm_peer {
 
     fm_run run; /* whose data is only the test set, as an aggregator's */
     fm_holding holding;
-    json_t *accord; /* see aggregator/accord.h */
-    json_t *rows;   /* what it says of its own, while that is open */
+    json_t *agreement; /* see aggregator/agreement.h */
+    json_t *rows;      /* what it says of its own, while that is open */
 
     atomic_bool stop;
     fm_circle circle;
 };
 
-/* Fits the data and the experiment to the accord, once that is settled. */
+/* Fits the data and the experiment to the agreement, once that is settled. */
 FM_CHECKED fm_status fm_peer_set_up(fm_peer *peer, fm_error *error);
 
 #endif

@@ -1,5 +1,5 @@
 /* A peer gets ready, by itself. */
-#include "aggregator/accord.h"
+#include "aggregator/agreement.h"
 #include "aggregator/resume.h"
 #include "algorithms/terms.h"
 #include "data/survey.h"
@@ -109,8 +109,8 @@ static fm_status open_folder(fm_peer *p, fm_error *error)
 
 fm_status fm_peer_set_up(fm_peer *p, fm_error *error)
 {
-    FM_TRY_IN(fm_data_relabel(p->holding.data, p->accord, error), error, "%s", p->options.data);
-    return fm_run_set_up_as_agreed(&p->run, p->accord, error);
+    FM_TRY_IN(fm_data_relabel(p->holding.data, p->agreement, error), error, "%s", p->options.data);
+    return fm_run_set_up_as_agreed(&p->run, p->agreement, error);
 }
 
 /* Others must have a say where the classes are not known, or a table has to be surveyed. */
@@ -122,23 +122,23 @@ static bool can_settle_alone(const fm_peer *p)
 static fm_status describe_data(fm_peer *p, fm_error *error)
 {
     fm_run *run = &p->run;
-    FM_TRY(fm_run_describe(&p->accord, run, error));
+    FM_TRY(fm_run_describe(&p->agreement, run, error));
 
-    const fm_holding_terms terms = {p->options.data, run->experiment, p->accord,
-                                    !fm_accord_is_open(p->accord), p->options.log};
+    const fm_holding_terms terms = {p->options.data, run->experiment, p->agreement,
+                                    !fm_agreement_is_open(p->agreement), p->options.log};
     FM_TRY(fm_holding_load(&p->holding, &p->rows, terms, error));
     run->data_digest = p->holding.digest;
 
-    if (fm_accord_is_open(p->accord) && can_settle_alone(p))
-        FM_TRY_IN(fm_greeting_settle_alone(p->accord, p->rows, run->experiment, error), error, "%s",
-                  p->options.data);
-    return fm_accord_is_open(p->accord) ? FM_OK : fm_peer_set_up(p, error);
+    if (fm_agreement_is_open(p->agreement) && can_settle_alone(p))
+        FM_TRY_IN(fm_greeting_settle_alone(p->agreement, p->rows, run->experiment, error), error,
+                  "%s", p->options.data);
+    return fm_agreement_is_open(p->agreement) ? FM_OK : fm_peer_set_up(p, error);
 }
 
 static fm_status record(fm_peer *p, fm_error *error)
 {
     fm_run *run = &p->run;
-    FM_TRY(fm_run_record(run, p->accord, error));
+    FM_TRY(fm_run_record(run, p->agreement, error));
     const size_t number = fm_recorder_run(run->recorder);
     FM_TRY(fm_db_files(&p->letters, run->db, number, error));
     p->circle.folder = p->letters.data;
@@ -182,7 +182,7 @@ void fm_peer_destroy(fm_peer *p)
     fm_circle_cleanup(&p->circle);
     fm_http_destroy(p->http);
     json_decref(p->rows);
-    json_decref(p->accord);
+    json_decref(p->agreement);
     fm_holding_cleanup(&p->holding);
     fm_run_cleanup(&p->run);
     fm_folder_cleanup(&p->folder);

@@ -29,6 +29,6 @@ fm_status fm_gauges_publish(fm_http *http, const fm_gauge *gauges, size_t count,
         print_gauge(&page, &gauges[i]);
     FM_TRY(fm_buffer_check(&page, error));
 
-    FM_TRY(fm_http_publish(http, "/metrics", 200, fm_buffer_text(&page), error));
-    return fm_http_publish(http, "/healthz", 200, "ok\n", error);
+    FM_TRY(fm_http_publish(http, "/metrics", fm_buffer_text(&page), error));
+    return fm_http_publish(http, "/healthz", "ok\n", error);
 }

@@ -30,7 +30,6 @@ typedef struct page {
     fm_buffer path;
     fm_buffer text;
     const char *type;
-    uint16_t status;
 } page;
 
 /* nng's handler owns it, since a request may still be under way when the server is released. */
@@ -123,7 +122,7 @@ static int fill(nng_http_res *response, site *s, nng_http_req *request)
     const page *found = *place_of(s, target, strcspn(target, "?"));
     if (!found)
         return answer(response, NNG_HTTP_STATUS_NOT_FOUND, PLAIN_TEXT, "not found\n");
-    return answer(response, found->status, found->type, fm_buffer_text(&found->text));
+    return answer(response, NNG_HTTP_STATUS_OK, found->type, fm_buffer_text(&found->text));
 }
 
 static void serve(nng_aio *aio)
@@ -248,15 +247,14 @@ const char *fm_http_url(const fm_http *http)
     return http->url.text;
 }
 
-static fm_status publish(fm_http *http, const char *path, unsigned status, const char *type,
-                         const char *text, fm_error *error)
+fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type, const char *text,
+                             fm_error *error)
 {
     FM_OWNED(page) *fresh = NULL;
     FM_TRY(FM_NEW(fresh, 1, error));
     FM_TRY(fm_buffer_assign(&fresh->path, (fm_bytes){path, strlen(path)}, error));
     FM_TRY(fm_buffer_assign(&fresh->text, (fm_bytes){text, strlen(text)}, error));
     fresh->type = type;
-    fresh->status = (uint16_t)status;
 
     FM_LOCK(&http->site->mutex);
     page **place = place_of(http->site, path, strlen(path));
@@ -266,14 +264,7 @@ static fm_status publish(fm_http *http, const char *path, unsigned status, const
     return FM_OK;
 }
 
-fm_status fm_http_publish(fm_http *http, const char *path, unsigned status, const char *text,
-                          fm_error *error)
+fm_status fm_http_publish(fm_http *http, const char *path, const char *text, fm_error *error)
 {
-    return publish(http, path, status, PLAIN_TEXT, text, error);
-}
-
-fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type, const char *text,
-                             fm_error *error)
-{
-    return publish(http, path, NNG_HTTP_STATUS_OK, type, text, error);
+    return fm_http_publish_as(http, path, PLAIN_TEXT, text, error);
 }

@@ -22,11 +22,11 @@ FM_DEFINE_CLEANUP(fm_http, fm_http_destroy)
 /* With the port that was bound: "http://127.0.0.1:9100". */
 const char *fm_http_url(const fm_http *http);
 
-/* From now on, `path` is answered with that status and a copy of `text`. */
-FM_CHECKED fm_status fm_http_publish(fm_http *http, const char *path, unsigned status,
-                                     const char *text, fm_error *error);
+/* From now on, `path` is answered with a copy of `text`, as plain text. */
+FM_CHECKED fm_status fm_http_publish(fm_http *http, const char *path, const char *text,
+                                     fm_error *error);
 
-/* The same with status 200, and a content type that is borrowed for good. */
+/* The same with a content type that is borrowed for good. */
 FM_CHECKED fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type,
                                         const char *text, fm_error *error);
 

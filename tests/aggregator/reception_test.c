@@ -17,10 +17,10 @@ static fm_standing standing_of(const door *d, size_t node)
 static void assert_classes(const door *d, const char *wanted)
 {
     FM_OWNED(json_t) *classes = specimen_json(wanted);
-    FM_OWNED(json_t) *accord = json_deep_copy(d->reception.data);
-    assert_ok(
-        fm_accord_settle(accord, &d->reception.registry, &d->rig.experiment->data, &check_error));
-    assert_true(json_equal(json_object_get(accord, "classes"), classes));
+    FM_OWNED(json_t) *agreement = json_deep_copy(d->reception.data);
+    assert_ok(fm_agreement_settle(agreement, &d->reception.registry, &d->rig.experiment->data,
+                                  &check_error));
+    assert_true(json_equal(json_object_get(agreement, "classes"), classes));
 }
 
 static fm_phrase part_of(fm_message answer, const char *key)
@@ -75,7 +75,7 @@ TEST(a_node_that_is_turned_away_is_told_why_and_changes_nothing)
 
     assert_classes(&d, "['0', '1']");
     assert_int_equal(fm_registry_census(&d.reception.registry).present, 1);
-    assert_int_equal(d.reception.refusals, 9);
+    assert_int_equal(d.reception.refusals.total, 9);
     assert_int_equal(d.commits, 1);
 }
 
@@ -191,11 +191,11 @@ TEST(a_flood_of_refusals_is_counted_in_full_and_logged_in_part)
     FM_OWNED(door) d = {.caller.revoked = true};
     logged log = {0};
     door_open(&d, "");
-    d.reception.refusal_log.log = (fm_log){note_entry, &log};
+    d.reception.refusals.log = (fm_log){note_entry, &log};
     for (int i = 0; i < 200; i++)
         ask(&d, FM_MESSAGE_HELLO, 0);
     assert_int_equal(log.lines, 50);
-    assert_int_equal(d.reception.refusals, 200);
+    assert_int_equal(d.reception.refusals.total, 200);
 
     d.now += 6;
     assert_ok(fm_switchboard_dispatch(&d.board, d.now, &check_error));
@@ -207,7 +207,7 @@ TEST(refusals_that_never_end_take_a_line_in_five_seconds)
     FM_OWNED(door) d = {.caller.revoked = true};
     logged log = {0};
     door_open(&d, "");
-    d.reception.refusal_log.log = (fm_log){note_entry, &log};
+    d.reception.refusals.log = (fm_log){note_entry, &log};
     for (int second = 0; second <= 1002; second++) {
         d.now = second;
         ask(&d, FM_MESSAGE_HELLO, 0);

@@ -39,7 +39,7 @@ static fm_http *serve_health(void)
     fm_http *http = NULL;
     need_network();
     assert_ok(fm_http_create(&http, "0", &check_error));
-    assert_ok(fm_http_publish(http, "/healthz", 200, "ok\n", &check_error));
+    assert_ok(fm_http_publish(http, "/healthz", "ok\n", &check_error));
     return http;
 }
 
@@ -47,16 +47,16 @@ TEST(a_page_is_served_as_it_was_last_published)
 {
     FM_OWNED(fm_http) *http = serve_health();
     assert_contains(fm_http_url(http), "http://127.0.0.1:");
-    assert_ok(fm_http_publish(http, "/metrics", 200, "", &check_error));
+    assert_ok(fm_http_publish(http, "/metrics", "", &check_error));
 
     const reply first = ask(http, "GET /healthz");
     assert_contains(first.text, "HTTP/1.1 200");
     assert_contains(first.text, "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n");
     assert_contains(first.text, "\r\n\r\nok\n");
 
-    assert_ok(fm_http_publish(http, "/healthz", 503, "stalled\n", &check_error));
+    assert_ok(fm_http_publish(http, "/healthz", "stalled\n", &check_error));
     const reply second = ask(http, "GET /healthz?probe=1");
-    assert_contains(second.text, "HTTP/1.1 503");
+    assert_contains(second.text, "HTTP/1.1 200");
     assert_contains(second.text, "\r\n\r\nstalled\n");
     assert_contains(ask(http, "GET /metrics").text, "Content-Length: 0\r\n");
 }

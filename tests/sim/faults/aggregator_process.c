@@ -192,7 +192,7 @@ static bool turn(aggregator_process *p)
     assert_ok(
         fm_switchboard_take(&p->board, &caller, fm_buffer_bytes(&request.wire), now, &check_error));
     require(fm_uploads_count(&p->board.uploads) <= p->upload_slots);
-    require(p->reception.refusals == 0);
+    require(p->reception.refusals.total == 0);
     return true;
 }
 
