@@ -51,7 +51,7 @@ typedef struct fm_evaluation {
     bool node_best;
     size_t k;
     fm_criterion metric; /* 0 if unset; see fm_experiment_criterion */
-    fm_judge on;         /* 0 if unset; see aggregator/vigil.h */
+    fm_judge on;         /* 0 if unset; see aggregator/best.h */
     size_t patience;
 } fm_evaluation;
 

@@ -56,6 +56,8 @@ fm_status fm_idle_keys_warn(fm_buffer *warnings, const fm_experiment *experiment
     const bool ranks = experiment->data.task == FM_RANK;
     const bool is_here = !fm_data_is_on_nodes(&experiment->data);
     const bool images = is_here && !data->train.shape.flat;
+    const bool no_columns = is_here && data->columns.count == 0;
+    const char *unless_table = images ? "on images" : "on rows of bytes";
     const fm_phrase under = fm_phrase_of("under %s", experiment->algorithm.kind->name);
 
     const rule rules[] = {
@@ -72,9 +74,9 @@ fm_status fm_idle_keys_warn(fm_buffer *warnings, const fm_experiment *experiment
          "without privacy.clip and privacy.noise"},
         {"data", "normalize", trees, "on trees"},
         {"data", "standardize", trees || images, trees ? "on trees" : "on images"},
-        {"data", "ignore", images, "on images"},
-        {"data", "categorical", images, "on images"},
-        {"data", "missing", images, "on images"},
+        {"data", "ignore", no_columns, unless_table},
+        {"data", "categorical", no_columns, unless_table},
+        {"data", "missing", no_columns, unless_table},
         {"data", "csv", images, "on images"},
         {"data", "highest_index", images, "on images"},
         {"data", "images", is_here && !images, "on rows that are not images"},

@@ -134,7 +134,7 @@ static fm_status name_classes(fm_classes *classes, fm_list names, fm_error *erro
     *classes = (fm_classes){.fixed_by = "data.classes"};
     for (size_t i = 0; i < names.count; i++) {
         const char *name = ((const fm_phrase *)names.items)[i].text;
-        FM_TRY(fm_classes_add(classes, (fm_bytes){name, strlen(name)}, error));
+        FM_TRY(fm_classes_add(classes, fm_bytes_of(name), error));
     }
     return FM_OK;
 }

@@ -47,7 +47,7 @@ static fm_status normalize(json_t *section, json_t *notes, const fm_data *data, 
     if (data->columns.count > 0 || json_object_get(section, "normalize"))
         return FM_OK;
 
-    const fm_extent values = fm_inspect_values(&data->train);
+    const fm_value_summary values = fm_inspect_values(&data->train);
     const double mean = values.sum / (double)values.count;
     const double std = sqrt(values.squares / (double)values.count - mean * mean);
     if (!(std > 1e-9 && std < 1e9 && fabs(mean) < 1e9))

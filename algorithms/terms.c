@@ -18,9 +18,8 @@ json_t *fm_terms_shared(const fm_experiment *experiment)
      * A node's file may still have the column that the rows were dealt by, which is no input. And
      * under "sequential" it keeps its order.
      */
-    const fm_grouping *grouping = fm_partition_grouping(&experiment->data);
     json_object_del(json_object_get(data, "partition"), "test");
-    if ((!grouping || !grouping->column) && !fm_partition_is_sequential(&experiment->data))
+    if (!fm_group_column(&experiment->data) && !fm_partition_is_sequential(&experiment->data))
         json_object_del(data, "partition");
     return json_object_set_new(data, "source", json_string("nodes")) == 0 ? FM_MOVE(shared) : NULL;
 }

@@ -4,10 +4,18 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 typedef struct fm_bytes {
     const void *data;
     size_t size;
 } fm_bytes;
+
+/* Without its NUL. */
+static inline fm_bytes fm_bytes_of(const char *text)
+{
+    return (fm_bytes){text, strlen(text)};
+}
 
 /*
  * Starts as {0}. Its data is aligned and followed by a zero byte, so it can hold floats or text.

@@ -124,12 +124,12 @@ bool fm_file_same(const char *path, const char *other)
 fm_status fm_file_folder(fm_buffer *folder, const char *path, fm_error *error)
 {
     FM_OWNED(fm_buffer) copy = {0};
-    FM_TRY(fm_buffer_assign(&copy, (fm_bytes){path, strlen(path)}, error));
+    FM_TRY(fm_buffer_assign(&copy, fm_bytes_of(path), error));
 
     char resolved[PATH_MAX];
     if (!realpath(dirname(copy.data), resolved))
         return FM_REFUSE(error, "cannot find the folder of %s: %s", path, strerror(errno));
-    return fm_buffer_assign(folder, (fm_bytes){resolved, strlen(resolved)}, error);
+    return fm_buffer_assign(folder, fm_bytes_of(resolved), error);
 }
 
 /* `absolute` gets a slash at its end. */

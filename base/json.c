@@ -37,7 +37,7 @@ fm_status fm_json_parse(json_t **out, fm_bytes text, fm_error *error)
 
 fm_status fm_json_parse_text(json_t **out, const char *text, fm_error *error)
 {
-    return fm_json_parse(out, (fm_bytes){text, strlen(text)}, error);
+    return fm_json_parse(out, fm_bytes_of(text), error);
 }
 
 fm_status fm_json_load(json_t **out, const char *path, fm_error *error)

@@ -17,7 +17,7 @@ add_executable(fedmeme
   inspect_command.c heat_map.c
   keys_command.c reference.c
   manual_command.c
-  node_command.c lodgers.c
+  node_command.c shard_flags.c
   peer_command.c
   predict_command.c predictions.c
   report_command.c

@@ -1,8 +1,8 @@
 #include "aggregator/daemon.h"
-#include "cli/lodgers.h"
 #include "cli/log.h"
 #include "cli/outcome.h"
 #include "cli/progress.h"
+#include "cli/shard_flags.h"
 #include "cli/signals.h"
 
 /* The one that nodes with certificates use, if there is one. */
@@ -30,17 +30,17 @@ static fm_status serve(fm_aggregator_daemon *daemon, fm_node_daemon_options shar
     shards.state = folder.data;
     shards.name = arguments->certs ? NULL : "aggregator";
 
-    FM_OWNED(fm_annex) *annex = NULL;
-    FM_TRY(fm_annex_create(&annex, &shards, fm_run_has_work_left(begun) ? arguments->shards : 0,
-                           error));
+    FM_OWNED(fm_inner_shards) *inner = NULL;
+    FM_TRY(fm_inner_shards_create(&inner, &shards,
+                                  fm_run_has_work_left(begun) ? arguments->shards : 0, error));
 
     double seconds;
     fm_round_log rounds = {shards.log, begun->experiment, begun->experiment->nodes_per_round};
     const fm_watcher watcher = {
-        .round = fm_round_log_write, .context = &rounds, .stop = fm_annex_stop(annex)};
+        .round = fm_round_log_write, .context = &rounds, .stop = fm_inner_shards_stop(inner)};
     const fm_status own = fm_aggregator_daemon_run(&seconds, daemon, watcher, error);
-    const fm_status outcome = fm_annex_outcome(annex, own, error);
-    fm_annex_destroy(FM_MOVE(annex));
+    const fm_status outcome = fm_inner_shards_outcome(inner, own, error);
+    fm_inner_shards_destroy(FM_MOVE(inner));
     return fm_outcome_tell(begun, outcome, seconds, arguments, error);
 }
 
@@ -61,13 +61,13 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     };
     FM_TRY(fm_outcome_request(&options.run, arguments, &fm_command_aggregator, error));
 
-    fm_lodgers lodgers = {0};
-    FM_TRY(fm_lodgers_read(&lodgers, arguments, main_url(options.listen), options.log, error));
+    fm_shard_flags flags = {0};
+    FM_TRY(fm_shard_flags_read(&flags, arguments, main_url(options.listen), options.log, error));
 
     fm_signals_catch();
     FM_OWNED(fm_aggregator_daemon) *daemon = NULL;
     FM_TRY(fm_aggregator_daemon_create(&daemon, &options, error));
-    return serve(daemon, lodgers.options, arguments, error);
+    return serve(daemon, flags.options, arguments, error);
 }
 
 const fm_command fm_command_aggregator = {

@@ -1,6 +1,6 @@
 /* `node` and `shard`: one daemon, with rows and without. */
-#include "cli/lodgers.h"
 #include "cli/log.h"
+#include "cli/shard_flags.h"
 #include "cli/signals.h"
 #include "models/model.h"
 
@@ -43,22 +43,22 @@ static fm_status run_node(const fm_arguments *arguments, fm_error *error)
                   "--local-model");
 
     fm_node_daemon_options options = options_from(arguments, log);
-    fm_lodgers lodgers = {0};
-    FM_TRY(fm_lodgers_read(&lodgers, arguments, options.listen, log, error));
-    lodgers.options.url = options.url;
-    lodgers.options.state = options.state;
+    fm_shard_flags flags = {0};
+    FM_TRY(fm_shard_flags_read(&flags, arguments, options.listen, log, error));
+    flags.options.url = options.url;
+    flags.options.state = options.state;
     if (arguments->shards > 0 && !options.listen)
         options.advertise = NULL;
 
-    FM_OWNED(fm_annex) *annex = NULL;
-    FM_TRY(fm_annex_create(&annex, &lodgers.options, arguments->shards, error));
+    FM_OWNED(fm_inner_shards) *inner = NULL;
+    FM_TRY(fm_inner_shards_create(&inner, &flags.options, arguments->shards, error));
     options.local_model = local_model;
-    options.stop = fm_annex_stop(annex);
+    options.stop = fm_inner_shards_stop(inner);
 
     fm_status status = fm_node_daemon_run(&options, error);
     if (status == FM_OK)
-        status = fm_annex_await(annex, error);
-    return fm_annex_outcome(annex, status, error);
+        status = fm_inner_shards_await(inner, error);
+    return fm_inner_shards_outcome(inner, status, error);
 }
 
 const fm_command fm_command_node = {

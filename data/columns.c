@@ -26,7 +26,7 @@ fm_status fm_column_make_categorical(fm_table_column *column, fm_error *error)
 fm_status fm_columns_add(fm_columns *columns, const char *name, bool categorical, fm_error *error)
 {
     columns->names.noun = "column";
-    FM_TRY(fm_classes_add(&columns->names, (fm_bytes){name, strlen(name)}, error));
+    FM_TRY(fm_classes_add(&columns->names, fm_bytes_of(name), error));
 
     const fm_table_column column = {fm_phrase_of("%s", name), .scale = FM_UNSCALED};
     fm_buffer_append(&columns->items, &column, sizeof column);
@@ -51,8 +51,8 @@ fm_status fm_column_take(float *value, fm_table_column *column, const char *cate
     uint32_t number;
     if (!fm_classes_find(&number, column->categories, category)) {
         number = (uint32_t)column->categories->count;
-        FM_TRY_IN(fm_classes_add(column->categories, (fm_bytes){category, strlen(category)}, error),
-                  error, "column \"%s\"", column->name.text);
+        FM_TRY_IN(fm_classes_add(column->categories, fm_bytes_of(category), error), error,
+                  "column \"%s\"", column->name.text);
     }
     *value = (float)number;
     return FM_OK;

@@ -85,8 +85,7 @@ static fm_status sort_groups(fm_data *data, fm_error *error)
         numbers[data->train.groups[row]] = 1;
     for (size_t i = 0; i < data->groups.count; i++)
         if (numbers[i])
-            FM_TRY(
-                fm_classes_add(&sorted, (fm_bytes){names[i].text, strlen(names[i].text)}, error));
+            FM_TRY(fm_classes_add(&sorted, fm_bytes_of(names[i].text), error));
     FM_TRY(fm_classes_sort(&sorted, error));
 
     for (size_t i = 0; i < data->groups.count; i++)
@@ -104,7 +103,7 @@ static fm_status fix_classes(fm_classes *classes, fm_list names, fm_error *error
 {
     for (size_t i = 0; i < names.count; i++) {
         const char *name = ((const fm_phrase *)names.items)[i].text;
-        FM_TRY(fm_classes_add(classes, (fm_bytes){name, strlen(name)}, error));
+        FM_TRY(fm_classes_add(classes, fm_bytes_of(name), error));
     }
     classes->fixed_by = names.count > 0 ? "data.classes" : NULL;
     return FM_OK;

@@ -119,7 +119,7 @@ static fm_status list_urls(fm_download *download, fm_arena *arena, const fm_coll
         return FM_OK;
 
     for (const char *const *site = collection->sites; *site; site++)
-        FM_TRY(add_url(download, arena, (fm_bytes){*site, strlen(*site)}, "", name, error));
+        FM_TRY(add_url(download, arena, fm_bytes_of(*site), "", name, error));
     return FM_OK;
 }
 
@@ -158,7 +158,7 @@ fm_status fm_fetch_collection(fm_buffer *folder, const fm_collection *collection
         return fm_buffer_check(folder, error);
 
     /* In a folder of the user's, files of these names may be another set's, and are checked. */
-    FM_TRY(into ? fm_buffer_assign(folder, (fm_bytes){into, strlen(into)}, error)
+    FM_TRY(into ? fm_buffer_assign(folder, fm_bytes_of(into), error)
                 : fm_cache_path(folder, collection->name, error));
     if (!into && is_complete(collection, folder->data))
         return FM_OK;
@@ -220,7 +220,7 @@ static fm_status place_at(fm_buffer *path, const char *into, fm_error *error)
     struct stat found;
     if (fm_text_ends_with(into, "/") || (stat(into, &found) == 0 && !S_ISREG(found.st_mode)))
         return FM_REFUSE(error, "%s is not a regular file; name the file to write", into);
-    return fm_buffer_assign(path, (fm_bytes){into, strlen(into)}, error);
+    return fm_buffer_assign(path, fm_bytes_of(into), error);
 }
 
 fm_status fm_fetch_url(fm_buffer *path, const char *url, const char *sha256, const char *into,
@@ -228,7 +228,7 @@ fm_status fm_fetch_url(fm_buffer *path, const char *url, const char *sha256, con
 {
     FM_OWNED(fm_buffer) bare = {0};
     FM_TRY(check_scheme(url, error));
-    FM_TRY(fm_buffer_assign(&bare, (fm_bytes){url, strlen(url)}, error));
+    FM_TRY(fm_buffer_assign(&bare, fm_bytes_of(url), error));
     FM_TRY(find_checksum(&sha256, bare.data, error));
     FM_TRY(into ? place_at(path, into, error) : place_in_cache(path, bare.data, error));
 

@@ -23,7 +23,7 @@ bool fm_is_missing(const char *text, const fm_data_settings *settings)
 static fm_status convert(fm_buffer *utf8, const char *text, const char *encoding, fm_error *error)
 {
     FM_OWNED(fm_buffer) copy = {0};
-    FM_TRY(fm_buffer_assign(&copy, (fm_bytes){text, strlen(text)}, error));
+    FM_TRY(fm_buffer_assign(&copy, fm_bytes_of(text), error));
     FM_TRY(fm_buffer_zero(utf8, 3 * copy.size, error));
 
     iconv_t converter = iconv_open("UTF-8", encoding);
@@ -118,8 +118,7 @@ static fm_status respell(fm_buffer *name, const fm_glossary *glossary, fm_error 
                              "data.categorical",
                              text);
     }
-    return *plain.text ? fm_buffer_assign(name, (fm_bytes){plain.text, strlen(plain.text)}, error)
-                       : FM_OK;
+    return *plain.text ? fm_buffer_assign(name, fm_bytes_of(plain.text), error) : FM_OK;
 }
 
 static fm_status add_gist(fm_glossary *glossary, const char *name, fm_error *error)
@@ -143,7 +142,7 @@ static fm_status add_name(fm_glossary *glossary, const char *name, fm_error *err
     if (names->fixed_by)
         return FM_REFUSE(error, "the label \"%.95s\" is not in %s", name, names->fixed_by);
 
-    const fm_status status = fm_classes_add(names, (fm_bytes){name, strlen(name)}, error);
+    const fm_status status = fm_classes_add(names, fm_bytes_of(name), error);
     if (status == FM_INVALID && !glossary->labels) {
         const fm_error cause = *error;
         return FM_REFUSE(error, "%s; if this is free text, list it in data.ignore", cause.message);

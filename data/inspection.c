@@ -5,7 +5,7 @@
 #include "data/format.h"
 #include "data/gather.h"
 
-static void take(fm_extent *extent, double value, size_t times)
+static void take(fm_value_summary *extent, double value, size_t times)
 {
     if (isnan(value) || times == 0)
         return;
@@ -17,7 +17,7 @@ static void take(fm_extent *extent, double value, size_t times)
     extent->count += times;
 }
 
-static void take_values(fm_extent *extent, const fm_dataset *dataset)
+static void take_values(fm_value_summary *extent, const fm_dataset *dataset)
 {
     const size_t count = dataset->rows * fm_shape_size(dataset->shape);
     if (dataset->encoding == FM_FLOATS) {
@@ -33,15 +33,15 @@ static void take_values(fm_extent *extent, const fm_dataset *dataset)
         take(extent, (double)pixel / UINT8_MAX, times[pixel]);
 }
 
-fm_extent fm_inspect_values(const fm_dataset *dataset)
+fm_value_summary fm_inspect_values(const fm_dataset *dataset)
 {
-    fm_extent extent = {0};
+    fm_value_summary extent = {0};
     take_values(&extent, dataset);
     return extent;
 }
 
 /* Like all functions here that return JSON, it gives a new reference, or NULL without memory. */
-static json_t *write_extent(fm_extent extent)
+static json_t *write_extent(fm_value_summary extent)
 {
     const bool any = extent.count > 0;
     return json_pack("{so so so}", "min", fm_json_number(any ? extent.min : NAN), "mean",
@@ -50,7 +50,7 @@ static json_t *write_extent(fm_extent extent)
 }
 
 typedef struct column_tally {
-    fm_extent extent;
+    fm_value_summary extent;
     size_t *rows; /* for each category; NULL for a column of numbers */
 } column_tally;
 
@@ -141,7 +141,7 @@ static json_t *write_target(const fm_data *data)
     if (!data->regression)
         return json_null();
 
-    fm_extent extent = {0};
+    fm_value_summary extent = {0};
     for (size_t row = 0; row < data->train.rows; row++)
         take(&extent, fm_float_from_bits(data->train.labels[row]), 1);
     for (size_t row = 0; row < data->test.rows; row++)
@@ -151,7 +151,7 @@ static json_t *write_target(const fm_data *data)
 
 static json_t *write_weights(const fm_data *data)
 {
-    fm_extent extent = {0};
+    fm_value_summary extent = {0};
     const fm_dataset *const parts[] = {&data->train, &data->test};
     for (size_t i = 0; i < FM_COUNT(parts); i++)
         for (size_t row = 0; parts[i]->weights && row < parts[i]->rows; row++)
@@ -159,7 +159,7 @@ static json_t *write_weights(const fm_data *data)
     return extent.count > 0 ? write_extent(extent) : json_null();
 }
 
-static void take_sizes(fm_extent *extent, const fm_dataset *dataset)
+static void take_sizes(fm_value_summary *extent, const fm_dataset *dataset)
 {
     for (size_t first = 0, end = 1; end <= dataset->rows; end++) {
         if (end == dataset->rows || fm_dataset_starts_query(dataset, end)) {
@@ -174,7 +174,7 @@ static json_t *write_queries(const fm_data *data)
     if (!data->ranking)
         return json_null();
 
-    fm_extent sizes = {0};
+    fm_value_summary sizes = {0};
     take_sizes(&sizes, &data->train);
     const size_t train = sizes.count;
     take_sizes(&sizes, &data->test);
@@ -187,7 +187,7 @@ static json_t *write_values(const fm_data *data)
     if (data->columns.count > 0)
         return json_null();
 
-    fm_extent extent = fm_inspect_values(&data->train);
+    fm_value_summary extent = fm_inspect_values(&data->train);
     take_values(&extent, &data->test);
     return write_extent(extent);
 }

@@ -20,16 +20,16 @@ FM_CHECKED fm_status fm_inspect_data(json_t **out, const fm_data *data,
                                      const fm_data_settings *settings, fm_error *error);
 
 /* Of some values, less those that are missing. */
-typedef struct fm_extent {
+typedef struct fm_value_summary {
     size_t count;
     double min;
     double max;
     double sum;
     double squares;
-} fm_extent;
+} fm_value_summary;
 
 /* Of all values in the rows, with pixels scaled to 0..1. */
-fm_extent fm_inspect_values(const fm_dataset *dataset);
+fm_value_summary fm_inspect_values(const fm_dataset *dataset);
 
 typedef struct fm_spread_request {
     const fm_partition *partition;

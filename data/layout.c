@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-void fm_layout_cleanup(fm_layout *layout)
+void fm_folder_layout_cleanup(fm_folder_layout *layout)
 {
     fm_buffer_cleanup(&layout->train);
     fm_buffer_cleanup(&layout->test);
 }
 
-static fm_status check(const fm_layout *layout, fm_error *error)
+static fm_status check(const fm_folder_layout *layout, fm_error *error)
 {
     FM_TRY(fm_buffer_check(&layout->train, error));
     return fm_buffer_check(&layout->test, error);
@@ -32,8 +32,8 @@ static bool find_idx(fm_buffer *path, const char *folder, const char *part)
     return false;
 }
 
-fm_status fm_layout_find_split(fm_layout *layout, const char *folder, const char *split,
-                               fm_error *error)
+fm_status fm_folder_layout_find_split(fm_folder_layout *layout, const char *folder,
+                                      const char *split, fm_error *error)
 {
     if (!find_idx(&layout->train, folder, fm_phrase_of("%s-train", split).text))
         return FM_REFUSE(error, "the folder %s has no %s-train-images-idx3-ubyte, gzipped or not",
@@ -43,7 +43,7 @@ fm_status fm_layout_find_split(fm_layout *layout, const char *folder, const char
 }
 
 /* Of the arrays that have labels beside them, one is to train on, and one may be to test on. */
-static fm_status find_arrays(fm_layout *layout, const fm_listing *listing, fm_error *error)
+static fm_status find_arrays(fm_folder_layout *layout, const fm_listing *listing, fm_error *error)
 {
     FM_OWNED(fm_buffer) labels = {0};
     for (size_t i = 0; i < listing->count; i++) {
@@ -85,8 +85,8 @@ static const char *find_folder(const fm_listing *listing, const char *const *nam
     return NULL;
 }
 
-static fm_status find_pictures(fm_layout *layout, const char *folder, const fm_listing *listing,
-                               fm_error *error)
+static fm_status find_pictures(fm_folder_layout *layout, const char *folder,
+                               const fm_listing *listing, fm_error *error)
 {
     const char *train = find_folder(listing, (const char *const[]){"train", "training", NULL});
     const char *test = find_folder(listing, (const char *const[]){"test", "testing", NULL});
@@ -119,14 +119,14 @@ static bool may_hold_pictures(const fm_listing *listing)
     return false;
 }
 
-fm_status fm_layout_find(fm_layout *layout, const char *folder, fm_error *error)
+fm_status fm_folder_layout_find(fm_folder_layout *layout, const char *folder, fm_error *error)
 {
     if (find_idx(&layout->train, folder, "train")) {
         find_idx(&layout->test, folder, "t10k");
         return check(layout, error);
     }
     if (fm_data_format_cifar.claims(folder))
-        return fm_buffer_assign(&layout->train, (fm_bytes){folder, strlen(folder)}, error);
+        return fm_buffer_assign(&layout->train, fm_bytes_of(folder), error);
 
     FM_OWNED(fm_listing) listing = {0};
     FM_TRY(fm_file_list(&listing, folder, error));

@@ -5,16 +5,17 @@
 #include "base/bytes.h"
 
 /* The files or folders that hold the values. Starts as {0}. */
-typedef struct fm_layout {
+typedef struct fm_folder_layout {
     fm_buffer train;
     fm_buffer test; /* empty if there is no such part, or if it is in `train` */
-} fm_layout;
+} fm_folder_layout;
 
-FM_CHECKED fm_status fm_layout_find(fm_layout *layout, const char *folder, fm_error *error);
+FM_CHECKED fm_status fm_folder_layout_find(fm_folder_layout *layout, const char *folder,
+                                           fm_error *error);
 
 /* Of one split of EMNIST, whose IDX files start with its name. */
-FM_CHECKED fm_status fm_layout_find_split(fm_layout *layout, const char *folder, const char *split,
-                                          fm_error *error);
-void fm_layout_cleanup(fm_layout *layout);
+FM_CHECKED fm_status fm_folder_layout_find_split(fm_folder_layout *layout, const char *folder,
+                                                 const char *split, fm_error *error);
+void fm_folder_layout_cleanup(fm_folder_layout *layout);
 
 #endif

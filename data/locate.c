@@ -62,9 +62,9 @@ static fm_status locate_file(fm_location *location, const char *path, fm_error *
 static fm_status locate_folder(fm_location *location, const char *folder, const char *split,
                                fm_error *error)
 {
-    FM_OWNED(fm_layout) layout = {0};
-    FM_TRY(split ? fm_layout_find_split(&layout, folder, split, error)
-                 : fm_layout_find(&layout, folder, error));
+    FM_OWNED(fm_folder_layout) layout = {0};
+    FM_TRY(split ? fm_folder_layout_find_split(&layout, folder, split, error)
+                 : fm_folder_layout_find(&layout, folder, error));
     FM_TRY(locate_file(location, layout.train.data, error));
     return layout.test.size > 0 ? pair_up(&location->test, location, layout.test.data, error)
                                 : FM_OK;

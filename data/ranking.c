@@ -19,7 +19,7 @@ fm_status fm_query_names_take(uint32_t *number, fm_query_names *names, const cha
         names->seen = names->seen ? names->seen : json_object();
         if (json_object_set_nocheck(names->seen, name, json_true()) != 0)
             return FM_FAIL(error, "out of memory");
-        FM_TRY(fm_buffer_assign(&names->latest, (fm_bytes){name, strlen(name)}, error));
+        FM_TRY(fm_buffer_assign(&names->latest, fm_bytes_of(name), error));
     }
     *number = (uint32_t)json_object_size(names->seen) - 1;
     return FM_OK;

@@ -106,7 +106,7 @@ static fm_status read_parts(description *described, const json_t *object, bool s
     FM_OWNED(fm_classes) label = {.noun = "column"};
     const char *name = fm_json_string(object, "label");
     if (*name)
-        FM_TRY(fm_classes_add(&label, (fm_bytes){name, strlen(name)}, error));
+        FM_TRY(fm_classes_add(&label, fm_bytes_of(name), error));
 
     const json_t *columns = json_object_get(object, "columns");
     if (columns)
@@ -195,7 +195,7 @@ static fm_status merge(fm_classes *agreed, const fm_classes *offered, bool widen
             continue;
         if (!widens)
             return refuse_class(name, error);
-        FM_TRY_IN(fm_classes_add(agreed, (fm_bytes){name, strlen(name)}, error), error,
+        FM_TRY_IN(fm_classes_add(agreed, fm_bytes_of(name), error), error,
                   "the data has too many new classes for the run");
     }
     return agreed->count > before ? fm_classes_sort(agreed, error) : FM_OK;

@@ -61,7 +61,7 @@ static fm_status add_class(fm_classes *classes, const json_t *item, fm_error *er
 
     const json_int_t whole = json_is_integer(item) ? json_integer_value(item) : (json_int_t)real;
     const fm_phrase name = fm_phrase_of("%" JSON_INTEGER_FORMAT, whole);
-    return fm_classes_add(classes, (fm_bytes){name.text, strlen(name.text)}, error);
+    return fm_classes_add(classes, fm_bytes_of(name.text), error);
 }
 
 static fm_status read_classes(const fm_option *option, fm_reading *reading, json_t *value,

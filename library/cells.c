@@ -2,6 +2,7 @@
 
 #include "data/decimal.h"
 #include "data/glossary.h"
+#include "data/sentinels.h"
 
 #include <float.h>
 #include <math.h>
@@ -11,8 +12,8 @@ typedef struct reader {
     fm_cells cells;
     const fm_columns *columns;
     fm_data_settings settings; /* only `missing` */
-    double *sentinels;         /* for each of those, its number or NaN */
-    size_t *fields;            /* for each column, one more than its place in a row */
+    fm_sentinels sentinels;
+    size_t *fields; /* for each column, one more than its place in a row */
     size_t unseen;
     json_t *usual; /* holds the words of `missing`, if they are the default ones */
     fm_arena arena;
@@ -20,6 +21,7 @@ typedef struct reader {
 
 static void reader_cleanup(reader *r)
 {
+    fm_sentinels_cleanup(&r->sentinels);
     json_decref(r->usual);
     fm_arena_cleanup(&r->arena);
 }
@@ -34,17 +36,14 @@ static fm_status read_missing(reader *r, const json_t *list, fm_error *error)
     const size_t count = json_array_size(list);
     const char **words;
     FM_TRY(FM_ARENA_NEW(words, count, &r->arena, error));
-    FM_TRY(FM_ARENA_NEW(r->sentinels, count, &r->arena, error));
     r->settings.missing = (fm_list){count, words};
 
     for (size_t i = 0; i < count; i++) {
         words[i] = json_string_value(json_array_get(list, i));
         if (!words[i])
             return FM_REFUSE(error, "the model file's words for missing values are not all texts");
-        if (!parse_number(&r->sentinels[i], words[i]))
-            r->sentinels[i] = NAN;
     }
-    return FM_OK;
+    return fm_sentinels_read(&r->sentinels, &r->settings, error);
 }
 
 /* For a model that names none of its own. */
@@ -88,9 +87,7 @@ static fm_status read_number(float *value, const reader *r, const char *text, fm
     if (!parse_number(&number, text) || fabs(number) > FLT_MAX)
         return FM_REFUSE(error, "\"%.60s\" is not a plain number that fits a 32-bit float", text);
 
-    for (size_t i = 0; i < r->settings.missing.count; i++)
-        number = number == r->sentinels[i] ? NAN : number;
-    *value = (float)number;
+    *value = (float)fm_sentinels_screen(&r->sentinels, number);
     return FM_OK;
 }
 
@@ -102,7 +99,7 @@ static fm_status read_category(float *value, reader *r, const fm_classes *known,
     if (!fm_classes_find(&number, known, text)) {
         for (size_t i = glossary->names->count; i < known->count; i++) {
             const char *name = fm_classes_names(known)[i].text;
-            FM_TRY(fm_classes_add(glossary->names, (fm_bytes){name, strlen(name)}, error));
+            FM_TRY(fm_classes_add(glossary->names, fm_bytes_of(name), error));
         }
         FM_TRY(fm_glossary_take(&number, glossary, text, error));
     }

@@ -1,6 +1,6 @@
 fm_library(node
   SOURCES
-    annex.c daemon.c engagement.c folder.c holding.c host.c journal.c mail.c mailroom.c memo.c
+    inner_shards.c daemon.c engagement.c folder.c holding.c host.c journal.c mail.c mailroom.c memo.c
     node.c store.c
 
     office/boxes.c office/contacts.c office/counter.c office/directory.c office/links.c

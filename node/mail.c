@@ -138,7 +138,7 @@ fm_status fm_mail_open(fm_mail *mail, const fm_messenger *messenger, const char 
         .largest = largest,
         .patience = SHARE_TO_WAIT * experiment->attendance.deadline,
     };
-    FM_TRY(fm_fingerprint(&terms.run, (fm_bytes){uuid, strlen(uuid)}, error));
+    FM_TRY(fm_fingerprint(&terms.run, fm_bytes_of(uuid), error));
     return fm_office_open(mail->office, &terms, error);
 }
 

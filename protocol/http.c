@@ -252,8 +252,8 @@ fm_status fm_http_publish_as(fm_http *http, const char *path, const char *type, 
 {
     FM_OWNED(page) *fresh = NULL;
     FM_TRY(FM_NEW(fresh, 1, error));
-    FM_TRY(fm_buffer_assign(&fresh->path, (fm_bytes){path, strlen(path)}, error));
-    FM_TRY(fm_buffer_assign(&fresh->text, (fm_bytes){text, strlen(text)}, error));
+    FM_TRY(fm_buffer_assign(&fresh->path, fm_bytes_of(path), error));
+    FM_TRY(fm_buffer_assign(&fresh->text, fm_bytes_of(text), error));
     fresh->type = type;
 
     FM_LOCK(&http->site->mutex);

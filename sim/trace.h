@@ -5,7 +5,7 @@
 #include "base/hash.h"
 
 /* The numbers pick random streams: add to the end. */
-typedef enum fm_trait {
+typedef enum fm_device_trait {
     FM_TRAIT_ONLINE,    /* 1 or 0 */
     FM_TRAIT_SPEED,     /* GFLOP/s */
     FM_TRAIT_BANDWIDTH, /* Mbit/s */
@@ -13,7 +13,7 @@ typedef enum fm_trait {
     FM_TRAIT_LATENCY,   /* seconds */
     FM_TRAIT_DROPOUT,   /* a chance */
     FM_TRAITS,
-} fm_trait;
+} fm_device_trait;
 
 typedef struct fm_conditions {
     double traits[FM_TRAITS]; /* NaN where the trace has said nothing yet */

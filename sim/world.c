@@ -55,7 +55,7 @@ static fm_random stream(const fm_world *world, fm_purpose purpose, size_t node, 
 }
 
 /* Each trait has a stream of its own, so that setting one does not change the others. */
-static double draw(const fm_world *world, size_t node, fm_trait trait,
+static double draw(const fm_world *world, size_t node, fm_device_trait trait,
                    const fm_distribution *distribution, double unset)
 {
     if (!fm_distribution_is_set(distribution))
@@ -67,7 +67,7 @@ static double draw(const fm_world *world, size_t node, fm_trait trait,
 
 /* What the trace says of `trait`, and where it is silent, what the experiment says. */
 static double trait_of(const fm_world *world, size_t node, const fm_conditions *traced,
-                       fm_trait trait)
+                       fm_device_trait trait)
 {
     if (!isnan(traced->traits[trait]))
         return traced->traits[trait];
@@ -89,7 +89,7 @@ static double trait_of(const fm_world *world, size_t node, const fm_conditions *
     }
 }
 
-static double trait_at(const fm_world *world, size_t node, fm_trait trait, double time)
+static double trait_at(const fm_world *world, size_t node, fm_device_trait trait, double time)
 {
     const fm_conditions traced = fm_trace_at(world->trace, node, time);
     return trait_of(world, node, &traced, trait);
@@ -126,7 +126,8 @@ static double first_time(const fm_world *world, size_t node, bool online, double
 }
 
 /* When `work` that starts at `time` is done, at the node's `rate` of it in a second. */
-static double finish(const fm_world *world, size_t node, fm_trait rate, double work, double time)
+static double finish(const fm_world *world, size_t node, fm_device_trait rate, double work,
+                     double time)
 {
     while (work > 0 && isfinite(time)) {
         const fm_conditions traced = fm_trace_at(world->trace, node, time);

@@ -24,7 +24,7 @@ bool fm_settle_suffix(fm_buffer *path)
 
 fm_status fm_find_idx_labels(fm_buffer *labels, const char *images, fm_error *error)
 {
-    FM_TRY(fm_buffer_assign(labels, (fm_bytes){images, strlen(images)}, error));
+    FM_TRY(fm_buffer_assign(labels, fm_bytes_of(images), error));
 
     char *word = strstr(fm_file_name(labels->data), "images");
     if (!word)

@@ -138,7 +138,7 @@ static fm_status accept_whole(attempt *a)
     FM_TRY(start_over(a));
 
     const char *version = a->answer.version.text;
-    return fm_file_write(a->transfer->version_path, (fm_bytes){version, strlen(version)}, a->error);
+    return fm_file_write(a->transfer->version_path, fm_bytes_of(version), a->error);
 }
 
 static fm_status refuse_code(attempt *a, long code)

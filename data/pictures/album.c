@@ -90,7 +90,7 @@ static fm_status take_class(uint32_t *label, fm_classes *classes, const char *na
         return FM_REFUSE(error, "this class is not in %s", classes->fixed_by);
 
     *label = (uint32_t)classes->count;
-    return fm_classes_add(classes, (fm_bytes){name, strlen(name)}, error);
+    return fm_classes_add(classes, fm_bytes_of(name), error);
 }
 
 /* What holds no pictures is no class. */

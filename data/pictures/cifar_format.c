@@ -90,7 +90,7 @@ static void batches_cleanup(batches *b)
 static fm_status list_batches(batches *b, const char *path, bool test, fm_error *error)
 {
     if (!fm_file_is_folder(path))
-        return fm_buffer_assign(&b->paths[b->count++], (fm_bytes){path, strlen(path)}, error);
+        return fm_buffer_assign(&b->paths[b->count++], fm_bytes_of(path), error);
 
     const edition *e = b->edition;
     const char *const *names = test && has_file(path, e->test[0]) ? e->test : e->train;

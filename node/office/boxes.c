@@ -43,7 +43,7 @@ fm_status fm_boxes_create(fm_boxes **out, const char *folder, fm_error *error)
     FM_TRY(FM_NEW(boxes, 1, error));
     pthread_mutex_init(&boxes->mutex, NULL);
     boxes->folder = -1;
-    FM_TRY(fm_buffer_assign(&boxes->path, (fm_bytes){folder, strlen(folder)}, error));
+    FM_TRY(fm_buffer_assign(&boxes->path, fm_bytes_of(folder), error));
 
     if (mkdir(folder, 0700) == 0 || errno == EEXIST)
         boxes->folder = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

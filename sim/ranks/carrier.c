@@ -33,7 +33,7 @@ typedef struct carrier {
     bool failure_told;
     bool end_told;
     bool is_leaving; /* it has begun the barrier, and sends no more */
-    fm_transfer barrier;
+    fm_pending barrier;
     bool all_are_leaving;
 } carrier;
 

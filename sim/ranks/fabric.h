@@ -12,9 +12,9 @@
 #include <stdint.h>
 
 /* Something under way. Its bytes are borrowed until it is done. */
-typedef struct fm_transfer {
+typedef struct fm_pending {
     uint64_t handle;
-} fm_transfer;
+} fm_pending;
 
 /* Where a rank runs. The counts of ranks include itself. */
 typedef struct fm_locality {
@@ -30,14 +30,14 @@ typedef struct fm_fabric {
     size_t largest_transfer; /* in bytes */
 
     /* A send is done only once its receive has begun, which must be for the same size. */
-    fm_transfer (*send)(void *context, size_t to, const void *data, size_t size);
-    fm_transfer (*receive)(void *context, size_t from, void *data, size_t size);
+    fm_pending (*send)(void *context, size_t to, const void *data, size_t size);
+    fm_pending (*receive)(void *context, size_t from, void *data, size_t size);
 
     /* Done once all ranks have begun it. */
-    fm_transfer (*barrier)(void *context);
+    fm_pending (*barrier)(void *context);
 
     /* Moves things along. Not to be asked again once it has said yes. */
-    bool (*is_done)(void *context, fm_transfer transfer);
+    bool (*is_done)(void *context, fm_pending transfer);
 
     /* Whether something waits to be received, and from whom. */
     bool (*probe)(void *context, size_t *from);

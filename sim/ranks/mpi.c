@@ -11,13 +11,13 @@ enum {
 };
 
 /* A request is a pointer in one MPI and an int in another, and an integer to Fortran in all. */
-static fm_transfer transfer_of(MPI_Request request)
+static fm_pending transfer_of(MPI_Request request)
 {
-    return (fm_transfer){(uint64_t)MPI_Request_c2f(request)};
+    return (fm_pending){(uint64_t)MPI_Request_c2f(request)};
 }
 
 /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): is_done completes these requests */
-static fm_transfer start_send(void *context, size_t to, const void *data, size_t size)
+static fm_pending start_send(void *context, size_t to, const void *data, size_t size)
 {
     (void)context;
     MPI_Request request;
@@ -25,7 +25,7 @@ static fm_transfer start_send(void *context, size_t to, const void *data, size_t
     return transfer_of(request);
 }
 
-static fm_transfer start_receive(void *context, size_t from, void *data, size_t size)
+static fm_pending start_receive(void *context, size_t from, void *data, size_t size)
 {
     (void)context;
     MPI_Request request;
@@ -34,7 +34,7 @@ static fm_transfer start_receive(void *context, size_t from, void *data, size_t 
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
-static fm_transfer start_barrier(void *context)
+static fm_pending start_barrier(void *context)
 {
     (void)context;
     MPI_Request request;
@@ -42,7 +42,7 @@ static fm_transfer start_barrier(void *context)
     return transfer_of(request);
 }
 
-static bool is_done(void *context, fm_transfer transfer)
+static bool is_done(void *context, fm_pending transfer)
 {
     (void)context;
     int done;

@@ -11,13 +11,13 @@ typedef struct outgoing {
     fm_packet *packet;
     envelope envelope;
     size_t left; /* the first so many transfers are not known to be done */
-    fm_transfer transfers[];
+    fm_pending transfers[];
 } outgoing;
 
 typedef struct incoming {
     bool is_under_way;
     size_t from;
-    fm_transfer transfer;
+    fm_pending transfer;
     envelope envelope;
     fm_packet *packet; /* NULL until the envelope is in */
     size_t asked;      /* bytes of its body */

@@ -11,7 +11,7 @@
 
 static fm_status put(const char *path, const char *text)
 {
-    return fm_file_write(path, (fm_bytes){text, strlen(text)}, &check_error);
+    return fm_file_write(path, fm_bytes_of(text), &check_error);
 }
 
 static void assert_holds(const char *path, const char *text)

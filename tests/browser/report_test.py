@@ -165,7 +165,8 @@ class ReportTest(unittest.TestCase):
     def test_a_deployed_run_shows_its_nodes_by_name_and_size(self) -> None:
         self.query("DELETE FROM shares")
         self.query(
-            "INSERT INTO nodes (run_id, node, name, status, address, train_rows, last_round, token) "
+            "INSERT INTO nodes "
+            "(run_id, node, name, status, address, train_rows, last_round, token) "
             "VALUES (1, 1, 'north', 'idle', '', 100, 3, 1), (1, 4, 'south', 'lost', '', 25, 1, 2)"
         )
         self.open("1")

@@ -138,7 +138,7 @@ static fm_status read_repeated(const char *path, const char *start, const char *
 {
     FM_OWNED(fm_buffer) block = {0};
     FM_OWNED(fm_buffer) text = {0};
-    append_times(&block, (fm_bytes){piece, strlen(piece)}, 1024);
+    append_times(&block, fm_bytes_of(piece), 1024);
     fm_buffer_print(&text, "%s", start);
     append_times(&text, fm_buffer_bytes(&block), times / 1024);
     write_bytes(path, fm_buffer_bytes(&text));

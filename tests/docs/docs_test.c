@@ -80,7 +80,7 @@ static void assert_shown(const char *block, const char *printed, bool trained)
     const char *dropped = trained ? "0123456789 " : "";
     FM_OWNED(fm_buffer) all = {0};
     FM_OWNED(fm_buffer) shown = {0};
-    copy_without(&all, (fm_bytes){printed, strlen(printed)}, dropped);
+    copy_without(&all, fm_bytes_of(printed), dropped);
     for (const char *line = strchr(block, '\n') + 1; *line; line = strchr(line, '\n') + 1) {
         copy_without(&shown, (fm_bytes){line, strcspn(line, "\n")}, dropped);
         if (strncmp(line, "...", 3) != 0)

@@ -130,7 +130,7 @@ void seed_bytes(fm_bytes bytes)
 
 void seed_text(const char *text)
 {
-    seed_bytes((fm_bytes){text, strlen(text)});
+    seed_bytes(fm_bytes_of(text));
 }
 
 void seed_json(const json_t *value)

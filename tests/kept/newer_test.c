@@ -35,8 +35,7 @@ static int add_entry(const char *path, const struct stat *found, int kind, struc
 
     uint64_t fingerprint;
     const fm_phrase entry = fm_phrase_of("%.32s %s", contents.hex, path);
-    assert_ok(
-        fm_fingerprint(&fingerprint, (fm_bytes){entry.text, strlen(entry.text)}, &check_error));
+    assert_ok(fm_fingerprint(&fingerprint, fm_bytes_of(entry.text), &check_error));
     tree_sum += fingerprint;
     return 0;
 }

@@ -46,7 +46,7 @@ static void save_bytes(const writer *w, size_t node, const char *part, fm_bytes 
 
 static void save(const writer *w, size_t node, const char *part, const char *text)
 {
-    save_bytes(w, node, part, (fm_bytes){text, strlen(text)});
+    save_bytes(w, node, part, fm_bytes_of(text));
 }
 
 static fm_phrase load(const writer *w, size_t node, const char *part)

@@ -205,8 +205,8 @@ TEST(a_stale_update_counts_once_and_against_the_model_that_it_started_from)
     static const char *const kinds[] = {
         "asynchrony=fedasync",
         "asynchrony={'kind':'fedbuff','buffer':2,'max_staleness':2} eval.every=2",
-        "asynchrony={'kind':'fedbuff','buffer':2} nodes_per_round=4 algorithm=fedavg "
-        "attendance.quorum=2",
+        ("asynchrony={'kind':'fedbuff','buffer':2} nodes_per_round=4 algorithm=fedavg "
+         "attendance.quorum=2"),
     };
     size_t counts[EVENTS] = {0};
     for (size_t i = 0; i < FM_COUNT(kinds); i++) {

@@ -57,7 +57,7 @@ int sandbox_leave(void **state)
 
 void write_text(const char *path, const char *text)
 {
-    write_bytes(path, (fm_bytes){text, strlen(text)});
+    write_bytes(path, fm_bytes_of(text));
 }
 
 void write_bytes(const char *path, fm_bytes bytes)

@@ -96,7 +96,7 @@ static void correlate_block(const correlation *job, block at)
     const fm_matrix weights = pack_weights(job, at);
 
     fm_tap taps[FM_LARGEST_KERNEL * FM_LARGEST_KERNEL];
-    fm_strip strip = {
+    fm_tile_strip strip = {
         .depth = at.channels,
         .taps = taps,
         .a_row = weights.row_step,

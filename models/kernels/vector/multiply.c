@@ -6,7 +6,7 @@
 static void multiply_by_strips(const fm_product *p)
 {
     static const fm_tap whole = {0, 0};
-    fm_strip strip = {
+    fm_tile_strip strip = {
         .taps = &whole,
         .tap_count = 1,
         .a_row = p->a.row_step,

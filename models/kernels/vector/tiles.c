@@ -34,7 +34,8 @@ typedef enum ending {
     BLEND,
 } ending;
 
-FM_INLINE void strip_store(float *c, strip_sums sums, const fm_strip *s, tile_size size, ending how)
+FM_INLINE void strip_store(float *c, strip_sums sums, const fm_tile_strip *s, tile_size size,
+                           ending how)
 {
     const fm_vector scale = fm_vector_of(s->scale);
     const fm_vector keep = fm_vector_of(s->keep);
@@ -54,7 +55,7 @@ FM_INLINE void strip_store(float *c, strip_sums sums, const fm_strip *s, tile_si
     }
 }
 
-FM_INLINE void strip_tile(const fm_strip *s, size_t column, tile_size size)
+FM_INLINE void strip_tile(const fm_tile_strip *s, size_t column, tile_size size)
 {
     strip_sums sums = {{{0}}};
     const fm_tap *const end = s->taps + s->tap_count;
@@ -80,7 +81,7 @@ FM_INLINE void strip_tile(const fm_strip *s, size_t column, tile_size size)
         strip_store(s->c + column, sums, s, size, BLEND);
 }
 
-FM_INLINE void strip_of(const fm_strip *s, size_t rows)
+FM_INLINE void strip_of(const fm_tile_strip *s, size_t rows)
 {
     size_t column = 0;
     for (; s->columns - column >= FM_STRIP_COLUMNS; column += FM_STRIP_COLUMNS)
@@ -101,7 +102,7 @@ FM_INLINE void strip_of(const fm_strip *s, size_t rows)
         strip_tile(s, s->columns - lanes, (tile_size){rows, 1, lanes});
 }
 
-void fm_strip_run(const fm_strip *strip)
+void fm_strip_run(const fm_tile_strip *strip)
 {
     switch (strip->rows) {
     case 1:

@@ -36,7 +36,7 @@ typedef struct fm_tap {
  *
  * c[i * c_row + j] becomes scale * sum(i, j) + (keep ? keep * itself : bias ? bias[i] : 0).
  */
-typedef struct fm_strip {
+typedef struct fm_tile_strip {
     size_t rows; /* 1 to FM_STRIP_ROWS */
     size_t columns;
     size_t depth; /* at least 1 */
@@ -52,9 +52,9 @@ typedef struct fm_strip {
     float scale;
     float keep;
     const float *bias;
-} fm_strip;
+} fm_tile_strip;
 
-void fm_strip_run(const fm_strip *strip);
+void fm_strip_run(const fm_tile_strip *strip);
 
 /* The widest block of columns, in whole tiles, for which `depth` rows of `b` fit in `floats`. */
 static inline size_t fm_strip_span(size_t depth, size_t floats)

@@ -90,8 +90,8 @@ static fm_http *http;
 static void open_pages(void)
 {
     assert_ok(fm_http_create_for_browsers(&http, "0", &check_error));
-    assert_ok(fm_http_publish(http, "/", 200, "a page", &check_error));
-    assert_ok(fm_http_publish(http, "/metrics", 200, "figures", &check_error));
+    assert_ok(fm_http_publish(http, "/", "a page", &check_error));
+    assert_ok(fm_http_publish(http, "/metrics", "figures", &check_error));
 
     sow_text("metrics?name=value" AND "localhost:9100");
     sow_text("?a" AND "[::1]:80");

@@ -166,10 +166,10 @@ static bool take_requests(fm_bytes input)
     for (size_t i = 0; i < MOST_MESSAGES && reader.rest.size > 0; i++, d.now += DOOR_LEASE / 8.0)
         if (!send_request(&d, fuzz_part(&reader.rest)))
             return false;
-    if (fm_accord_is_open(d.reception.data))
-        went_well(fm_accord_settle(d.reception.data, &d.reception.registry, &d.rig.experiment->data,
-                                   &check_error));
-    return d.reception.refusals == 0;
+    if (fm_agreement_is_open(d.reception.data))
+        went_well(fm_agreement_settle(d.reception.data, &d.reception.registry,
+                                      &d.rig.experiment->data, &check_error));
+    return d.reception.refusals.total == 0;
 }
 
 const fuzz_target fuzz_requests = {"requests", open_requests, .take = take_requests};

@@ -8,7 +8,7 @@
 static const uint64_t RECEIVE = UINT64_MAX;
 static const uint64_t BARRIER = UINT64_MAX - 1;
 
-static fm_transfer start_send(void *context, size_t to, const void *data, size_t size)
+static fm_pending start_send(void *context, size_t to, const void *data, size_t size)
 {
     const plug *p = context;
     lane *out = &p->loopback->lanes[p->rank][to];
@@ -18,23 +18,23 @@ static fm_transfer start_send(void *context, size_t to, const void *data, size_t
     out->data[out->sent % MOST_UNDER_WAY] = data;
     out->sizes[out->sent % MOST_UNDER_WAY] = size;
     out->bytes += size;
-    return (fm_transfer){out->sent++ * MOST_RANKS + to};
+    return (fm_pending){out->sent++ * MOST_RANKS + to};
 }
 
-static fm_transfer start_receive(void *context, size_t from, void *data, size_t size)
+static fm_pending start_receive(void *context, size_t from, void *data, size_t size)
 {
     plug *p = context;
     FM_ASSERT(!p->data);
     *p = (plug){p->loopback, p->rank, from, data, size};
-    return (fm_transfer){RECEIVE};
+    return (fm_pending){RECEIVE};
 }
 
-static fm_transfer start_barrier(void *context)
+static fm_pending start_barrier(void *context)
 {
     const plug *p = context;
     FM_LOCK(&p->loopback->mutex);
     p->loopback->at_barrier++;
-    return (fm_transfer){BARRIER};
+    return (fm_pending){BARRIER};
 }
 
 static bool has_waiting(const plug *p, size_t from)
@@ -55,7 +55,7 @@ static bool take(plug *p)
     return true;
 }
 
-static bool is_done(void *context, fm_transfer transfer)
+static bool is_done(void *context, fm_pending transfer)
 {
     plug *p = context;
     const loopback *l = p->loopback;

@@ -1,4 +1,4 @@
-#include "node/annex.h"
+#include "node/inner_shards.h"
 
 #include "base/clock.h"
 #include "base/thread.h"
@@ -9,7 +9,7 @@
 static const double LOOK_EVERY = 0.02;
 
 typedef struct lodger {
-    fm_annex *annex;
+    fm_inner_shards *inner;
     fm_node_daemon_options options;
     fm_phrase title;
     fm_buffer state;
@@ -18,7 +18,7 @@ typedef struct lodger {
     bool started;
 } lodger;
 
-struct fm_annex {
+struct fm_inner_shards {
     fm_log log;
     const atomic_int *signal;
     lodger *lodgers;
@@ -39,36 +39,36 @@ struct fm_annex {
 static void write_entry(void *context, const fm_log_entry *entry)
 {
     const lodger *self = context;
-    fm_log_write(self->annex->log, entry->level, entry->event, entry->peer, "[%s] %s",
+    fm_log_write(self->inner->log, entry->level, entry->event, entry->peer, "[%s] %s",
                  self->title.text, entry->message);
 }
 
 static void *lodge(void *context)
 {
     lodger *self = context;
-    fm_annex *annex = self->annex;
+    fm_inner_shards *inner = self->inner;
     fm_error error;
     const fm_status status = fm_node_daemon_run(&self->options, &error);
 
-    FM_LOCK(&annex->mutex);
-    if (status != FM_OK && status != FM_STOPPED && annex->status == FM_OK) {
+    FM_LOCK(&inner->mutex);
+    if (status != FM_OK && status != FM_STOPPED && inner->status == FM_OK) {
         fm_error_prefix(&error, "--shards");
-        annex->status = status;
-        annex->failure = error;
-        annex->stop = 1;
+        inner->status = status;
+        inner->failure = error;
+        inner->stop = 1;
     }
-    annex->running--;
+    inner->running--;
     return NULL;
 }
 
 /* A signal's handler knows of only one flag. */
 static void *pass_on_signals(void *context)
 {
-    fm_annex *annex = context;
+    fm_inner_shards *inner = context;
     fm_error closed;
-    while (fm_clock_sleep(LOOK_EVERY, &annex->closing, &closed) == FM_OK)
-        if (*annex->signal > annex->stop)
-            annex->stop = *annex->signal;
+    while (fm_clock_sleep(LOOK_EVERY, &inner->closing, &closed) == FM_OK)
+        if (*inner->signal > inner->stop)
+            inner->stop = *inner->signal;
     return NULL;
 }
 
@@ -81,7 +81,7 @@ static fm_status url_of(fm_buffer *own, const char *common, size_t number, fm_er
     return fm_buffer_check(own, error);
 }
 
-fm_status fm_annex_check(const fm_node_daemon_options *common, fm_error *error)
+fm_status fm_inner_shards_check(const fm_node_daemon_options *common, fm_error *error)
 {
     FM_OWNED(fm_buffer) url = {0};
     FM_TRY(url_of(&url, common->listen, 1, error));
@@ -92,11 +92,11 @@ fm_status fm_annex_check(const fm_node_daemon_options *common, fm_error *error)
     return fm_mail_check(&name, &first, error);
 }
 
-static fm_status move_in(lodger *self, fm_annex *annex, const fm_node_daemon_options *common,
+static fm_status move_in(lodger *self, fm_inner_shards *inner, const fm_node_daemon_options *common,
                          fm_error *error)
 {
-    const size_t number = (size_t)(self - annex->lodgers) + 1;
-    *self = (lodger){annex, *common, .title = fm_phrase_of("inner-%zu", number)};
+    const size_t number = (size_t)(self - inner->lodgers) + 1;
+    *self = (lodger){inner, *common, .title = fm_phrase_of("inner-%zu", number)};
 
     FM_TRY(url_of(&self->listen, common->listen, number, error));
     fm_buffer_print(&self->state, "%s/%s", common->state, self->title.text);
@@ -106,74 +106,74 @@ static fm_status move_in(lodger *self, fm_annex *annex, const fm_node_daemon_opt
     self->options.listen = self->listen.data;
     self->options.state = self->state.data;
     self->options.log = (fm_log){write_entry, self};
-    self->options.stop = &annex->closing;
+    self->options.stop = &inner->closing;
     FM_TRY(fm_thread_start(&self->thread, lodge, self, error));
     self->started = true;
     return FM_OK;
 }
 
-fm_status fm_annex_create(fm_annex **out, const fm_node_daemon_options *common, size_t count,
-                          fm_error *error)
+fm_status fm_inner_shards_create(fm_inner_shards **out, const fm_node_daemon_options *common,
+                                 size_t count, fm_error *error)
 {
-    FM_OWNED(fm_annex) *annex = NULL;
-    FM_TRY(FM_NEW(annex, 1, error));
-    pthread_mutex_init(&annex->mutex, NULL);
-    annex->log = common->log;
-    annex->signal = common->stop;
+    FM_OWNED(fm_inner_shards) *inner = NULL;
+    FM_TRY(FM_NEW(inner, 1, error));
+    pthread_mutex_init(&inner->mutex, NULL);
+    inner->log = common->log;
+    inner->signal = common->stop;
 
     if (count > 0) {
         FM_TRY(fm_folder_make(common->state, error));
-        FM_TRY(FM_NEW(annex->lodgers, count, error));
-        annex->running = annex->count = count;
-        FM_TRY(fm_thread_start(&annex->porter, pass_on_signals, annex, error));
-        annex->has_porter = true;
+        FM_TRY(FM_NEW(inner->lodgers, count, error));
+        inner->running = inner->count = count;
+        FM_TRY(fm_thread_start(&inner->porter, pass_on_signals, inner, error));
+        inner->has_porter = true;
     }
     for (size_t i = 0; i < count; i++)
-        FM_TRY(move_in(&annex->lodgers[i], annex, common, error));
+        FM_TRY(move_in(&inner->lodgers[i], inner, common, error));
 
-    *out = FM_MOVE(annex);
+    *out = FM_MOVE(inner);
     return FM_OK;
 }
 
-void fm_annex_destroy(fm_annex *annex)
+void fm_inner_shards_destroy(fm_inner_shards *inner)
 {
-    if (!annex)
+    if (!inner)
         return;
 
-    annex->closing = 1;
-    if (annex->has_porter)
-        pthread_join(annex->porter, NULL);
-    for (size_t i = 0; i < annex->count; i++) {
-        lodger *one = &annex->lodgers[i];
+    inner->closing = 1;
+    if (inner->has_porter)
+        pthread_join(inner->porter, NULL);
+    for (size_t i = 0; i < inner->count; i++) {
+        lodger *one = &inner->lodgers[i];
         if (one->started)
             pthread_join(one->thread, NULL);
         fm_buffer_cleanup(&one->state);
         fm_buffer_cleanup(&one->listen);
     }
 
-    pthread_mutex_destroy(&annex->mutex);
-    fm_free(annex->lodgers);
-    fm_free(annex);
+    pthread_mutex_destroy(&inner->mutex);
+    fm_free(inner->lodgers);
+    fm_free(inner);
 }
 
-const atomic_int *fm_annex_stop(const fm_annex *annex)
+const atomic_int *fm_inner_shards_stop(const fm_inner_shards *inner)
 {
-    return annex->count > 0 ? &annex->stop : annex->signal;
+    return inner->count > 0 ? &inner->stop : inner->signal;
 }
 
-fm_status fm_annex_await(fm_annex *annex, fm_error *error)
+fm_status fm_inner_shards_await(fm_inner_shards *inner, fm_error *error)
 {
-    while (annex->running > 0)
-        FM_TRY(fm_clock_sleep(LOOK_EVERY, &annex->stop, error));
+    while (inner->running > 0)
+        FM_TRY(fm_clock_sleep(LOOK_EVERY, &inner->stop, error));
     return FM_OK;
 }
 
-fm_status fm_annex_outcome(fm_annex *annex, fm_status outcome, fm_error *error)
+fm_status fm_inner_shards_outcome(fm_inner_shards *inner, fm_status outcome, fm_error *error)
 {
-    FM_LOCK(&annex->mutex);
-    if (annex->status == FM_OK || (outcome != FM_OK && outcome != FM_STOPPED))
+    FM_LOCK(&inner->mutex);
+    if (inner->status == FM_OK || (outcome != FM_OK && outcome != FM_STOPPED))
         return outcome;
 
-    *error = annex->failure;
-    return annex->status;
+    *error = inner->failure;
+    return inner->status;
 }

@@ -1,4 +1,4 @@
-#include "cli/lodgers.h"
+#include "cli/shard_flags.h"
 
 #include "cli/signals.h"
 
@@ -41,14 +41,14 @@ static const char *host_of(fm_url_text *room, const char *advertised)
     return room->text;
 }
 
-fm_status fm_lodgers_read(fm_lodgers *lodgers, const fm_arguments *arguments, const char *own,
-                          fm_log log, fm_error *error)
+fm_status fm_shard_flags_read(fm_shard_flags *flags, const fm_arguments *arguments, const char *own,
+                              fm_log log, fm_error *error)
 {
-    lodgers->options = (fm_node_daemon_options){
+    flags->options = (fm_node_daemon_options){
         .security = {arguments->certs, arguments->insecure},
         .name = arguments->name,
-        .listen = lodgers->listen.text,
-        .advertise = host_of(&lodgers->advertise, arguments->advertise),
+        .listen = flags->listen.text,
+        .advertise = host_of(&flags->advertise, arguments->advertise),
         .limits = {.most_uploads = arguments->max_uploads, .most_rate = arguments->max_rate},
         .threads = 1,
         .memory = arguments->memory,
@@ -62,7 +62,7 @@ fm_status fm_lodgers_read(fm_lodgers *lodgers, const fm_arguments *arguments, co
                    ? FM_REFUSE(error, "--shard-listen is for --shards, which is missing")
                    : FM_OK;
 
-    FM_TRY(choose_url(&lodgers->listen, arguments, own, error));
-    FM_TRY_IN(fm_annex_check(&lodgers->options, error), error, "--shards");
+    FM_TRY(choose_url(&flags->listen, arguments, own, error));
+    FM_TRY_IN(fm_inner_shards_check(&flags->options, error), error, "--shards");
     return FM_OK;
 }
