@@ -13,6 +13,25 @@
 
 static const size_t USUAL_NODES = 10;
 
+/* What Flower, PFLlib and PyTorch call them. */
+static const fm_synonym synonyms[] = {
+    {"num_clients", "nodes"},
+    {"clients", "nodes"},
+    {"clients_per_round", "nodes_per_round"},
+    {"join_ratio", "nodes_per_round"},
+    {"fraction_fit", "nodes_per_round"},
+    {"num_rounds", "rounds"},
+    {"global_rounds", "rounds"},
+    {"dataset", "data.source"},
+    {"strategy", "algorithm"},
+    {"local_epochs", "train.epochs"},
+    {"batch_size", "train.batch"},
+    {"lr", "lr.base"},
+    {"learning_rate", "lr.base"},
+    {"local_learning_rate", "lr.base"},
+    {0},
+};
+
 typedef struct overridden_node {
     size_t node;
     size_t profile;
@@ -125,6 +144,7 @@ static fm_status create(fm_experiment **out, json_t *object, fm_reading reading,
     fm_dialect_pass_over(&experiment->passed_over, keys);
     FM_TRY(fm_dialect_translate(keys, error));
 
+    reading.synonyms = synonyms;
     reading.arena = &experiment->arena;
     reading.error = error;
     FM_TRY(fm_options_read(experiment, fm_experiment_options, keys, &reading));
@@ -152,12 +172,41 @@ fm_status fm_experiment_create_foreign(fm_experiment **out, json_t *object, fm_e
     return create(out, object, (fm_reading){.foreign = true}, error);
 }
 
+static size_t depth_of(const char *assignment)
+{
+    size_t dots = 0;
+    for (const char *at = assignment; *at && *at != '='; at++)
+        dots += *at == '.';
+    return dots;
+}
+
 fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error)
 {
     const char *const *items = assignments.items;
-    for (size_t i = 0; i < assignments.count; i++)
-        FM_TRY_IN(fm_json_assign(object, items[i], error), error, "--set %s", items[i]);
+    for (size_t depth = 0, done = 0; done < assignments.count; depth++) {
+        for (size_t i = 0; i < assignments.count; i++) {
+            if (depth_of(items[i]) != depth)
+                continue;
+            FM_TRY_IN(fm_json_assign(object, items[i], error), error, "--set %s", items[i]);
+            done++;
+        }
+    }
     return FM_OK;
+}
+
+/* Where the file gives a kind options, its bare name looks like no change, and yet drops them. */
+static void warn_of_bare_names(fm_buffer *warnings, const char *path, json_t *file, json_t *edited)
+{
+    const char *name = json_string_value(edited);
+    if (name && json_object_size(file) > 1 && strcmp(name, fm_json_string(file, "kind")) == 0)
+        fm_buffer_print(warnings, "%s=%s means its defaults, and not the options in the file\n",
+                        path, name);
+
+    for (void *at = json_object_iter(file); at; at = json_object_iter_next(file, at)) {
+        const char *key = json_object_iter_key(at);
+        warn_of_bare_names(warnings, fm_phrase_of("%s%s%s", path, *path ? "." : "", key).text,
+                           json_object_iter_value(at), json_object_get(edited, key));
+    }
 }
 
 /* A file whose name is not UTF-8 gives none. */
@@ -184,11 +233,15 @@ fm_status fm_experiment_load(fm_experiment **out, const char *path, fm_list assi
 
     FM_OWNED(fm_buffer) folder = {0};
     FM_TRY(fm_file_folder(&folder, path, error));
-    FM_TRY(fm_experiment_edit(object, assignments, error));
-    name_after_file(object, path);
+    FM_OWNED(json_t) *edited = json_deep_copy(object);
+    if (!edited)
+        return FM_FAIL(error, "out of memory");
+    FM_TRY(fm_experiment_edit(edited, assignments, error));
+    name_after_file(edited, path);
 
-    FM_TRY_IN(fm_experiment_create(out, object, folder.data, error), error, "%s%s", path,
+    FM_TRY_IN(fm_experiment_create(out, edited, folder.data, error), error, "%s%s", path,
               assignments.count > 0 ? " with --set" : "");
+    warn_of_bare_names(&(*out)->passed_over, "", object, edited);
     return FM_OK;
 }
 

@@ -108,7 +108,10 @@ FM_CHECKED fm_status fm_experiment_create(fm_experiment **out, json_t *object, c
 FM_CHECKED fm_status fm_experiment_create_foreign(fm_experiment **out, json_t *object,
                                                   fm_error *error);
 
-/* Applies `assignments`, a list of "KEY=VALUE", to `object` in order. */
+/*
+ * Applies `assignments`, a list of "KEY=VALUE", to `object`. Short paths come first, so that a
+ * value for train.optimizer does not undo one for train.optimizer.weight_decay.
+ */
 FM_CHECKED fm_status fm_experiment_edit(json_t *object, fm_list assignments, fm_error *error);
 
 /* Reads the file, edits it, and creates the experiment. Its name defaults to the file's. */

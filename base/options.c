@@ -69,11 +69,8 @@ static fm_status check_key(const fm_option *options, const char *key, fm_reading
         if (strcmp(option->name, key) == 0)
             return FM_OK;
 
-    fm_guess guess = {.given = key};
-    for (const fm_option *option = options; option->name; option++)
-        fm_guess_offer(&guess, option->name);
     enter(reading, key);
-    return FM_REFUSE_UNKNOWN(reading->error, &guess, "key");
+    return fm_options_refuse_key(options, key, reading);
 }
 
 static fm_status check_keys(const fm_option *options, json_t *object, fm_reading *reading)
@@ -114,6 +111,7 @@ fm_status fm_options_read(void *target, const fm_option *options, json_t *object
         return FM_REFUSE(reading->error, "expected a JSON object, in braces");
 
     reading->root = target;
+    reading->options = options;
     FM_TRY(fm_options_fill(target, options, reading));
     FM_TRY_IN(fm_options_apply(target, options, object, reading), reading->error, "%s",
               reading->path);

@@ -19,8 +19,7 @@ typedef struct fm_family {
     void (*hint)(const char *name, fm_error *error);
 } fm_family;
 
-/* The kinds that an option chooses among. A plugin has no use for that, so it has no public name.
- */
+/* The kinds that an option chooses among. Plugins need none, so this has no public name. */
 #define FM_FAMILY(family) .reserved = {&(family)}
 
 static inline const fm_family *fm_option_family(const fm_option *option)
@@ -34,12 +33,20 @@ typedef struct fm_part {
     void *settings;
 } fm_part;
 
+/* A word that is no key, and the path of the key that is meant by it. */
+typedef struct fm_synonym {
+    const char *word;
+    const char *path;
+} fm_synonym;
+
 /* The state of one read. */
 typedef struct fm_reading {
-    fm_arena *arena;    /* owns all that the settings point to */
-    const char *folder; /* where relative paths start; NULL leaves them as they are */
-    bool foreign;       /* the JSON is from the network, and may hold no path */
-    const void *root;   /* the struct being filled, for types that look at earlier options */
+    fm_arena *arena;            /* owns all that the settings point to */
+    const char *folder;         /* where relative paths start; NULL leaves them as they are */
+    bool foreign;               /* the JSON is from the network, and may hold no path */
+    const fm_synonym *synonyms; /* optional; ends with {0} */
+    const fm_option *options;   /* of the root */
+    const void *root; /* the struct being filled, for types that look at earlier options */
     fm_error *error;
     char path[256]; /* of the value being read, and after a failure, of the one at fault */
     size_t depth;
@@ -77,6 +84,10 @@ FM_CHECKED fm_status fm_options_fill(void *target, const fm_option *options, fm_
 FM_CHECKED fm_status fm_options_apply(void *target, const fm_option *options, json_t *object,
                                       fm_reading *reading);
 FM_CHECKED fm_status fm_option_refuse(const fm_option *option, fm_reading *reading, json_t *value);
+
+/* Refuses the key at the end of the reading's path, which is not in `options`, with advice. */
+FM_CHECKED fm_status fm_options_refuse_key(const fm_option *options, const char *key,
+                                           fm_reading *reading);
 
 /* Whether the number is in the option's range. */
 bool fm_option_admits(const fm_option *option, double number);

@@ -157,24 +157,6 @@ fm_status fm_grid_expand(json_t **points, const fm_arguments *arguments, fm_erro
     return FM_OK;
 }
 
-static size_t depth_of(const char *assignment)
-{
-    size_t dots = 0;
-    for (const char *at = assignment; *at && *at != '='; at++)
-        dots += *at == '.';
-    return dots;
-}
-
-/* After all that are no deeper. */
-static void insert(fm_list *assignments, const char *assignment)
-{
-    const char **items = assignments->items;
-    size_t place = assignments->count++;
-    for (; place > 0 && depth_of(items[place - 1]) > depth_of(assignment); place--)
-        items[place] = items[place - 1];
-    items[place] = assignment;
-}
-
 fm_status fm_grid_assignments(fm_list *out, json_t *point, fm_list fixed, fm_arena *arena,
                               fm_error *error)
 {
@@ -182,7 +164,7 @@ fm_status fm_grid_assignments(fm_list *out, json_t *point, fm_list fixed, fm_are
     FM_TRY(FM_ARENA_NEW(items, fixed.count + json_object_size(point), arena, error));
     *out = (fm_list){0, items};
     for (size_t i = 0; i < fixed.count; i++)
-        insert(out, ((const char *const *)fixed.items)[i]);
+        items[out->count++] = ((const char *const *)fixed.items)[i];
 
     for (void *at = json_object_iter(point); at; at = json_object_iter_next(point, at)) {
         FM_OWNED(fm_buffer) text = {0};
@@ -190,9 +172,7 @@ fm_status fm_grid_assignments(fm_list *out, json_t *point, fm_list fixed, fm_are
         fm_json_print(&text, json_object_iter_value(at));
         FM_TRY(fm_buffer_check(&text, error));
 
-        const char *copy;
-        FM_TRY(fm_arena_copy_text(&copy, arena, fm_buffer_text(&text), error));
-        insert(out, copy);
+        FM_TRY(fm_arena_copy_text(&items[out->count++], arena, fm_buffer_text(&text), error));
     }
     return FM_OK;
 }

@@ -15,10 +15,7 @@ enum {
 FM_CHECKED fm_status fm_grid_expand(json_t **points, const fm_arguments *arguments,
                                     fm_error *error);
 
-/*
- * The point and `fixed` as one list of "KEY=VALUE", which `arena` owns. Short paths come first, so
- * that a value for train.optimizer does not undo one for train.optimizer.weight_decay.
- */
+/* `fixed` and the point as one list of "KEY=VALUE", which `arena` owns. */
 FM_CHECKED fm_status fm_grid_assignments(fm_list *out, json_t *point, fm_list fixed,
                                          fm_arena *arena, fm_error *error);
 

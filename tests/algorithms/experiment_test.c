@@ -144,6 +144,23 @@ TEST(an_unknown_name_is_refused_with_its_path_and_the_nearest_known_one)
     }
 }
 
+TEST(a_key_of_another_place_or_tool_is_shown_its_path)
+{
+    assert_refused(load("mu=0.1"), "did you mean algorithm.mu (of fedprox)?");
+    assert_refused(load("epochs=2"), "did you mean train.epochs or finetune.epochs?");
+    assert_refused(load("algorithm.mu=0.1"), "it is an option of fedprox");
+    assert_refused(load("train.lr=0.1"), "did you mean lr.base?");
+    assert_refused(load("num_clients=5"), "did you mean nodes?");
+}
+
+TEST(an_option_holds_whether_it_is_set_before_its_kind_or_after)
+{
+    FM_OWNED(fm_experiment) *e = loaded("algorithm.mu=0.25 algorithm=fedprox");
+    FM_OWNED(json_t) *config = fm_experiment_write(e);
+    assert_true(fm_json_real(json_object_get(config, "algorithm"), "mu") == 0.25);
+    assert_refused(load("algorithm.nonsense=1 algorithm=fedprox"), "nonsense");
+}
+
 TEST(a_value_out_of_range_is_refused_with_its_path)
 {
     assert_refused(load("nodes=0"), "nodes: ");
@@ -221,6 +238,8 @@ int main(void)
         rigged(an_override_of_the_optimizer_leaves_the_common_one_alone),
         rigged(settings_apply_in_order_as_json_or_as_bare_strings),
         rigged(an_unknown_name_is_refused_with_its_path_and_the_nearest_known_one),
+        rigged(a_key_of_another_place_or_tool_is_shown_its_path),
+        rigged(an_option_holds_whether_it_is_set_before_its_kind_or_after),
         rigged(a_value_out_of_range_is_refused_with_its_path),
         rigged(keys_that_contradict_each_other_are_refused),
         rigged(a_node_reads_its_terms_as_the_experiment_with_its_own_override_and_choice),

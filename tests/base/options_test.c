@@ -128,7 +128,7 @@ TEST(an_unknown_name_gets_its_path_and_the_nearest_known_one)
     assert_text_refused("{'figure': 'dott'}",
                         "figure: unknown figure \"dott\"; did you mean \"dot\"?");
     assert_text_refused("{'figure': {'kind': 'dot', 'width': 1}}",
-                        "figure.width: unknown key \"width\"; there are none here");
+                        "figure.width: unknown key \"width\"; it is an option of box");
 }
 
 TEST(a_missing_group_names_its_required_key)
