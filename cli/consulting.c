@@ -16,6 +16,14 @@ void fm_consulted_cleanup(fm_consulted *model)
     fm_model_file_cleanup(&model->file);
 }
 
+fm_status fm_consulted_read(fm_model_file *file, const char *path, fm_error *error)
+{
+    if (*path && !path[strspn(path, "0123456789")] && !fm_file_exists(path))
+        return FM_REFUSE(error, "MODEL is a file; `fedmeme export %s -o FILE` writes that run's",
+                         path);
+    return fm_model_file_read(file, path, error);
+}
+
 fm_status fm_consulted_open(fm_consulted *model, const fm_arguments *arguments, fm_error *error)
 {
     const char *path = arguments->operand;
@@ -32,7 +40,7 @@ fm_status fm_consulted_open(fm_consulted *model, const fm_arguments *arguments, 
 
     if (arguments->output && fm_file_same(arguments->output, path))
         return FM_REFUSE(error, "%s is the model; write to another file", arguments->output);
-    FM_TRY(fm_model_file_read(&model->file, path, error));
+    FM_TRY(fm_consulted_read(&model->file, path, error));
     FM_TRY_IN(fm_predictor_create(&model->predictor, fm_model_file_learnt(&model->file), error),
               error, "%s", path);
     return FM_OK;

@@ -1,4 +1,4 @@
-/* What `predict` and `eval` share: the model that they consult, and what they say of its data. */
+/* The model that `predict`, `eval` or `importance` consults, and what they say of its data. */
 #ifndef FM_CLI_CONSULTING_H
 #define FM_CLI_CONSULTING_H
 
@@ -11,6 +11,9 @@ typedef struct fm_consulted {
     fm_saved saved;
     fm_predictor *predictor;
 } fm_consulted;
+
+/* Of one who gives the number of a run, as for `export`, it asks for the file. */
+FM_CHECKED fm_status fm_consulted_read(fm_model_file *file, const char *path, fm_error *error);
 
 /* By the operand MODEL, or by --state. */
 FM_CHECKED fm_status fm_consulted_open(fm_consulted *model, const fm_arguments *arguments,

@@ -22,12 +22,23 @@ static bool all_equal(place here)
     return true;
 }
 
-static bool all_objects(place here)
+static bool has_kind(const json_t *value)
 {
-    for (size_t i = 0; i < here.count; i++)
+    return *fm_json_string(value, "kind") != '\0';
+}
+
+/* All are objects; and all have a kind, or none has. */
+static bool all_alike(place here)
+{
+    size_t plain = 0;
+    size_t kinds = 0;
+    for (size_t i = 0; i < here.count; i++) {
         if (here.values[i] && !json_is_object(here.values[i]))
             return false;
-    return true;
+        kinds += has_kind(here.values[i]);
+        plain += here.values[i] && !has_kind(here.values[i]);
+    }
+    return plain == 0 || kinds == 0;
 }
 
 /* Their length, if all are equally long lists of objects, such as layers; otherwise 0. */
@@ -51,7 +62,7 @@ static json_t *member_of(place here, const json_t *object, const char *key)
 {
     json_t *member = json_object_get(object, key);
     const char *kind = fm_json_string(object, "kind");
-    for (size_t i = 0; object && !member && i < here.count; i++)
+    for (size_t i = 0; *kind && !member && i < here.count; i++)
         if (json_object_get(here.values[i], key) &&
             strcmp(kind, fm_json_string(here.values[i], "kind")) == 0)
             member = json_null();
@@ -89,11 +100,28 @@ static fm_status compare_members(json_t *found, place here, fm_error *error)
     return FM_OK;
 }
 
+/* Each is told whole. But a kind goes by its name, and by how it differs from the other kinds. */
+static fm_status compare_unlike(json_t *found, place here, fm_error *error)
+{
+    FM_OWNED_MEMORY json_t **kinds = NULL;
+    FM_TRY(FM_NEW(kinds, here.count, error));
+    for (size_t i = 0; i < here.count; i++) {
+        json_t *value = here.values[i] ? here.values[i] : json_null();
+        kinds[i] = has_kind(value) ? value : NULL;
+        json_t *settings = json_array_get(found, i);
+        if (!json_object_get(settings, here.path) &&
+            json_object_set(settings, here.path,
+                            kinds[i] ? json_object_get(value, "kind") : value) != 0)
+            return FM_FAIL(error, "out of memory");
+    }
+    return compare(found, (place){here.path, here.count, kinds}, error);
+}
+
 static fm_status compare(json_t *found, place here, fm_error *error)
 {
     if (all_equal(here))
         return FM_OK;
-    if (all_objects(here))
+    if (all_alike(here))
         return compare_members(found, here, error);
 
     const size_t length = common_length(here);
@@ -102,11 +130,7 @@ static fm_status compare(json_t *found, place here, fm_error *error)
     if (length > 0)
         return FM_OK;
 
-    for (size_t i = 0; i < here.count; i++)
-        if (json_object_set(json_array_get(found, i), here.path,
-                            here.values[i] ? here.values[i] : json_null()) != 0)
-            return FM_FAIL(error, "out of memory");
-    return FM_OK;
+    return compare_unlike(found, here, error);
 }
 
 fm_status fm_differences_find(json_t **out, const json_t *configs, fm_error *error)

@@ -1,4 +1,4 @@
-#include "cli/parse.h"
+#include "cli/consulting.h"
 #include "cli/print.h"
 #include "cli/table.h"
 #include "models/model_file.h"
@@ -46,7 +46,7 @@ static json_t *write_rows(const fm_importance *importances, const fm_model_file 
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
     FM_OWNED(fm_model_file) file = {0};
-    FM_TRY(fm_model_file_read(&file, arguments->operand, error));
+    FM_TRY(fm_consulted_read(&file, arguments->operand, error));
     if (file.network)
         return FM_REFUSE(error, "%s is a network, and only trees tell how important a column is",
                          arguments->operand);

@@ -38,10 +38,23 @@ static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *argument
     return fm_report_read(out, db, selection.runs, selection.count, earlier, error);
 }
 
+static fm_status check_ending(const char *path, fm_error *error)
+{
+    static const char *const others[] = {".svg", ".pdf", ".png", ".csv", ".md", ".tex", ".json"};
+    for (size_t i = 0; i < FM_COUNT(others); i++)
+        if (fm_text_ends_with(path, others[i]))
+            return FM_REFUSE(error,
+                             "%s: a report is an HTML page, on which each figure can be saved as "
+                             "SVG; for a table, use `fedmeme runs compare --format`",
+                             path);
+    return FM_OK;
+}
+
 static fm_status report(const fm_arguments *arguments, fm_error *error)
 {
     const char *path = arguments->output;
     FM_OWNED(fm_db) *db = NULL;
+    FM_TRY(check_ending(path, error));
     FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
     if (fm_db_owns_file(db, path))
         return FM_REFUSE(error, "%s is the database, or part of it; name another file with -o",

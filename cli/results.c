@@ -45,6 +45,17 @@ static fm_phrase spread_of(const json_t *best, fm_criterion by)
                         result_of(best, "local_highest", by).text);
 }
 
+/* Nodes that were never drawn, or hold nothing out, have no score. A peer knows only its own. */
+static fm_phrase coverage_of(const json_t *run)
+{
+    const size_t scored = fm_json_count(json_object_get(run, "best"), "nodes");
+    const size_t all = fm_json_count(json_object_get(run, "config"), "nodes");
+    if (scored == 1 || scored >= all)
+        return (fm_phrase){0};
+    return fm_phrase_of(" of %s of the %s", fm_text_count(scored).text,
+                        fm_text_amount(all, "node").text);
+}
+
 void fm_results_print_scores(FILE *stream, const json_t *run)
 {
     const json_t *best = json_object_get(run, "best");
@@ -56,9 +67,9 @@ void fm_results_print_scores(FILE *stream, const json_t *run)
                       fm_json_count(best, "global_round"));
 
     if (isfinite(fm_json_real(best, "local")))
-        fm_print_fact(stream, "local", "%s on the holdouts; best %s%s",
-                      last_result(run, "local").text, result_of(best, "local", by).text,
-                      spread_of(best, by).text);
+        fm_print_fact(stream, "local", "%s on the holdouts%s; best %s%s",
+                      last_result(run, "local").text, coverage_of(run).text,
+                      result_of(best, "local", by).text, spread_of(best, by).text);
 
     if (fm_json_count(run, "out_of_patience"))
         fm_print_fact(stream, "ended early", "by eval.patience: no better %s since round %zu",

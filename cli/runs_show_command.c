@@ -182,9 +182,12 @@ static fm_status show(const fm_arguments *arguments, fm_error *error)
     FM_TRY(fm_query_run_in_full(&run, db, number, error));
 
     const fm_style style = fm_arguments_style(arguments);
+    const json_t *nodes = json_object_get(run, "by_node");
+    if (arguments->by_node && json_array_size(nodes) == 0)
+        fprintf(stderr,
+                "No node has a score: that takes a data.holdout, and an evaluated round.\n");
     if (arguments->by_node)
-        return fm_print_rows(json_object_get(run, "by_node"), node_columns, FM_COUNT(node_columns),
-                             style, error);
+        return fm_print_rows(nodes, node_columns, FM_COUNT(node_columns), style, error);
     if (style == FM_STYLE_TABLE)
         return print_run(run, error);
     if (style == FM_STYLE_JSON)

@@ -8,7 +8,7 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/signals.h"
-#include "cli/summary.h"
+#include "sim/sim.h"
 
 #include <string.h>
 
@@ -26,12 +26,14 @@ typedef struct sweep {
     json_t *grid;
     size_t count;
     point *points;
+    fm_buffer told; /* the warnings so far */
     fm_arena arena;
 } sweep;
 
 static void sweep_cleanup(sweep *s)
 {
     json_decref(s->grid);
+    fm_buffer_cleanup(&s->told);
     fm_arena_cleanup(&s->arena);
 }
 
@@ -53,6 +55,21 @@ static fm_sim_options options_of(const fm_arguments *arguments)
                             .checkpoint_interval = arguments->checkpoint_every};
 }
 
+/* Each only at the first point that has it. */
+static void warn(sweep *s, const point *p, const fm_run *run)
+{
+    FM_OWNED(fm_buffer) name = {0};
+    fm_grid_describe(&name, p->settings);
+    for (const char *line = fm_buffer_text(&run->warnings); *line;
+         line += strcspn(line, "\n") + 1) {
+        const size_t length = strcspn(line, "\n");
+        if (memmem(fm_buffer_text(&s->told), s->told.size, line, length + 1))
+            continue;
+        fm_print_fact(stderr, "warning", "at %s: %.*s", fm_buffer_text(&name), (int)length, line);
+        fm_buffer_append(&s->told, line, length + 1);
+    }
+}
+
 static fm_status check_settings(sweep *s, point *p, fm_error *error)
 {
     FM_OWNED(fm_experiment) *experiment = NULL;
@@ -69,6 +86,7 @@ static fm_status check_with_data(sweep *s, point *p, fm_error *error)
     FM_OWNED(fm_sim) *sim = NULL;
     FM_TRY(fm_sim_prepare(&sim, &options, error));
     const fm_run *run = fm_sim_plan_of(sim)->run;
+    warn(s, p, run);
     FM_TRY(fm_result_check_target(s->arguments, fm_experiment_criterion(run->experiment), error));
 
     FM_OWNED(json_t) *config = fm_experiment_write(run->experiment);
@@ -173,8 +191,6 @@ static fm_status take_up(fm_sim **sim, stage *found, const sweep *s, point *p, f
 static fm_status simulate(fm_sim *sim, const atomic_int *stop, fm_error *error)
 {
     const fm_run *run = fm_sim_plan_of(sim)->run;
-    fm_summarize_warnings(stderr, run);
-
     fm_progress progress;
     const fm_watcher watcher = fm_progress_watch(&progress, run, stop);
     progress.bar_only = true;
@@ -191,7 +207,7 @@ static fm_status simulate(fm_sim *sim, const atomic_int *stop, fm_error *error)
 }
 
 /* Fails only if no other point could do better. The database is opened anew to find dead runs. */
-static fm_status visit(const sweep *s, point *p, const atomic_int *stop, fm_error *error)
+static fm_status visit(sweep *s, point *p, const atomic_int *stop, fm_error *error)
 {
     FM_OWNED(fm_db) *db = NULL;
     FM_TRY(fm_db_create(&db, s->arguments->db, FM_DB_CREATE, error));
@@ -202,8 +218,10 @@ static fm_status visit(const sweep *s, point *p, const atomic_int *stop, fm_erro
     announce(stderr, s, p, found);
     if (status == FM_OK)
         status = fm_outcome_annotate(db, p->run, s->arguments, error);
-    if (status == FM_OK && sim)
+    if (status == FM_OK && sim) {
+        warn(s, p, fm_sim_plan_of(sim)->run);
         status = simulate(sim, stop, error);
+    }
     if (status == FM_STOPPED)
         return status;
 
@@ -248,7 +266,7 @@ static fm_status print_summary(const sweep *s, fm_error *error)
     return fm_comparison_print_means(rows, s->arguments, error);
 }
 
-static fm_status visit_all(const sweep *s, fm_error *error)
+static fm_status visit_all(sweep *s, fm_error *error)
 {
     const atomic_int *stop = fm_signals_catch();
     size_t failures = 0;

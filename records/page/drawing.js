@@ -26,8 +26,8 @@ const FONT_SIZE = 13;
 const LINE_HEIGHT = 20;
 const SWATCH_WIDTH = 28;
 
-// Shapes and dashes tell lines apart in grey too, and when the colours have run out.
-const DASHES = [undefined, "7 3", "2 3", "8 3 2 3"];
+// Shapes and dashes tell lines apart in grey too, and let a line show under one that it equals.
+const DASHES = [undefined, "9 4", "2 3", "8 3 2 3", "4 5", "14 6"];
 const SHAPES = [
   "m-3 0a3 3 0 1 0 6 0a3 3 0 1 0-6 0",
   "m-2.7-2.7h5.4v5.4h-5.4z",
@@ -39,7 +39,7 @@ const SHAPES = [
 export function penOf(place, theme) {
   return {
     colour: theme.lines[place % theme.lines.length],
-    dash: DASHES[Math.floor(place / theme.lines.length) % DASHES.length],
+    dash: DASHES[place % DASHES.length],
     shape: SHAPES[place % SHAPES.length],
   };
 }

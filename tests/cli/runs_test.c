@@ -64,6 +64,32 @@ static void assert_settings(const char *runs, const char *wanted)
     assert_string_equal(fm_buffer_text(&text), wanted);
 }
 
+TEST(compare_tells_trees_from_networks_by_name)
+{
+    simulate("rounds=1 model=mlp");
+    write_text("trees.json", "{\"data\": {\"source\": \"./quarters\"}, \"model\": \"gbdt\"}");
+    fedmeme(0, "sim trees.json --set rounds=1");
+    fedmeme(0, "sim trees.json --set rounds=1 --set model.num_leaves=4");
+
+    FM_OWNED(json_t) *rows = json_of(fedmeme(0, "runs compare --json"));
+    const json_t *settings = json_object_get(json_array_get(rows, 2), "settings");
+    assert_string_equal(fm_json_string(settings, "model"), "gbdt");
+    assert_int_equal(fm_json_count(settings, "model.num_leaves"), 4);
+    assert_null(json_object_get(settings, "model.max_bin"));
+    assert_null(json_object_get(settings, "codec"));
+}
+
+TEST(a_result_says_which_nodes_have_no_score)
+{
+    assert_contains(output_of(fedmeme(
+                        0, "sim small.json --set rounds=1 --set nodes=5 --set nodes_per_round=2")),
+                    "on the holdouts of 2 of the 5 nodes;");
+    simulate("rounds=1 data.holdout=0");
+    assert_contains(errors_of(fedmeme(0, "runs show 2 --nodes")), "No node has a score");
+    assert_usage_error("eval 2 images", "`fedmeme export 2 -o FILE`");
+    assert_usage_error("runs report -o figure.svg", "a report is an HTML page");
+}
+
 TEST(compare_shows_only_the_settings_that_differ)
 {
     simulate("rounds=1");
@@ -383,6 +409,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(runs_are_chosen_by_numbers_filters_and_tags),
+        rigged(compare_tells_trees_from_networks_by_name),
+        rigged(a_result_says_which_nodes_have_no_score),
         rigged(compare_shows_only_the_settings_that_differ),
         rigged(compare_gives_last_best_worst_and_the_cost_of_a_target),
         rigged(traffic_between_parties_staleness_and_distance_are_shown_where_a_run_has_them),

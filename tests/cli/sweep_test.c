@@ -30,6 +30,17 @@ TEST(every_combination_runs_as_sim_would_run_it)
     assert_same_runs(7, 9);
 }
 
+TEST(a_bare_name_that_drops_the_files_options_is_warned_of_once)
+{
+    write_text("tuned.json", "{\"data\": {\"source\": \"./quarters\"}, \"model\": \"linear\","
+                             " \"algorithm\": {\"kind\": \"fml\", \"alpha\": 0.3}}");
+    const char *said =
+        errors_of(fedmeme(0, "sweep tuned.json --vary algorithm=fedavg,fml --seeds 1-2 --dry-run"));
+    assert_contains(said, "at seed=1 algorithm=fml: algorithm=fml means its defaults");
+    assert_null(strstr(said, "seed=2"));
+    assert_null(strstr(said, "fedavg"));
+}
+
 TEST(it_ends_with_the_mean_and_the_sample_deviation_by_setting)
 {
     FM_OWNED(json_t) *lines =
@@ -196,6 +207,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(every_combination_runs_as_sim_would_run_it),
+        rigged(a_bare_name_that_drops_the_files_options_is_warned_of_once),
         rigged(it_ends_with_the_mean_and_the_sample_deviation_by_setting),
         rigged(a_run_of_an_earlier_release_that_had_fewer_keys_is_still_the_same_run),
         rigged(keys_can_change_together_and_a_part_does_not_undo_its_options),
