@@ -41,13 +41,17 @@ static int confine_open_mpi(void **state)
     return 0;
 }
 
-static void launch(program *p, size_t ranks, const char *arguments)
+/* It leaves by a long jump, so it comes before anything is owned. */
+static void skip_without_mpi(void)
 {
     if (!*FM_TEST_MPIEXEC) {
         print_message("this build has no MPI\n");
         skip();
     }
+}
 
+static void launch(program *p, size_t ranks, const char *arguments)
+{
     static char launcher[256];
     snprintf(launcher, sizeof launcher, "%s -n %zu sh rank.sh", FM_TEST_MPIEXEC, ranks);
     write_text("rank.sh", RANK_SCRIPT);
@@ -80,6 +84,7 @@ static void assert_says_once(const program *p, const char *words)
 
 TEST(one_two_and_three_ranks_give_one_run_each_with_the_same_bits)
 {
+    skip_without_mpi();
     FM_OWNED(program) p = {0};
     for (size_t ranks = 1; ranks <= 3; ranks++) {
         launch(&p, ranks, "sim small.json --json --set algorithm=scaffold --set model=mlp");
@@ -100,6 +105,7 @@ static size_t checkpoint_round(void)
 
 TEST(a_run_goes_on_to_the_same_bits_after_a_killed_rank_and_after_a_signal)
 {
+    skip_without_mpi();
     FM_OWNED(program) p = {0};
     launch(&p, 3, "sim small.json --checkpoint-every 0 --memory 1 " SETS(1000000));
     program_await(&p, " 2/1000000");
@@ -122,6 +128,7 @@ TEST(a_run_goes_on_to_the_same_bits_after_a_killed_rank_and_after_a_signal)
 
 TEST(the_signal_that_mpirun_passes_on_stops_with_a_checkpoint)
 {
+    skip_without_mpi();
     FM_OWNED(program) p = {0};
     launch(&p, 2, "sim small.json " SETS(1000000));
     program_await(&p, " 2/1000000");
@@ -132,6 +139,7 @@ TEST(the_signal_that_mpirun_passes_on_stops_with_a_checkpoint)
 
 TEST(ranks_that_differ_are_refused_before_anything_is_recorded)
 {
+    skip_without_mpi();
     FM_OWNED(program) p = {0};
     write_text("env-1", "export FEDMEME_KERNELS=naive");
     launch(&p, 2, "sim small.json");
@@ -162,6 +170,7 @@ static void run_script(program *p, int status, const char *script)
 
 TEST(an_installed_program_finds_its_module_after_a_move)
 {
+    skip_without_mpi();
     FM_OWNED(program) p = {0};
     run_script(&p, 0,
                "'" FM_TEST_CMAKE "' --install '" FM_TEST_BUILD "' --prefix first; mv first moved");
