@@ -3,8 +3,8 @@ fm_library(algorithms
     algorithm.c archive.c asynchrony.c attendance.c averaging_aggregator.c averaging_node.c batch.c
     codec.c combination.c course.c desk.c devices.c distribution.c experiment.c
     experiment_options.c extras.c faulty.c idle_keys.c json_schema.c mean.c meme.c merge.c
-    merge_rule.c panel.c plugin.c privacy.c ramp.c referee.c route.c schedule.c server_optimizer.c
-    setup.c sharing.c starter.c subtotal.c terms.c update.c vetting.c work.c
+    merge_rule.c odds.c panel.c plugin.c privacy.c ramp.c referee.c route.c schedule.c
+    server_optimizer.c setup.c sharing.c starter.c subtotal.c terms.c update.c vetting.c work.c
 
     appraisal.c oracle_forest.c oracle_network.c predictor.c
 

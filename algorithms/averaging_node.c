@@ -65,13 +65,18 @@ static fm_status open_afresh(fm_desk *desk, const fm_work *work, const fm_networ
 static fm_status score_rows(fm_desk *desk, fm_work *work, fm_rows rows, fm_role model,
                             fm_split split, fm_error *error)
 {
+    FM_TRY(fm_odds_open(&desk->odds, work->setup, rows.count, error));
+
     fm_tally tally = {0};
     while (tally.rows < rows.count) {
         if (*work->stop)
             return FM_STOP(error);
-        fm_tally_add(&tally, fm_desk_judge(desk, rows, tally.rows));
+        fm_tally_add(&tally, fm_desk_judge(desk, &desk->odds, rows, tally.rows));
     }
-    fm_scores_add(&work->scores, fm_tally_score(tally, model, split));
+
+    fm_score judged = fm_tally_score(tally, model, split);
+    FM_TRY(fm_odds_measure(&judged, &desk->odds, error));
+    fm_scores_add(&work->scores, judged);
     return FM_OK;
 }
 
@@ -253,6 +258,14 @@ static size_t add_needs(fm_needs *needs, const fm_setup *setup, fm_member member
     return slot_bytes(training, network);
 }
 
+/* The most that a node scores at once. Its holdout follows from the rows that it trains on. */
+static size_t scored_rows(const fm_setup *setup, fm_member member)
+{
+    const double holdout = setup->experiment->data.holdout;
+    const double held = fmin((double)member.rows * holdout / (1 - holdout), UINT32_MAX);
+    return fm_max((size_t)held, setup->experiment->eval.node_test ? setup->schema.test_rows : 0);
+}
+
 static fm_needs needs(const fm_setup *setup, fm_member member)
 {
     const fm_experiment *experiment = setup->experiment;
@@ -274,6 +287,7 @@ static fm_needs needs(const fm_setup *setup, fm_member member)
         total.desk += tuning.desk;
         total.state += fm_network_bytes(own);
     }
+    total.desk += fm_odds_bytes(setup, scored_rows(setup, member));
     return total;
 }
 

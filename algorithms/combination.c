@@ -153,8 +153,6 @@ static fm_status check_criterion(const fm_experiment *experiment, fm_criterion c
     if (task == FM_CLASSIFY && (criterion == FM_BY_RMSE || criterion == FM_BY_NDCG))
         return FM_REFUSE(error, "classes have no %s; choose accuracy or loss, or set data.task",
                          name);
-    if (criterion == FM_BY_AUC && !fm_experiment_has_trees(experiment))
-        return FM_REFUSE(error, "auc is measured only of trees; choose accuracy or loss");
     return FM_OK;
 }
 

@@ -13,6 +13,7 @@ void fm_desk_cleanup(fm_desk *desk)
     fm_buffer_cleanup(&desk->outgoing);
     fm_buffer_cleanup(&desk->undo);
     fm_packer_cleanup(&desk->packer);
+    fm_odds_cleanup(&desk->odds);
 }
 
 /* Whole vectors of rows, and more of them while the activations stay near the L2 cache. */
@@ -39,12 +40,13 @@ fm_status fm_desk_open_to_judge(fm_desk *desk, const fm_setup *setup, const fm_n
     return fm_learner_open_to_judge(&desk->meme, network, &setup->kernels, weights, rows, error);
 }
 
-fm_tally fm_desk_judge(fm_desk *desk, fm_rows rows, size_t first)
+fm_tally fm_desk_judge(fm_desk *desk, const fm_odds *odds, fm_rows rows, size_t first)
 {
     const fm_random unused = {0};
     desk->meme.tally = (fm_tally){0};
     fm_batch_fill(&desk->batch, rows, first, NULL, unused);
     fm_learner_forward(&desk->meme, desk->batch.input, desk->batch.labels, desk->batch.rows,
                        unused);
+    fm_odds_note(odds, first, &desk->meme.output, desk->batch.labels);
     return desk->meme.tally;
 }

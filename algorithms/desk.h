@@ -4,6 +4,7 @@
 
 #include "algorithms/algorithm.h"
 #include "algorithms/batch.h"
+#include "algorithms/odds.h"
 #include "algorithms/update.h"
 #include "models/learner.h"
 
@@ -20,6 +21,7 @@ typedef struct fm_desk {
     fm_buffer outgoing; /* the shared part of a meme that has a private one */
     fm_buffer undo;     /* what the node remembered of its meme before this training */
     fm_packer packer;
+    fm_odds odds;
 } fm_desk;
 
 void fm_desk_cleanup(fm_desk *desk);
@@ -32,7 +34,7 @@ FM_CHECKED fm_status fm_desk_open_to_judge(fm_desk *desk, const fm_setup *setup,
                                            const fm_network *network, const float *weights,
                                            fm_error *error);
 
-/* Judges the one batch of `rows` that starts at place `first`. */
-fm_tally fm_desk_judge(fm_desk *desk, fm_rows rows, size_t first);
+/* Judges the one batch of `rows` that starts at place `first`, and notes it in `odds`. */
+fm_tally fm_desk_judge(fm_desk *desk, const fm_odds *odds, fm_rows rows, size_t first);
 
 #endif

@@ -198,6 +198,15 @@ static json_t *classes_forms(builder *b, const fm_option *option)
                      column_forms(b, option));
 }
 
+static json_t *sites_forms(builder *b, const fm_option *option)
+{
+    json_t *forms = column_forms(b, option);
+    append(b, forms,
+           json_pack("{ss si s{so}}", "type", "array", "minItems", 1, "items", "anyOf",
+                     column_forms(b, option)));
+    return forms;
+}
+
 static json_t *edges_forms(builder *b, const fm_option *option)
 {
     json_t *forms = text_forms(b, option);
@@ -259,7 +268,7 @@ static const struct {
     {&fm_type_quorum, quorum_forms}, {&fm_type_distribution, distribution_forms},
     {&fm_type_ramp, ramp_forms},     {&fm_type_model, model_forms},
     {&fm_type_edges, edges_forms},   {&fm_type_network, network_forms},
-    {&fm_type_maybe, flag_forms},
+    {&fm_type_maybe, flag_forms},    {&fm_type_sites, sites_forms},
 };
 
 static former *former_of(const fm_option *option)

@@ -101,7 +101,7 @@ static void answer(fm_reply *reply, void *self, fm_question question, const fm_d
     for (size_t row = 0; row < rows; row++) {
         reply->choices[row] = fm_output_choice(output, row);
         if (reply->width < output->classes)
-            reply->values[row] = (double)values[rows + row] - values[row];
+            reply->values[row] = fm_output_odds(output, row);
         else
             for (size_t i = 0; i < reply->width; i++)
                 reply->values[row * reply->width + i] = values[i * rows + row];

@@ -87,15 +87,30 @@ static bool starts_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* Those keys say what rows a run gets and how it scales them, and not how a file is read. */
+static bool is_for_training(const char *assignment)
+{
+    static const char *const starts[] = {"data.source=",  "data.test=",     "data.test_share=",
+                                         "data.holdout=", "data.normalize", "data.standardize="};
+    for (size_t i = 0; i < FM_COUNT(starts); i++)
+        if (starts_with(assignment, starts[i]))
+            return true;
+    return false;
+}
+
 static fm_status check_assignments(fm_list assignments, bool ranks, fm_error *error)
 {
     const char *const *items = assignments.items;
-    for (size_t i = 0; i < assignments.count; i++)
+    for (size_t i = 0; i < assignments.count; i++) {
+        if (is_for_training(items[i]))
+            return FM_REFUSE(error, "--set %s: that has no effect on a trained model; leave it out",
+                             items[i]);
         if (!starts_with(items[i], "data.") && !(ranks && starts_with(items[i], "eval.k=")))
             return FM_REFUSE(error,
                              "--set %s: that has no effect on a trained model; only keys under "
                              "data have, and to score a ranking, eval.k",
                              items[i]);
+    }
     return FM_OK;
 }
 

@@ -14,6 +14,7 @@ fm_status fm_referee_open(fm_referee *referee, fm_aggregator_context context, co
 
     referee->batches = fm_divide_up(context.test->rows, batch_rows(referee));
     FM_TRY(FM_NEW(referee->tallies, referee->batches, error));
+    FM_TRY(fm_odds_open(&referee->odds, context.setup, context.test->rows, error));
     FM_TRY(FM_NEW(referee->desks, fm_pool_size(context.pool), error));
 
     for (size_t i = 0; referee->batches > 0 && i < fm_pool_size(context.pool); i++)
@@ -28,11 +29,13 @@ void fm_referee_cleanup(fm_referee *referee)
         fm_desk_cleanup(&referee->desks[i]);
     fm_free(referee->desks);
     fm_free(referee->tallies);
+    fm_odds_cleanup(&referee->odds);
 }
 
 size_t fm_referee_bytes(const fm_setup *setup, size_t threads)
 {
-    return threads * fm_desk_judging_bytes(setup, setup->global.network);
+    return threads * fm_desk_judging_bytes(setup, setup->global.network) +
+           fm_odds_bytes(setup, setup->schema.test_rows);
 }
 
 static void score_batch(void *context, size_t index, size_t thread)
@@ -40,12 +43,11 @@ static void score_batch(void *context, size_t index, size_t thread)
     const fm_referee *referee = context;
     const fm_rows rows = {referee->context.test, NULL, referee->context.test->rows};
     referee->tallies[index] =
-        fm_desk_judge(&referee->desks[thread], rows, index * batch_rows(referee));
+        fm_desk_judge(&referee->desks[thread], &referee->odds, rows, index * batch_rows(referee));
 }
 
 fm_status fm_referee_test(void *half, fm_score *score, fm_error *error)
 {
-    (void)error;
     fm_referee *referee = half;
     fm_pool_run(referee->context.pool, referee->batches, score_batch, referee);
 
@@ -53,7 +55,7 @@ fm_status fm_referee_test(void *half, fm_score *score, fm_error *error)
     for (size_t i = 0; i < referee->batches; i++)
         fm_tally_add(&tally, referee->tallies[i]);
     *score = fm_tally_score(tally, FM_GLOBAL, FM_TEST);
-    return FM_OK;
+    return fm_odds_measure(score, &referee->odds, error);
 }
 
 fm_status fm_referee_hash(void *half, fm_digest *digest, fm_error *error)

@@ -16,6 +16,7 @@ typedef struct fm_referee {
     fm_desk *desks;    /* one for each thread */
     fm_tally *tallies; /* one for each batch */
     size_t batches;
+    fm_odds odds;
 } fm_referee;
 
 /* Borrows `global`, which is in the shared layout, and takes it as it is at the time. */

@@ -59,9 +59,23 @@ static fm_status fit_global(fm_setup *setup, fm_error *error)
     return fm_route_of(experiment)->fit ? fm_route_of(experiment)->fit(setup, error) : FM_OK;
 }
 
+static fm_status check_auc(const fm_experiment *experiment, size_t classes, fm_error *error)
+{
+    const char *key = experiment->eval.metric == FM_BY_AUC                  ? "eval.metric"
+                      : fm_schedule_criterion(&experiment->lr) == FM_BY_AUC ? "lr.decay.metric"
+                                                                            : NULL;
+    if (key && classes != 2)
+        return FM_REFUSE(
+            error, "%s: auc is for two classes, and the data has %zu; choose accuracy or loss", key,
+            classes);
+    return FM_OK;
+}
+
 fm_status fm_setup_create(fm_setup **out, const fm_experiment *experiment, fm_schema schema,
                           fm_kernels kernels, fm_error *error)
 {
+    FM_TRY(check_auc(experiment, schema.classes, error));
+
     FM_OWNED(fm_setup) *setup = NULL;
     FM_TRY(FM_NEW(setup, 1, error));
     *setup = (fm_setup){experiment, schema, .kernels = kernels};

@@ -16,6 +16,8 @@ enum {
     SMALL_TABLE = 5000, /* rows */
     ROUND_STEPS = 150,  /* that a node should take */
     MOST_EPOCHS = 5,
+    FEW_LEAVES = 8, /* of the trees for a small table */
+    RARE = 5,       /* a class is so with under one in this many rows */
 };
 
 static bool wants_trees(const fm_data *data, json_t *given)
@@ -86,6 +88,54 @@ static fm_status follow_recipe(fm_starter *starter, json_t *given, size_t nodes,
     return FM_OK;
 }
 
+static size_t rows_of_second_class(const fm_dataset *dataset)
+{
+    size_t rows = 0;
+    for (size_t row = 0; row < dataset->rows; row++)
+        rows += dataset->labels[row] == 1;
+    return rows;
+}
+
+/* Where one of two classes is rare, the most accurate model may be one that never names it. */
+static fm_status choose_metric(fm_starter *starter, const json_t *given, fm_error *error)
+{
+    const fm_data *data = starter->data;
+    if (data->classes != 2 || json_object_get(json_object_get(given, "eval"), "metric"))
+        return FM_OK;
+
+    const size_t rows = data->train.rows;
+    const size_t seconds = rows_of_second_class(&data->train);
+    const size_t fewer = fm_min(seconds, rows - seconds);
+    if (fewer * RARE >= rows)
+        return FM_OK;
+
+    const size_t tested = rows_of_second_class(&data->test);
+    const bool has_auc = data->test.rows == 0 || (tested > 0 && tested < data->test.rows);
+    const char *metric = fm_criterion_name(has_auc ? FM_BY_AUC : FM_BY_LOSS);
+    if (json_object_set_new(starter->file, "eval", json_pack("{ss}", "metric", metric)) != 0)
+        return FM_FAIL(error, "out of memory");
+    return fm_guess_note(starter->notes, error, "metric",
+                         "%s: only %.2g%% of the rows are %s, so accuracy would favour a model "
+                         "that never says so",
+                         metric, 100 * (double)fewer / (double)rows,
+                         data->class_names[fewer == seconds].text);
+}
+
+/* After the user's edits, since those may name the model. Any setting of theirs leaves it alone. */
+static fm_status size_trees(fm_starter *starter, fm_error *error)
+{
+    const json_t *model = json_object_get(starter->file, "model");
+    if (!json_is_string(model) || !fm_model_names_trees(model) ||
+        starter->data->train.rows >= SMALL_TABLE)
+        return FM_OK;
+
+    json_t *small = json_pack("{sO si}", "kind", model, "num_leaves", FEW_LEAVES);
+    if (json_object_set_new(starter->file, "model", small) != 0)
+        return FM_FAIL(error, "out of memory");
+    return fm_guess_note(starter->notes, error, "trees",
+                         "of %d leaves, for a few thousand rows or fewer", FEW_LEAVES);
+}
+
 static fm_status compose(fm_starter *starter, json_t *given, fm_error *error)
 {
     const fm_data *data = starter->data;
@@ -108,7 +158,8 @@ static fm_status compose(fm_starter *starter, json_t *given, fm_error *error)
 
     starter->file = json_pack("{sO so* ss}", "data", section, "nodes",
                               grouped ? NULL : json_integer((json_int_t)nodes), "algorithm", "fml");
-    return follow_recipe(starter, given, nodes, error);
+    FM_TRY(follow_recipe(starter, given, nodes, error));
+    return choose_metric(starter, given, error);
 }
 
 /* Those for `data` are in it already, and the guesses have built on them. */
@@ -133,6 +184,7 @@ fm_status fm_starter_make(fm_starter *starter, const fm_starter_request *request
                          request->folder, request->hints, error));
     FM_TRY(compose(starter, given, error));
     FM_TRY(edit(starter->file, request->assignments, error));
+    FM_TRY(size_trees(starter, error));
 
     FM_TRY(fm_experiment_create(&starter->experiment, starter->file, request->folder, error));
     return fm_experiment_count_nodes(starter->experiment, starter->data, error);

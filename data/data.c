@@ -3,6 +3,7 @@
 #include "data/gather.h"
 #include "data/partitions/partitioner.h"
 #include "data/rows.h"
+#include "data/sites.h"
 #include "data/test_set.h"
 #include "data/weights.h"
 
@@ -220,6 +221,7 @@ fm_status fm_data_load(fm_data **out, const fm_data_settings *settings, fm_error
         FM_TRY(fm_test_set_complete(data, settings, error));
         FM_TRY(alter_rows(data, settings->partition, error));
     }
+    FM_TRY(fm_sites_narrow(data, settings, error));
     if (data->train.groups)
         FM_TRY(sort_groups(data, error));
     FM_TRY(fm_weights_check_any(&data->train, "training", error));
@@ -277,6 +279,8 @@ fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings, con
                           .classes = classes};
     FM_TRY(begin(&data, &excerpt, settings, columns, error));
     excerpt.origins = &data->origins;
+    excerpt.limit = fm_min(settings->limit ? settings->limit : SIZE_MAX,
+                           settings->test_limit ? settings->test_limit : SIZE_MAX);
     FM_TRY(fm_gather_file(&data->test, excerpt, error));
     FM_TRY_IN(fm_weights_check_any(&data->test, "its", error), error, "%s", settings->source);
 

@@ -48,7 +48,7 @@ FM_CHECKED fm_status fm_data_probe(const char *path, fm_error *error);
 /*
  * Rows to put to a trained model, as `test`: the test rows of the source, or all if it has none. A
  * table is read as `columns`. Labels are numbered by `classes`. If that is NULL, the rows need no
- * labels, and get 0, and neither weights nor queries are read.
+ * labels, and get 0, and neither weights nor queries are read. Either limit applies to them.
  */
 FM_CHECKED fm_status fm_data_load_test(fm_data **out, const fm_data_settings *settings,
                                        const json_t *columns, fm_classes *classes, fm_error *error);

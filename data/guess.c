@@ -85,20 +85,20 @@ static fm_status set_task(guesser *g, fm_data_task task, const char *reason)
  * A folder has a file or folder for each node if one of them is named as the test set, or if it is
  * no data set by itself and holds only files.
  */
-static fm_status guess_files(guesser *g, bool test_is_named)
+static fm_status guess_files(guesser *g, const json_t *partition_keys)
 {
     const char *source = g->settings.source;
     FM_OWNED(fm_location) location = {0};
     FM_OWNED(fm_listing) listing = {0};
     if (is_given(g, "partition") || !fm_file_is_folder(source) ||
-        (!test_is_named && fm_locate_source(&location, source, g->error) == FM_OK))
+        (!partition_keys && fm_locate_source(&location, source, g->error) == FM_OK))
         return FM_OK;
 
     size_t sites = 0;
     bool has_test = false;
     FM_TRY(fm_file_list(&listing, source, g->error));
     for (size_t i = 0; i < listing.count; i++) {
-        if (!test_is_named && fm_file_is_folder(listing.paths[i]))
+        if (!partition_keys && fm_file_is_folder(listing.paths[i]))
             return FM_OK;
         sites += fm_gather_is_site(listing.paths[i], g->settings.test);
         has_test |= strncmp(fm_file_name(listing.paths[i]), "test.", strlen("test.")) == 0;
@@ -106,7 +106,7 @@ static fm_status guess_files(guesser *g, bool test_is_named)
     if (sites < 2)
         return FM_OK;
 
-    has_test &= !g->settings.test && !test_is_named;
+    has_test &= !g->settings.test && !json_object_get(partition_keys, "test");
     FM_TRY(set(g, "partition",
                json_pack("{ss ss*}", "kind", "files", "test", has_test ? "test" : NULL)));
     FM_TRY(fm_guess_note(g->notes, g->error, "partition", "one node for each file%s",
@@ -178,7 +178,8 @@ static fm_status set_site(guesser *g, const char *column, const char *reason)
 static json_t *take_partition_keys(guesser *g)
 {
     json_t *keys = json_object_get(g->section, "partition");
-    if (!json_is_object(keys) || !json_object_get(keys, "test") || json_object_get(keys, "kind"))
+    const bool names_sites = json_object_get(keys, "test") || json_object_get(keys, "only");
+    if (!names_sites || json_object_get(keys, "kind"))
         return NULL;
 
     json_incref(keys);
@@ -189,8 +190,10 @@ static json_t *take_partition_keys(guesser *g)
 static fm_status restore_partition_keys(guesser *g, json_t *keys)
 {
     if (!is_given(g, "partition"))
-        return FM_REFUSE(g->error, "data.partition.test names a site, and no column looks like the "
-                                   "sites'; name it with --site");
+        return FM_REFUSE(g->error,
+                         "data.partition.%s names a site, and no column looks like the "
+                         "sites'; name it with --site",
+                         json_object_get(keys, "test") ? "test" : "only");
     return json_object_update(json_object_get(g->section, "partition"), keys) == 0
                ? FM_OK
                : FM_FAIL(g->error, "out of memory");
@@ -353,7 +356,7 @@ fm_status fm_guess_data(fm_data **out, json_t *section, json_t *notes, const cha
 
     const bool ignores = !is_given(&g, "ignore");
     FM_TRY(take_hints(&g, hints));
-    FM_TRY(guess_files(&g, partition_keys != NULL));
+    FM_TRY(guess_files(&g, partition_keys));
     FM_TRY(take_first_look(&g));
     FM_TRY(guess_columns(&g, ignores, !is_given(&g, "categorical")));
     if (hints.label && g.traits.count == 0)

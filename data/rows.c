@@ -64,6 +64,15 @@ fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves, f
     return FM_OK;
 }
 
+void fm_dataset_keep(fm_dataset *dataset, const bool *stays)
+{
+    size_t kept = 0;
+    for (size_t row = 0; row < dataset->rows; row++)
+        if (stays[row])
+            copy_row(dataset, kept++, dataset, row);
+    dataset->rows = kept;
+}
+
 /* Where only some parts have weights, the rows of the others weigh 1. */
 static fm_status add_weights(fm_stock *stock, const fm_dataset *part, fm_error *error)
 {

@@ -20,6 +20,9 @@ FM_CHECKED fm_status fm_dataset_cut(fm_dataset *dataset, size_t limit, fm_error 
 FM_CHECKED fm_status fm_dataset_move(fm_dataset *to, fm_dataset *from, const bool *moves,
                                      fm_error *error);
 
+/* Drops all but the rows marked in `stays`. */
+void fm_dataset_keep(fm_dataset *dataset, const bool *stays);
+
 /* Rows of one shape on their way to being a data set. Starts as {0}. */
 typedef struct fm_stock {
     fm_dataset first; /* for its shape; it holds nothing */

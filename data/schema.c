@@ -45,6 +45,7 @@ fm_schema fm_schema_of(const fm_data *data)
 {
     fm_schema schema = as_encoded(as_stored(data), &data->columns);
     schema.columns = data->columns.count > 0 ? &data->columns : NULL;
+    schema.test_rows = data->test.rows;
     return schema;
 }
 

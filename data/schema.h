@@ -13,7 +13,8 @@ typedef struct fm_schema {
     size_t values;             /* of a row as it is stored */
     const fm_columns *columns; /* borrowed from a table; NULL if the schema was only read */
     bool ranking;
-    bool weighted; /* some of the rows that are here have weights */
+    bool weighted;    /* some of the rows that are here have weights */
+    size_t test_rows; /* that are here */
 } fm_schema;
 
 fm_schema fm_schema_of(const fm_data *data);

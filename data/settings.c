@@ -117,6 +117,40 @@ static void describe_column(const fm_option *option, fm_buffer *out)
 const fm_type fm_type_column = {read_column, write_text, describe_column};
 static const fm_option column_option = {.type = &fm_type_column};
 
+static const fm_option names_option = {
+    .type = &fm_type_list, .item = &column_option, .item_size = sizeof(const char *)};
+
+static fm_status read_sites(const fm_option *option, fm_reading *reading, json_t *value,
+                            void *target)
+{
+    if (json_array_size(value) > 0)
+        return fm_type_list.read(&names_option, reading, value, target);
+    if (!json_is_string(value) && !json_is_integer(value))
+        return fm_option_refuse(option, reading, value);
+
+    const char **name;
+    FM_TRY(FM_ARENA_NEW(name, 1, reading->arena, reading->error));
+    *(fm_list *)target = (fm_list){1, name};
+    return read_column(&column_option, reading, value, name);
+}
+
+static json_t *write_sites(const fm_option *option, const void *source)
+{
+    (void)option;
+    const fm_list *names = source;
+    if (names->count == 1)
+        return write_text(&column_option, names->items);
+    return names->count > 0 ? fm_type_list.write(&names_option, names) : json_null();
+}
+
+static void describe_sites(const fm_option *option, fm_buffer *out)
+{
+    (void)option;
+    fm_buffer_print(out, "a name or a whole number, or a list of one or more");
+}
+
+const fm_type fm_type_sites = {read_sites, write_sites, describe_sites};
+
 static const fm_option normalize_options[] = {
     {FM_OPTION(fm_scale, mean, real), .fallback = "0", .min = -1e9, .max = 1e9,
      .help = "subtracted from every value, after pixels are scaled to 0..1 or a table is encoded"},

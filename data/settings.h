@@ -60,12 +60,14 @@ extern const fm_type fm_type_column;
 extern const char *const fm_task_names[]; /* ends with NULL */
 
 extern const fm_type fm_type_source;  /* const char *: a name, or a path made absolute */
+extern const fm_type fm_type_sites;   /* fm_list of const char *, from one name or a list */
 extern const fm_type fm_type_classes; /* fm_list of fm_phrase, sorted */
 
 /* The settings of the partitions that the data itself gives. */
 typedef struct fm_grouping {
     const char *column; /* NULL for one group a file */
     const char *test;
+    fm_list only; /* of const char *; empty for all */
 } fm_grouping;
 
 /* NULL for any other partition. */

@@ -2,21 +2,13 @@
 
 #include "base/random.h"
 #include "data/rows.h"
+#include "data/sites.h"
 
 static fm_status take_group(fm_data *data, const char *group, fm_error *error)
 {
-    uint32_t number;
-    if (!fm_classes_find(&number, &data->groups, group)) {
-        fm_guess guess = {.given = group};
-        for (size_t i = 0; i < data->groups.count; i++)
-            fm_guess_offer(&guess, fm_classes_names(&data->groups)[i].text);
-        return FM_REFUSE_UNKNOWN(error, &guess, "site");
-    }
-
     FM_OWNED_MEMORY bool *moves = NULL;
     FM_TRY(FM_NEW(moves, data->train.rows, error));
-    for (size_t row = 0; row < data->train.rows; row++)
-        moves[row] = data->train.groups[row] == number;
+    FM_TRY(fm_sites_mark(moves, data, group, error));
 
     FM_TRY(fm_dataset_move(&data->test, &data->train, moves, error));
     return data->train.rows > 0 ? FM_OK : FM_REFUSE(error, "it leaves no rows to train on");

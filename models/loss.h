@@ -10,6 +10,12 @@ static inline bool fm_output_regresses(const fm_output *output)
     return output->classes == 1;
 }
 
+/* With two classes: the log odds of the second. */
+static inline double fm_output_odds(const fm_output *output, size_t row)
+{
+    return (double)output->logits[output->rows + row] - output->logits[row];
+}
+
 /* Sums over rows. */
 typedef struct fm_tally {
     double loss; /* cross-entropy, or squared error */

@@ -137,10 +137,25 @@ static double area_under(const point *sorted, size_t count)
     return firsts > 0 && seconds > 0 ? fmin(pairs / (firsts * seconds), 1) : NAN;
 }
 
-static fm_status measure_auc(fm_score *score, const double *raw, const fm_truth *truth,
-                             fm_error *error)
+static bool has_nan(const double *values, size_t count)
+{
+    bool found = false;
+    for (size_t i = 0; i < count; i++)
+        found |= isnan(values[i]);
+    return found;
+}
+
+size_t fm_measure_auc_bytes(size_t rows)
+{
+    return 2 * rows * sizeof(point);
+}
+
+fm_status fm_measure_auc(fm_score *score, const double *raw, const fm_truth *truth, fm_error *error)
 {
     const size_t rows = truth->rows;
+    if (rows == 0 || has_nan(raw, rows))
+        return FM_OK;
+
     FM_OWNED_MEMORY point *points = NULL;
     FM_TRY(FM_NEW(points, 2 * rows, error));
     for (size_t row = 0; row < rows; row++)
@@ -237,14 +252,6 @@ static fm_status measure_ndcg(fm_score *score, const double *raw, const fm_truth
     return FM_OK;
 }
 
-static bool has_nan(const double *values, size_t count)
-{
-    bool found = false;
-    for (size_t i = 0; i < count; i++)
-        found |= isnan(values[i]);
-    return found;
-}
-
 fm_status fm_measure(fm_score *score, const double *raw, const fm_truth *truth, size_t k,
                      fm_error *error)
 {
@@ -256,5 +263,6 @@ fm_status fm_measure(fm_score *score, const double *raw, const fm_truth *truth, 
         return k > 0 ? measure_ndcg(score, raw, truth, k, error) : FM_OK;
 
     measure_rows(score, raw, truth);
-    return truth->goal == FM_GOAL_BINARY && k > 0 ? measure_auc(score, raw, truth, error) : FM_OK;
+    return truth->goal == FM_GOAL_BINARY && k > 0 ? fm_measure_auc(score, raw, truth, error)
+                                                  : FM_OK;
 }

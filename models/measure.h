@@ -22,4 +22,9 @@
 FM_CHECKED fm_status fm_measure(fm_score *score, const double *raw, const fm_truth *truth, size_t k,
                                 fm_error *error);
 
+/* Sets only the AUC, if there is one. It takes so many bytes while it sorts. */
+FM_CHECKED fm_status fm_measure_auc(fm_score *score, const double *raw, const fm_truth *truth,
+                                    fm_error *error);
+size_t fm_measure_auc_bytes(size_t rows);
+
 #endif

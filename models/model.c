@@ -45,7 +45,19 @@ fm_status fm_model_zoo(json_t **zoo, fm_error *error)
     return fm_json_parse_text(zoo, fm_embedded_zoo, error);
 }
 
-static fm_status read_from_zoo(fm_model *model, fm_reading *reading, const char *name)
+/* The name of the trees is near none of those that people try for them. */
+static void offer_trees(fm_guess *guess)
+{
+    static const char *const words[] = {"tree", "forest", "boost", "gbm"};
+    const char *name = fm_boosting_family.kinds[0]->name;
+    fm_guess_offer(guess, name);
+    for (size_t i = 0; i < FM_COUNT(words); i++)
+        if (strcasestr(guess->given, words[i]))
+            guess->nearest = name;
+}
+
+static fm_status read_from_zoo(fm_model *model, const fm_option *option, fm_reading *reading,
+                               const char *name)
 {
     FM_OWNED(json_t) *zoo = NULL;
     FM_TRY(fm_model_zoo(&zoo, reading->error));
@@ -55,6 +67,8 @@ static fm_status read_from_zoo(fm_model *model, fm_reading *reading, const char 
         fm_guess guess = {.given = name};
         for (void *at = json_object_iter(zoo); at; at = json_object_iter_next(zoo, at))
             fm_guess_offer(&guess, json_object_iter_key(at));
+        if (option->type == &fm_type_model)
+            offer_trees(&guess);
         return FM_REFUSE_UNKNOWN(reading->error, &guess, "model");
     }
 
@@ -79,9 +93,9 @@ static fm_status read_network(const fm_option *option, fm_reading *reading, json
 
     json_t *kind = json_object_get(value, "kind");
     if (json_is_string(value))
-        return read_from_zoo(model, reading, json_string_value(value));
+        return read_from_zoo(model, option, reading, json_string_value(value));
     if (json_is_string(kind) && json_object_size(value) == 1)
-        return read_from_zoo(model, reading, json_string_value(kind));
+        return read_from_zoo(model, option, reading, json_string_value(kind));
     if (json_is_object(value) && !kind)
         return read_layers(model, reading, value);
     return fm_option_refuse(option, reading, value);

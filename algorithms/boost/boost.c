@@ -37,14 +37,6 @@ fm_status fm_boost_fit(fm_setup *setup, fm_error *error)
         return FM_REFUSE(error, "model.scale_pos_weight: that is for two classes; weigh rows with "
                                 "data.weight");
 
-    const char *key = setup->experiment->eval.metric == FM_BY_AUC ? "eval.metric"
-                      : fm_schedule_criterion(&setup->experiment->lr) == FM_BY_AUC
-                          ? "lr.decay.metric"
-                          : NULL;
-    if (setup->goal != FM_GOAL_BINARY && key)
-        return FM_REFUSE(
-            error, "%s: auc is for two classes, and the data has %zu; choose accuracy or loss", key,
-            setup->schema.classes);
     if (setup->schema.values > FM_MOST_BOOSTED_COLUMNS)
         return FM_REFUSE(error, "model: trees take rows of up to %s values, and these have %s",
                          fm_text_count(FM_MOST_BOOSTED_COLUMNS).text,

@@ -46,6 +46,7 @@ static const struct {
     {"objective", "it follows from data.task and the classes"},
     {"num_class", "the classes are those of the data"},
     {"metric", "all that apply are recorded, and eval.metric picks the best round"},
+    {"is_unbalance", "set model.scale_pos_weight to the first class's rows over the second's"},
     {"eval_at", "set eval.k"},
     {"ndcg_eval_at", "set eval.k"},
     {"categorical_feature", "set data.categorical"},
@@ -108,11 +109,24 @@ static fm_status move_alias(json_t *experiment, const char *name, place p, fm_er
     return offer(experiment, p, FM_MOVE(value), error);
 }
 
+/* As LightGBM does. In regression and ranking the default metric is already its own. */
+static fm_status stop_by_loss(json_t *experiment, fm_error *error)
+{
+    const char *task = json_string_value(value_at(experiment, (place){"data", "task"}));
+    const bool classifies = !task || strcmp(task, fm_task_names[FM_CLASSIFY - 1]) == 0;
+    return classifies ? offer(experiment, (place){"eval", "metric"}, json_string("loss"), error)
+                      : FM_OK;
+}
+
 static fm_status move_aliases(json_t *experiment, fm_error *error)
 {
+    const place patience = {"eval", "patience"};
+    const bool had_patience = value_at(experiment, patience) != NULL;
     for (size_t i = 0; i < FM_COUNT(aliases); i++)
         for (size_t n = 0; n < FM_COUNT(aliases[i].names) && aliases[i].names[n]; n++)
             FM_TRY(move_alias(experiment, aliases[i].names[n], aliases[i].place, error));
+    if (!had_patience && json_number_value(value_at(experiment, patience)) > 0)
+        FM_TRY(stop_by_loss(experiment, error));
 
     /* There, any depth below 1 means no limit. */
     json_t *depth = value_at(experiment, (place){"model", "max_depth"});
@@ -159,8 +173,10 @@ static fm_status pair_up(json_t *experiment, fm_error *error)
                          gbdt);
     if (strcmp(kind_of(experiment, "algorithm"), boost) != 0)
         return FM_REFUSE(error,
-                         "algorithm: the model %s is grown by %s alone; set algorithm to that",
-                         gbdt, boost);
+                         "algorithm: the model %s needs the algorithm %s; set it, or start with "
+                         "`fedmeme init DATA --set model=%s`. Its trees are those of all rows "
+                         "pooled; for one site alone, set data.partition.only",
+                         gbdt, boost, gbdt);
     return FM_OK;
 }
 

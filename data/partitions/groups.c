@@ -9,12 +9,16 @@ static const fm_option column_options[] = {
      .help = "the column, which is then no input of the model"},
     {FM_OPTION(fm_grouping, test, column),
      .help = "the value whose rows are the test set, and go to no node"},
+    {FM_OPTION(fm_grouping, only, sites),
+     .help = "the values whose rows are trained on; unset, all. The test set stays the same"},
     {0},
 };
 
 static const fm_option file_options[] = {
     {FM_OPTION(fm_grouping, test, column),
      .help = "the file or folder whose rows are the test set, by its name without any suffix"},
+    {FM_OPTION(fm_grouping, only, sites),
+     .help = "the files or folders that are trained on; unset, all. The test set stays the same"},
     {0},
 };
 

@@ -81,7 +81,8 @@ fm_status fm_casting_refuse_absent(const fm_casting *c, const char *name, fm_err
     const size_t shown = fm_min(c->width, 12);
     for (size_t i = 0; i < shown; i++)
         fm_buffer_print(&names, "%s\"%.40s\"", i > 0 ? ", " : "", c->roles->of[i].name.text);
-    return FM_REFUSE(error, "there is no column \"%.95s\"; the header has %s%s", name,
+    return FM_REFUSE(error, "there is no column \"%.95s\"%s; the header has %s%s", name,
+                     strchr(name, ',') ? " (for several columns, repeat the flag)" : "",
                      fm_buffer_text(&names), shown < c->width ? ", ..." : "");
 }
 

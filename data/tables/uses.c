@@ -226,10 +226,11 @@ bool fm_uses_regresses(const char **reason, const fm_trait *label)
     const bool few = label->distinct <= MOST_NUMBERED_CLASSES;
     const bool named = is_among(CLASS_WORDS, label->role.name.text) && !mostly_differs(label);
 
-    *reason = texts              ? "the labels are texts or categories"
-              : label->fractions ? "the labels have fractions"
-              : few              ? "the labels are a few whole numbers"
-              : named            ? "the labels are whole numbers, and their column is called so"
-                                 : "the labels are many different numbers";
+    *reason = texts                  ? "the labels are texts or categories"
+              : label->fractions     ? "the labels have fractions"
+              : label->distinct <= 2 ? "the labels are two whole numbers"
+              : few ? "the labels are a few whole numbers; if they are amounts, give --task regress"
+              : named ? "the labels are whole numbers, and their column is called so"
+                      : "the labels are many different numbers";
     return !texts && (label->fractions || !(few || named));
 }

@@ -43,11 +43,34 @@ TEST(aliases_set_the_keys_that_the_config_records)
     assert_true(json_equal(config, second));
 }
 
+TEST(lightgbms_early_stopping_goes_by_the_loss_unless_a_metric_is_given)
+{
+    static const struct {
+        const char *settings;
+        fm_criterion criterion;
+    } cases[] = {
+        {"model=gbdt model.early_stopping_round=5", FM_BY_LOSS},
+        {"model=gbdt model.early_stopping_round=5 eval.metric=auc", FM_BY_AUC},
+        {"model=gbdt model.early_stopping_round=5 data.task=rank", FM_BY_NDCG},
+        {"model=gbdt model.early_stopping_round=0", FM_BY_ACCURACY},
+        {"model=gbdt eval.patience=5", FM_BY_ACCURACY},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        FM_OWNED(fm_experiment) *e = NULL;
+        assert_ok(load(&e, cases[i].settings));
+        assert_int_equal(fm_experiment_criterion(e), cases[i].criterion);
+    }
+}
+
 TEST(what_has_no_meaning_for_trees_is_refused_with_the_reason)
 {
     static const char *const cases[][2] = {
         {"algorithm={'kind':'boost','learner':'serial'}", "known: data, voting, feature"},
-        {"model=gbdt algorithm=fedavg", "grown by boost alone"},
+        {"model=gbdt algorithm=fedavg", "init DATA --set model=gbdt"},
+        {"model=gbdt algorithm=local", "set data.partition.only"},
+        {"model=gbdt model.is_unbalance=true", "set model.scale_pos_weight"},
+        {"model=trees", "did you mean \"gbdt\"?"},
+        {"model=mlq", ", gbdt)"},
         {"model=mlp algorithm=boost", "set model to gbdt"},
         {"model={'layers':['dense']} algorithm=boost", "set model to gbdt"},
         {"local_model=gbdt", "local_model: this takes a network"},
@@ -72,6 +95,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         wooded(either_name_gives_lightgbms_defaults),
         wooded(aliases_set_the_keys_that_the_config_records),
+        wooded(lightgbms_early_stopping_goes_by_the_loss_unless_a_metric_is_given),
         wooded(what_has_no_meaning_for_trees_is_refused_with_the_reason),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

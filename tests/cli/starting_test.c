@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "tests/support/program.h"
+#include "tests/support/records.h"
 #include "tests/support/sandbox.h"
 
 #include <string.h>
@@ -277,6 +278,88 @@ TEST(a_site_is_held_out_whether_its_column_is_guessed_or_named)
     assert_member(file, "data.partition", "{'kind': 'column', 'name': 'town', 'test': 's1'}");
 }
 
+TEST(a_site_alone_trains_as_on_its_own_file_and_is_tested_as_all_are)
+{
+    write_rows("t.csv", "site,a,b", "s$3,$4,$2", 150);
+    fedmeme(0, "init t.csv --set data.partition.only=s1 --set rounds=1");
+    fedmeme(0, "sweep t.json --vary data.partition.only=s0,['s0','s1'],null");
+    assert_rows("SELECT count(*), min(samples), max(samples) FROM metrics WHERE split = 'test'",
+                "3|30|30");
+    assert_rows("SELECT max(node) FROM metrics GROUP BY run_id ORDER BY run_id DESC LIMIT 1", "3");
+    assert_usage_error("check t.json --set data.partition.only=[]", "a list of one or more");
+    assert_usage_error("check t.json --set data.source=nodes", "those that join");
+
+    /* The other site's values and categories must leave no trace in how the rows are encoded. */
+    write_text("own.csv", "site,a,tint,b\nx,1,red,0\nx,2,blue,1\nx,6,red,1\n");
+    write_text("both.csv", "site,a,tint,b\nw,90,pink,1\nx,1,red,0\nx,2,blue,1\nx,6,red,1\n");
+    fedmeme(0, "sim t.json --set data.source=own.csv --set data.test=own.csv "
+               "--set data.partition.only=null");
+    fedmeme(0, "sim t.json --set data.source=both.csv --set data.test=own.csv "
+               "--set data.partition.only=x");
+    assert_rows("SELECT count(*), count(DISTINCT model_sha256) FROM runs WHERE id > 3", "2|1");
+}
+
+TEST(init_goes_by_auc_where_one_of_two_classes_is_rare)
+{
+    FM_OWNED(fm_buffer) text = {0};
+    fm_buffer_print(&text, "a,label\n");
+    for (size_t n = 0; n < 200; n++)
+        fm_buffer_print(&text, "%zu,%s\n", n * 37 % 101, n % 20 == 0 ? "ill" : "well");
+    write_text("rare.csv", text.data);
+    write_text("well.csv", "a,label\n1,well\n");
+    write_rows("even.csv", "a,label", "$4,$2", 200);
+
+    assert_contains(output_of(fedmeme(0, "init rare.csv --set data.test=rare.csv")),
+                    "auc: only 5% of the rows are ill");
+    static const char *const cases[][2] = {
+        {"rare.csv --set data.test=rare.csv", "'auc'"},
+        {"rare.csv --set data.test=well.csv", "'loss'"},
+        {"rare.csv --set eval.metric=accuracy", "'accuracy'"},
+        {"even.csv", ""},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        fedmeme(0, "init %s -o e.json --force", cases[i][0]);
+        FM_OWNED(json_t) *file = load("e.json");
+        assert_member(file, "eval.metric", cases[i][1]);
+        fedmeme(0, "check e.json");
+    }
+}
+
+TEST(init_gives_few_rows_small_trees_unless_they_have_settings)
+{
+    write_rows("few.csv", "a,b", "$4,$2", 100);
+    write_rows("many.csv", "a,b", "$4,$2", 6250);
+    static const char *const cases[][2] = {
+        {"few.csv --set model=gbdt", "{'kind': 'gbdt', 'num_leaves': 8}"},
+        {"few.csv --set algorithm=boost", "{'kind': 'gbdt', 'num_leaves': 8}"},
+        {"few.csv --set model=gbdt --set model.max_leaves=5", "{'kind': 'gbdt', 'max_leaves': 5}"},
+        {"many.csv --set model=gbdt", "'gbdt'"},
+    };
+    for (size_t i = 0; i < FM_COUNT(cases); i++) {
+        fedmeme(0, "init %s -o e.json --force", cases[i][0]);
+        FM_OWNED(json_t) *file = load("e.json");
+        assert_member(file, "model", cases[i][1]);
+    }
+}
+
+TEST(a_likely_misunderstanding_is_answered_with_the_flag_to_give)
+{
+    write_rows("t.csv", "a,b,days", "$4,$5,$3", 60);
+    assert_contains(output_of(fedmeme(0, "init t.csv")), "--task regress");
+    assert_usage_error("init t.csv --force --ignore a,b", "repeat the flag");
+}
+
+TEST(eval_applies_a_limit_and_refuses_what_it_cannot_apply)
+{
+    write_rows("t.csv", "a,b", "$4,$2", 60);
+    fedmeme(0, "init t.csv --set rounds=1");
+    fedmeme(0, "sim t.json");
+    fedmeme(0, "export 1 -o model");
+    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.limit=9")), "on 9 rows");
+    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.test_limit=7")), "on 7 rows");
+    assert_usage_error("eval model t.csv --set data.test_share=0.5", "has no effect");
+}
+
 TEST(large_numbers_are_shown_in_full)
 {
     write_rows("t.csv", "a,b", "25000$3,$2", 30);
@@ -320,6 +403,11 @@ int main(void)
         sandboxed(a_name_cannot_drive_the_terminal),
         sandboxed(check_gives_sizes_and_refuses_what_sim_would),
         sandboxed(a_site_is_held_out_whether_its_column_is_guessed_or_named),
+        sandboxed(a_site_alone_trains_as_on_its_own_file_and_is_tested_as_all_are),
+        sandboxed(init_goes_by_auc_where_one_of_two_classes_is_rare),
+        sandboxed(init_gives_few_rows_small_trees_unless_they_have_settings),
+        sandboxed(a_likely_misunderstanding_is_answered_with_the_flag_to_give),
+        sandboxed(eval_applies_a_limit_and_refuses_what_it_cannot_apply),
         sandboxed(large_numbers_are_shown_in_full),
         sandboxed(a_file_of_the_wrong_kind_is_called_so),
         sandboxed(notes_and_what_fedmeme_writes_among_the_sites_files_are_no_sites),

@@ -188,6 +188,27 @@ TEST(a_column_deals_the_rows_and_one_value_may_be_the_test_set)
                    "line 5, column \"tint\": the site is empty");
 }
 
+#define ONLY(sites)                                                                               \
+    "'source':'t.csv','holdout':0,'partition':{'kind':'column','name':1,'test':'c','only':" sites \
+    "}"
+
+TEST(only_the_named_sites_are_trained_on)
+{
+    FM_OWNED(dealt) d = {0};
+    write_text("t.csv", SITES);
+    assert_ok(deal(&d, 1, ONLY("'b'")));
+    assert_int_equal(d.data->train.rows, 6);
+    assert_near(sum_at(&d, 1), 25, 0);
+    assert_near(sum_of_test(&d), 100, 0);
+
+    assert_ok(deal(&d, 2, ONLY("['b','a']")));
+    assert_near(sum_at(&d, 1), 15, 0);
+    assert_near(sum_at(&d, 2), 25, 0);
+
+    assert_refused(deal(&d, 1, ONLY("['a','bb']")), "only: unknown site \"bb\"");
+    assert_refused(deal(&d, 1, ONLY("'c'")), "the site \"c\" has no training rows");
+}
+
 TEST(files_deal_the_rows_and_one_may_be_the_test_set)
 {
     require(mkdir("sites", 0777) == 0);
@@ -235,6 +256,7 @@ int main(void)
         sandboxed(a_holdout_has_no_part_in_the_statistics_and_a_large_mean_does_no_harm),
         sandboxed(a_node_tells_three_numbers_a_column_and_only_the_categories_that_it_trains_on),
         sandboxed(a_column_deals_the_rows_and_one_value_may_be_the_test_set),
+        sandboxed(only_the_named_sites_are_trained_on),
         sandboxed(files_deal_the_rows_and_one_may_be_the_test_set),
         sandboxed(a_share_is_the_test_set_where_there_is_no_other),
     };

@@ -114,7 +114,7 @@ TEST(the_first_steps_print_what_the_guide_shows)
         assert_shown(block, fm_buffer_text(&printed), trained);
     }
     assert_rows("SELECT count(*), count(DISTINCT algorithm) FROM runs WHERE status = 'finished'",
-                "9|3");
+                "13|4");
     assert_true(fm_file_exists("report.html"));
 }
 

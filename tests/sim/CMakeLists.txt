@@ -1,3 +1,4 @@
+fm_test(auc THREADED)
 fm_test(asynchrony THREADED)
 fm_test(combinations THREADED)
 fm_test(determinism THREADED)

@@ -148,7 +148,8 @@ TEST(what_cannot_be_gone_by_is_refused_by_name)
     static const char *const cases[][2] = {
         {"eval.metric=rmse", "classes have no rmse"},
         {"eval.metric=ndcg", "classes have no ndcg"},
-        {"eval.metric=auc", "auc is measured only of trees"},
+        {"eval.metric=auc", "eval.metric: auc is for two classes"},
+        {"lr.decay={'kind':'plateau','metric':'auc'}", "lr.decay.metric: auc is for two"},
         {"train=null model=gbdt eval.metric=auc", "the data has 4"},
         {"data.task=regress eval.metric=accuracy", "regression has no accuracy"},
         {RANKING "eval.metric=loss", "ranking has no loss"},
