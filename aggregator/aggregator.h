@@ -60,6 +60,20 @@ bool fm_aggregator_task_of(fm_message *task, fm_aggregator *aggregator, size_t n
 /* The node has left, and need not be waited for. */
 void fm_aggregator_excuse(fm_aggregator *aggregator, size_t node);
 
+/* What the round under way waits for. All zeros if it does not. */
+typedef struct fm_wait {
+    size_t round;
+    size_t exchange;
+    double seconds;  /* until its deadline */
+    bool for_quorum; /* to draw from, so that any node would help */
+} fm_wait;
+
+fm_wait fm_aggregator_wait(const fm_aggregator *aggregator);
+bool fm_aggregator_awaits(const fm_aggregator *aggregator, size_t node);
+
+/* Whether it cost no update, but only the node's part in an evaluation. */
+bool fm_rejection_is_of_score(const fm_rejection *rejection);
+
 /* The most bytes that the payload of an honest update has. */
 size_t fm_aggregator_largest_update(const fm_aggregator *aggregator, size_t node);
 

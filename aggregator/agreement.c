@@ -39,6 +39,20 @@ static json_t *next_word(const json_t *agreement, const fm_registry *registry, s
     return NULL;
 }
 
+/* Where only another node's word stands against `offered`, either may be the one that is wrong. */
+static void name_witness(fm_error *error, json_t *agreement, json_t *offered, bool may_widen,
+                         const fm_enrolment *witness)
+{
+    fm_error cause;
+    FM_OWNED(json_t) *alone = json_copy(agreement);
+    if (!alone || !*witness->name || fm_schema_admit(alone, offered, may_widen, &cause) != FM_OK)
+        return;
+
+    cause = *error;
+    fm_error_set(error, "%s; the run has that from %s, so if that node is wrong, stop it",
+                 cause.message, witness->name);
+}
+
 fm_status fm_agreement_check(json_t *agreement, json_t *offered, const fm_registry *registry,
                              const fm_data_settings *settings, fm_error *error)
 {
@@ -49,9 +63,15 @@ fm_status fm_agreement_check(json_t *agreement, json_t *offered, const fm_regist
     /* Those that are there fit each other, so one speaks for all. */
     size_t place = 0;
     json_t *other = next_word(agreement, registry, &place);
+    const bool may_widen = widens(agreement, settings);
     if (other)
-        FM_TRY(fm_schema_admit(trial, other, widens(agreement, settings), error));
-    FM_TRY(fm_schema_admit(trial, offered, widens(agreement, settings), error));
+        FM_TRY(fm_schema_admit(trial, other, may_widen, error));
+
+    const fm_status status = fm_schema_admit(trial, offered, may_widen, error);
+    if (status == FM_INVALID && other)
+        name_witness(error, agreement, offered, may_widen,
+                     (const fm_enrolment *)registry->enrolments.data + place - 1);
+    FM_TRY(status);
     if (!fm_agreement_is_open(agreement) || !fm_survey_is_needed(trial))
         return FM_OK;
 

@@ -59,6 +59,7 @@ fm_status fm_applicant_read(fm_enrolment *applicant, const json_t *form, const f
     *applicant = (fm_enrolment){
         .node = request->to,
         .token = request->token,
+        .serial = caller->serial,
         .certified = *caller->name != '\0',
         .rows = shard ? 0 : training_rows(json_object_get(form, "data"), &experiment->data),
         .last_round = fm_json_count(shard, "round"),

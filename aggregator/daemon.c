@@ -19,11 +19,13 @@ struct fm_aggregator_daemon {
     fm_run run;
     json_t *record; /* the run, as the records have it */
     fm_reception reception;
-    fm_buffer urls; /* of const char * */
+    fm_buffer urls;     /* of const char * */
+    fm_buffer crl_copy; /* its path */
     fm_port *port;
     fm_monitor monitor;
     fm_server server;
     fm_watcher watcher;
+    fm_reminder reminder;
     double reported;
 };
 
@@ -68,6 +70,8 @@ static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
     if (options->own_shards > 0)
         fm_buffer_append(&d->urls, (const void *)&inner, sizeof(const char *));
     FM_TRY(fm_buffer_check(&d->urls, error));
+    fm_buffer_print(&d->crl_copy, "%s-crl.pem", options->run.db);
+    FM_TRY(fm_buffer_check(&d->crl_copy, error));
 
     /* Two that stay, one for a farewell, and with the post, one to look others up. */
     const fm_experiment *experiment = d->run.experiment;
@@ -80,6 +84,7 @@ static fm_status open_port(fm_aggregator_daemon *d, fm_error *error)
         .most_rate = options->most_rate,
         .idle_seconds = fmax(IDLE_CONNECTION, options->lease),
         .log = options->log,
+        .crl_copy = d->crl_copy.data,
     };
     FM_TRY(fm_port_create(&d->port, &port, error));
     return options->http ? fm_http_create(&d->monitor.http, options->http, error) : FM_OK;
@@ -152,6 +157,7 @@ void fm_aggregator_daemon_destroy(fm_aggregator_daemon *d)
     fm_server_cleanup(&d->server);
     fm_port_destroy(d->port);
     fm_buffer_cleanup(&d->urls);
+    fm_buffer_cleanup(&d->crl_copy);
     fm_http_destroy(d->monitor.http);
     fm_reception_cleanup(&d->reception);
     json_decref(d->record);
@@ -169,6 +175,19 @@ static fm_status save(void *d, fm_error *error)
     return write_roll(d, false, error);
 }
 
+/* A node that is switched off or stolen never calls, to be told. */
+static void strike_revoked(fm_aggregator_daemon *d)
+{
+    const fm_registry *registry = &d->reception.registry;
+    fm_enrolment *all = registry->enrolments.data;
+    for (size_t i = 0; i < registry->enrolments.size / sizeof *all; i++) {
+        if (all[i].standing != FM_REVOKED && fm_port_has_revoked(d->port, all[i].serial)) {
+            fm_registry_revoke(registry, &all[i]);
+            fm_switchboard_excuse(&d->server.board, all[i].node);
+        }
+    }
+}
+
 static fm_status tend(void *context, fm_error *error)
 {
     fm_aggregator_daemon *d = context;
@@ -176,6 +195,8 @@ static fm_status tend(void *context, fm_error *error)
         return FM_OK;
 
     d->reported = d->server.now;
+    strike_revoked(d);
+    fm_roll_call_remind(&d->reminder, &d->server);
     FM_TRY(save(d, error));
     return fm_monitor_publish(&d->monitor, &d->server, error);
 }
@@ -259,6 +280,7 @@ static fm_status serve(double *seconds, fm_aggregator_daemon *d, fm_error *error
 {
     FM_TRY(fm_monitor_publish(&d->monitor, &d->server, error));
     announce(d);
+    strike_revoked(d);
     FM_TRY(begin(d, error));
 
     const double began = fm_clock_now();

@@ -5,6 +5,10 @@
 #include "base/hash.h"
 
 #include <stdlib.h>
+#include <string.h>
+
+/* The records know it too, and count such a rejection as no update. */
+static const char UNSCORED[] = "unscored:";
 
 /* A virtual clock waits for a quorum in so many steps to the deadline. */
 static const double GATHERING_STEPS = 256;
@@ -234,6 +238,18 @@ static fm_status carry_over(fm_aggregator *a, fm_error *error)
     return fm_laggards_rounds(&a->round.awaited, &a->laggards, error);
 }
 
+bool fm_rejection_is_of_score(const fm_rejection *rejection)
+{
+    return strncmp(rejection->reason, UNSCORED, strlen(UNSCORED)) == 0;
+}
+
+static void note_miss(fm_aggregator *a, const fm_rejection *why)
+{
+    fm_rejection of_score = {.node = why->node};
+    fm_reject(&of_score, "", "%s %s; only its score is lost, and no update", UNSCORED, why->reason);
+    fm_ledger_add_rejection(&a->ledger, a->phase >= FM_EVALUATING ? &of_score : why);
+}
+
 fm_status fm_lineup_close(fm_aggregator *a, fm_error *error)
 {
     const size_t missed_before = a->missed.size;
@@ -241,7 +257,7 @@ fm_status fm_lineup_close(fm_aggregator *a, fm_error *error)
         fm_rejection why = {0};
         if (may_train_on(a, i) ? is_overdue(&why, a, a->queue.members[i].node)
                                : fm_queue_missed(&why, &a->queue, i)) {
-            fm_ledger_add_rejection(&a->ledger, &why);
+            note_miss(a, &why);
             fm_buffer_append(&a->missed, &a->queue.members[i], sizeof(fm_member));
         }
     }

@@ -11,7 +11,8 @@ void fm_monitor_note(fm_monitor *monitor, const fm_round_report *report)
     monitor->finished = report->round;
     monitor->round_seconds = report->seconds;
     monitor->counted += report->participants;
-    monitor->rejected += report->rejection_count;
+    for (size_t i = 0; i < report->rejection_count; i++)
+        monitor->rejected += !fm_rejection_is_of_score(&report->rejections[i]);
     monitor->bytes_up += report->bytes_up;
     monitor->bytes_down += report->bytes_down;
     monitor->bytes_peer += report->bytes_peer;
@@ -40,6 +41,7 @@ fm_status fm_monitor_publish(const fm_monitor *m, const fm_server *server, fm_er
         {"nodes", NULL, (double)census.by_standing[FM_WORKING], "status=\"working\""},
         {"nodes", NULL, (double)census.by_standing[FM_LOST], "status=\"lost\""},
         {"nodes", NULL, (double)census.by_standing[FM_LEFT], "status=\"left\""},
+        {"nodes", NULL, (double)census.by_standing[FM_REVOKED], "status=\"revoked\""},
         {"nodes", NULL, (double)census.by_standing[FM_FINISHED], "status=\"finished\""},
         {"shards", "Shards that are there.", .value = (double)census.shards_present},
         {"updates_total", "Updates in finished rounds.", (double)m->counted, "outcome=\"counted\""},

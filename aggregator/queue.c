@@ -169,6 +169,14 @@ void fm_queue_excuse(fm_queue *queue, size_t node, bool excused)
     }
 }
 
+bool fm_queue_awaits(const fm_queue *queue, size_t node)
+{
+    const ticket *t = ticket_of(queue, node);
+    const size_t hoped_for = queue->count - queue->done - queue->excused;
+    return t && t->stage != DONE &&
+           (!t->excused || queue->counted + hoped_for < queue->terms.quorum);
+}
+
 const fm_member *fm_queue_finish(fm_queue *queue, size_t node)
 {
     fm_queue_excuse(queue, node, false);

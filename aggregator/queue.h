@@ -61,6 +61,9 @@ bool fm_queue_is_out(const fm_queue *queue, size_t node);
 /* The node has left, and is waited for only if the quorum needs it. It may still take its task. */
 void fm_queue_excuse(fm_queue *queue, size_t node, bool excused);
 
+/* Whether the node's answer is still waited for. */
+bool fm_queue_awaits(const fm_queue *queue, size_t node);
+
 /* Marks the node's task as done. NULL if it has none out, so that no update counts twice. */
 const fm_member *fm_queue_finish(fm_queue *queue, size_t node);
 

@@ -65,19 +65,30 @@ static const fm_blueprint *first_meme_of(const fm_reception *r)
     return r->experiment->nodes_keep_memes ? start_of(r, 0) : NULL;
 }
 
+/* When the data has been settled, those that are there join again, for the new offer. */
+static bool is_news(const fm_registry *registry, const fm_enrolment *applicant)
+{
+    const fm_enrolment *known = fm_registry_find_name(registry, applicant->name);
+    return !fm_enrolment_is_ready(known) || known->token != applicant->token ||
+           known->rows != applicant->rows || strcmp(known->url, applicant->url) != 0;
+}
+
+static void announce(const fm_registry *registry, const fm_enrolment *node, bool anew)
+{
+    const fm_phrase rows =
+        fm_phrase_of(", with %s to train on", fm_text_amount(node->rows, "row").text);
+    fm_log_write(registry->log, FM_INFO, "joined", node->name, "as %s, from %s%s%s%s",
+                 fm_registry_title(registry, node->node).text, node->address,
+                 node->is_shard ? "" : rows.text, *node->url ? "; listens at " : "", node->url);
+    if (anew)
+        fm_log_write(registry->log, FM_WARNING, "anew", node->name,
+                     "node %zu has a new state folder, so what it had learnt by round %zu is lost",
+                     node->node, node->last_round);
+}
+
 static fm_status welcome(fm_reception *r, fm_visit *visit, bool anew, fm_error *error)
 {
     const fm_enrolment *node = visit->node;
-    const fm_phrase rows =
-        fm_phrase_of(", with %s to train on", fm_text_amount(node->rows, "row").text);
-    fm_log_write(r->registry.log, FM_INFO, "joined", node->name, "as %s, from %s%s%s%s",
-                 fm_registry_title(&r->registry, node->node).text, node->address,
-                 node->is_shard ? "" : rows.text, *node->url ? "; listens at " : "", node->url);
-    if (anew)
-        fm_log_write(r->registry.log, FM_WARNING, "anew", node->name,
-                     "node %zu has a new state folder, so what it had learnt by round %zu is lost",
-                     node->node, node->last_round);
-
     FM_OWNED(json_t) *body = json_pack(
         "{so sb sb sb}", "override", fm_terms_override(r->experiment, node->node), "start",
         start_of(r, node->node) != NULL, "first_meme", first_meme_of(r) != NULL, "anew", anew);
@@ -110,13 +121,16 @@ static fm_status join(fm_reception *r, fm_visit *visit, fm_error *error)
     json_t *offered = json_object_get(form, "data");
     if (!applicant.is_shard)
         FM_TRY_IN(fm_agreement_check(r->data, offered, &r->registry, &r->experiment->data, error),
-                  error, "%s does not fit", applicant.name);
+                  error, "%s does not fit", applicant.certified ? "this node" : applicant.name);
 
     bool anew;
+    const bool news = is_news(&r->registry, &applicant);
     FM_TRY(fm_registry_join(&visit->node, &anew, &r->registry, applicant, visit->now, error));
     if (!applicant.is_shard)
         FM_TRY(fm_agreement_note(r->data, visit->node->node, offered, error));
     FM_TRY(commit(r, error));
+    if (news)
+        announce(&r->registry, visit->node, anew);
     return welcome(r, visit, anew, error);
 }
 
@@ -192,6 +206,7 @@ static fm_status take_from_member(fm_reception *r, fm_visit *visit, fm_error *er
                          node->name, node->node, request->from);
 
     visit->node = node;
+    node->serial = visit->caller->serial;
     fm_registry_hear(&r->registry, node, visit->caller->address, visit->now);
     if (request->type == FM_MESSAGE_LEAVE)
         return leave(r, visit, error);
@@ -210,7 +225,7 @@ static fm_status expel(fm_reception *r, fm_visit *visit, fm_error *error)
     fm_enrolment *node = fm_registry_find(&r->registry, visit->request->served.first);
     if (node && node->token == visit->request->token &&
         strcmp(fm_applicant_holder(node->name).text, visit->caller->name) == 0) {
-        fm_registry_mark(node, FM_LEFT);
+        fm_registry_revoke(&r->registry, node);
         visit->node = node;
     }
     return FM_REFUSE(error, "the certificate of %s has been revoked", visit->caller->name);

@@ -34,7 +34,7 @@ fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node)
                    sizeof(fm_enrolment), by_node);
 }
 
-static fm_enrolment *find_name(const fm_registry *registry, const char *name)
+const fm_enrolment *fm_registry_find_name(const fm_registry *registry, const char *name)
 {
     for (size_t i = 0; i < count_of(registry); i++)
         if (strcmp(first_of(registry)[i].name, name) == 0)
@@ -143,7 +143,7 @@ static fm_status place_of(fm_enrolment **place, fm_registry *registry, size_t no
 fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_registry *registry,
                            fm_enrolment applicant, double now, fm_error *error)
 {
-    const fm_enrolment *known = find_name(registry, applicant.name);
+    const fm_enrolment *known = fm_registry_find_name(registry, applicant.name);
     FM_TRY(check_state(&applicant, known, registry, error));
     FM_TRY(known ? check_return(&applicant, known, registry, error)
                  : number_newcomer(&applicant, registry, error));
@@ -166,6 +166,17 @@ void fm_registry_mark(fm_enrolment *node, fm_standing standing)
 {
     node->standing = standing;
     node->changed = true;
+}
+
+void fm_registry_revoke(const fm_registry *registry, fm_enrolment *node)
+{
+    if (node->standing == FM_REVOKED)
+        return;
+
+    fm_log_write(registry->log, FM_WARNING, "revoked", node->name,
+                 "%s is out of the run, until it comes with a new certificate",
+                 fm_registry_title(registry, node->node).text);
+    fm_registry_mark(node, FM_REVOKED);
 }
 
 void fm_registry_hear(const fm_registry *registry, fm_enrolment *node, const char *address,
@@ -194,11 +205,6 @@ void fm_registry_expire(fm_registry *registry, double now)
     }
 }
 
-static bool is_ready(const fm_enrolment *node)
-{
-    return node && fm_enrolment_is_present(node) && node->ready;
-}
-
 fm_census fm_registry_census(const fm_registry *registry)
 {
     fm_census census = {0};
@@ -206,11 +212,12 @@ fm_census fm_registry_census(const fm_registry *registry)
         const fm_enrolment *node = &first_of(registry)[i];
         if (node->is_shard) {
             census.shards_present += fm_enrolment_is_present(node);
-            census.shards_ready += is_ready(node);
+            census.shards_ready += fm_enrolment_is_ready(node);
         } else {
             census.by_standing[node->standing]++;
+            census.enrolled++;
             census.present += fm_enrolment_is_present(node);
-            census.ready += is_ready(node);
+            census.ready += fm_enrolment_is_ready(node);
         }
     }
     return census;
@@ -224,7 +231,7 @@ fm_phrase fm_registry_missing_shards(const fm_registry *registry)
     fm_buffer_print(&names, "shard%s", missing == 1 ? "" : "s");
 
     for (size_t shard = 1, named = 0; shard <= registry->shards && named < most_named; shard++)
-        if (!is_ready(fm_registry_find(registry, registry->nodes + shard)))
+        if (!fm_enrolment_is_ready(fm_registry_find(registry, registry->nodes + shard)))
             fm_buffer_print(&names, "%s %zu", named++ > 0 ? "," : "", shard);
     if (missing > most_named)
         fm_buffer_print(&names, " and %zu more", missing - most_named);

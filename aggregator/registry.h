@@ -23,8 +23,9 @@ typedef struct fm_registry {
 
 void fm_registry_cleanup(fm_registry *registry);
 
-/* NULL if no one has that number. It lasts until the next join. */
+/* NULL if no one has that number, or name. It lasts until the next join. */
 fm_enrolment *fm_registry_find(const fm_registry *registry, size_t node);
+const fm_enrolment *fm_registry_find_name(const fm_registry *registry, const char *name);
 
 /*
  * `applicant` has a name, a token, an address, rows, and the number that it asks for or 0. Refuses
@@ -41,6 +42,7 @@ FM_CHECKED fm_status fm_registry_join(fm_enrolment **joined, bool *anew, fm_regi
 void fm_registry_hear(const fm_registry *registry, fm_enrolment *node, const char *address,
                       double now);
 void fm_registry_mark(fm_enrolment *node, fm_standing standing);
+void fm_registry_revoke(const fm_registry *registry, fm_enrolment *node);
 
 /* Marks those whose lease has run out as lost. */
 void fm_registry_expire(fm_registry *registry, double now);
@@ -50,9 +52,15 @@ static inline bool fm_enrolment_is_present(const fm_enrolment *node)
     return node->standing == FM_IDLE || node->standing == FM_WORKING;
 }
 
+static inline bool fm_enrolment_is_ready(const fm_enrolment *node)
+{
+    return node && fm_enrolment_is_present(node) && node->ready;
+}
+
 static inline bool fm_enrolment_has_left(const fm_enrolment *node)
 {
-    return node->standing == FM_LEFT || node->standing == FM_FINISHED;
+    return node->standing == FM_LEFT || node->standing == FM_REVOKED ||
+           node->standing == FM_FINISHED;
 }
 
 static inline fm_phrase fm_registry_title(const fm_registry *registry, size_t party)
@@ -63,6 +71,7 @@ static inline fm_phrase fm_registry_title(const fm_registry *registry, size_t pa
 /* Of the nodes, but for the last two. */
 typedef struct fm_census {
     size_t by_standing[FM_STANDINGS];
+    size_t enrolled;
     size_t present;
     size_t ready; /* of the present */
     size_t shards_present;

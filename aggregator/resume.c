@@ -51,19 +51,19 @@ fm_status fm_resume_check_run(const json_t *run, const char *mode, fm_error *err
     return FM_OK;
 }
 
-static fm_status check_only_rounds_differ(json_t *stored, json_t *edited, fm_error *error)
+/* The first key that differs, but for those that may; or NULL. */
+static const char *forbidden_change(json_t *stored, json_t *edited)
 {
-    for (void *at = json_object_iter(edited); at; at = json_object_iter_next(edited, at)) {
-        const char *key = json_object_iter_key(at);
-        if (strcmp(key, "rounds") != 0 && strcmp(key, "attendance") != 0 &&
-            !json_equal(json_object_iter_value(at), json_object_get(stored, key)))
-            return FM_REFUSE(
-                error,
-                "--set may change only rounds and attendance.* when a run is resumed, and not %s; "
-                "start a new run for that",
-                key);
+    json_t *const sides[] = {edited, stored};
+    for (size_t i = 0; i < FM_COUNT(sides); i++) {
+        for (void *at = json_object_iter(sides[i]); at; at = json_object_iter_next(sides[i], at)) {
+            const char *key = json_object_iter_key(at);
+            if (strcmp(key, "rounds") != 0 && strcmp(key, "attendance") != 0 &&
+                !json_equal(json_object_get(edited, key), json_object_get(stored, key)))
+                return key;
+        }
     }
-    return FM_OK;
+    return NULL;
 }
 
 fm_status fm_resume_check_rounds(const json_t *run, size_t rounds, fm_error *error)
@@ -125,7 +125,52 @@ fm_status fm_resume_experiment(fm_experiment **out, const json_t *run, fm_list a
     FM_OWNED(json_t) *after = NULL;
     FM_TRY(read_config(&stored, &before, run, (fm_list){0}, error));
     FM_TRY(read_config(&edited, &after, run, assignments, error));
-    FM_TRY(check_only_rounds_differ(before, after, error));
+
+    const char *key = forbidden_change(before, after);
+    if (key)
+        return FM_REFUSE(error,
+                         "--set may change only rounds and attendance.* when a run is resumed, and "
+                         "not %s; start a new run for that",
+                         key);
+    FM_TRY(fm_resume_check_rounds(run, edited->rounds, error));
+    FM_TRY(check_spending(run, edited, error));
+
+    *out = FM_MOVE(edited);
+    return FM_OK;
+}
+
+/* A decay that ends with the run stays where it first ended, as it does under --resume. */
+static void keep_end_of_decay(json_t *asked, const json_t *stored)
+{
+    json_t *end = json_object_get(json_object_get(json_object_get(asked, "lr"), "decay"), "rounds");
+    const size_t first =
+        fm_json_count(json_object_get(json_object_get(stored, "lr"), "decay"), "rounds");
+    if (first > 0 && json_equal(end, json_object_get(asked, "rounds")))
+        json_integer_set(end, (json_int_t)first);
+}
+
+fm_status fm_resume_as_asked(fm_experiment **out, const json_t *run, const fm_experiment *asked,
+                             fm_error *error)
+{
+    FM_OWNED(fm_experiment) *stored = NULL;
+    FM_OWNED(json_t) *before = NULL;
+    FM_TRY(read_config(&stored, &before, run, (fm_list){0}, error));
+
+    FM_OWNED(json_t) *after = fm_experiment_write(asked);
+    if (!after)
+        return FM_FAIL(error, "out of memory");
+    keep_end_of_decay(after, before);
+
+    const char *key = forbidden_change(before, after);
+    if (key)
+        return FM_REFUSE(error,
+                         "--continue: the experiment differs from that of run %zu in %s, and only "
+                         "rounds and attendance.* may; for a new run, give it another name than "
+                         "\"%s\"",
+                         fm_json_count(run, "run"), key, asked->name);
+
+    FM_OWNED(fm_experiment) *edited = NULL;
+    FM_TRY(fm_experiment_create(&edited, after, NULL, error));
     FM_TRY(fm_resume_check_rounds(run, edited->rounds, error));
     FM_TRY(check_spending(run, edited, error));
 

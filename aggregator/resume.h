@@ -25,6 +25,10 @@ FM_CHECKED fm_status fm_resume_check_run(const json_t *run, const char *mode, fm
 FM_CHECKED fm_status fm_resume_experiment(fm_experiment **out, const json_t *run,
                                           fm_list assignments, fm_error *error);
 
+/* The same, where the changes come as a whole experiment. */
+FM_CHECKED fm_status fm_resume_as_asked(fm_experiment **out, const json_t *run,
+                                        const fm_experiment *asked, fm_error *error);
+
 /* Refuses to end it with a round that it has passed. */
 FM_CHECKED fm_status fm_resume_check_rounds(const json_t *run, size_t rounds, fm_error *error);
 

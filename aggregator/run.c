@@ -55,13 +55,9 @@ static json_t *all_but_attendance(const fm_experiment *experiment, const void *c
 /* So that whoever restarts a daemon need not know whether it had begun. */
 static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
 {
-    if (strcmp(run->mode, FM_DEPLOYED) != 0 || !fm_file_exists(run->request.db))
-        return FM_OK;
-
     size_t number;
     FM_OWNED(json_t) *unfinished = NULL;
     FM_OWNED(json_t) *wanted = all_but_attendance(run->experiment, NULL);
-    FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
     FM_TRY(fm_query_unfinished_runs(&unfinished, run->db, error));
     FM_TRY(fm_resume_find(&number, unfinished, wanted, all_but_attendance, NULL, error));
     if (number > 0)
@@ -74,6 +70,23 @@ static fm_status resume_if_unfinished(fm_run *run, fm_error *error)
                         "not finished; --resume %zu goes on with that\n",
                         number, number);
     return FM_OK;
+}
+
+static fm_status resume_earlier(fm_run *run, fm_error *error)
+{
+    if (strcmp(run->mode, FM_DEPLOYED) != 0 || !fm_file_exists(run->request.db))
+        return FM_OK;
+
+    size_t namesake = 0;
+    FM_TRY(fm_db_create(&run->db, run->request.db, FM_DB_CREATE, error));
+    if (run->request.continues)
+        FM_TRY(fm_query_namesake(&namesake, run->db, run->experiment->name, error));
+    if (namesake == 0)
+        return resume_if_unfinished(run, error);
+
+    FM_OWNED(fm_experiment) *asked = FM_MOVE(run->experiment);
+    FM_TRY(fm_run_take_over(run, namesake, error));
+    return fm_resume_as_asked(&run->experiment, run->resumed, asked, error);
 }
 
 static fm_status check_test_set(const fm_run *run, fm_error *error)
@@ -97,9 +110,11 @@ static fm_status check_test_set(const fm_run *run, fm_error *error)
 static fm_status read_experiment(fm_run *run, fm_error *error)
 {
     const fm_run_request *request = &run->request;
-    if (request->experiment)
-        return fm_experiment_load(&run->experiment, request->experiment, request->assignments,
-                                  error);
+    if (request->experiment) {
+        FM_TRY(
+            fm_experiment_load(&run->experiment, request->experiment, request->assignments, error));
+        return resume_earlier(run, error);
+    }
     if (!request->config)
         return resume_by_number(run, error);
 
@@ -151,8 +166,7 @@ fm_status fm_run_load(fm_run *run, fm_error *error)
     FM_TRY(check_test_set(run, error));
     FM_TRY(fm_best_check(run->experiment, &context, error));
     FM_TRY(warn(run, error));
-    FM_TRY(fm_data_hash(&run->data_digest, run->data, error));
-    return request->experiment ? resume_if_unfinished(run, error) : FM_OK;
+    return fm_data_hash(&run->data_digest, run->data, error);
 }
 
 fm_status fm_run_set_up(fm_run *run, fm_error *error)

@@ -14,6 +14,7 @@ typedef struct fm_run_request {
     const char *db;
     size_t threads;     /* 0: one for each processor */
     const char *config; /* for a new run without a file: an experiment as it is recorded */
+    bool continues; /* with the deployed run of the experiment's name, even if that has finished */
 } fm_run_request;
 
 /* Starts with its first two fields. The functions below fill in the rest, in their order. */

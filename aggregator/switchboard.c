@@ -176,14 +176,20 @@ static fm_status hold_for_stranger(fm_switchboard *board, const fm_visit *visit,
     return hold(board, asked, error);
 }
 
+void fm_switchboard_excuse(fm_switchboard *board, size_t node)
+{
+    if (board->aggregator) {
+        fm_aggregator_excuse(board->aggregator, node);
+        fm_uploads_release(&board->uploads, node);
+    }
+}
+
 static fm_status take_from_stranger(fm_switchboard *board, fm_visit *visit, fm_error *error)
 {
     FM_TRY(fm_reception_take(board->reception, visit, error));
     FM_ASSERT(visit->node || visit->answer.type != FM_MESSAGE_NONE);
-    if (visit->node && fm_enrolment_has_left(visit->node) && board->aggregator) {
-        fm_aggregator_excuse(board->aggregator, visit->node->node);
-        fm_uploads_release(&board->uploads, visit->node->node);
-    }
+    if (visit->node && fm_enrolment_has_left(visit->node))
+        fm_switchboard_excuse(board, visit->node->node);
 
     const fm_message_type type = visit->answer.type ? FM_MESSAGE_NONE : visit->request->type;
     if (type == FM_MESSAGE_UPDATE)

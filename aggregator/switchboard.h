@@ -35,6 +35,9 @@ FM_CHECKED fm_status fm_switchboard_take(fm_switchboard *board, const fm_caller 
 /* Ends leases, and answers the held polls that now can be, or that have waited long enough. */
 FM_CHECKED fm_status fm_switchboard_dispatch(fm_switchboard *board, double now, fm_error *error);
 
+/* The node is out of the run: it need not be waited for, nor what it was sending. */
+void fm_switchboard_excuse(fm_switchboard *board, size_t node);
+
 void fm_switchboard_cleanup(fm_switchboard *board);
 
 #endif

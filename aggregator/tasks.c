@@ -83,6 +83,21 @@ void fm_aggregator_excuse(fm_aggregator *a, size_t node)
         fm_queue_excuse(&a->queue, node, true);
 }
 
+fm_wait fm_aggregator_wait(const fm_aggregator *a)
+{
+    if (a->phase < FM_GATHERING)
+        return (fm_wait){0};
+
+    const double deadline =
+        is_open(a) ? a->queue.terms.deadline : a->began + a->experiment->attendance.deadline;
+    return (fm_wait){a->round.number, a->round.exchanges, deadline - a->now, !is_open(a)};
+}
+
+bool fm_aggregator_awaits(const fm_aggregator *a, size_t node)
+{
+    return is_open(a) ? fm_queue_awaits(&a->queue, node) : a->phase == FM_GATHERING;
+}
+
 size_t fm_aggregator_largest_update(const fm_aggregator *a, size_t node)
 {
     const bool is_shard = fm_experiment_is_shard(a->experiment, node);

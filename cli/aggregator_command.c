@@ -60,6 +60,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         .log = fm_log_open(arguments->log_json),
     };
     FM_TRY(fm_outcome_request(&options.run, arguments, &fm_command_aggregator, error));
+    options.run.continues = arguments->continues;
 
     fm_shard_flags flags = {0};
     FM_TRY(fm_shard_flags_read(&flags, arguments, main_url(options.listen), options.log, error));
@@ -78,35 +79,29 @@ const fm_command fm_command_aggregator = {
         "Runs the experiment in the JSON file EXPERIMENT on the nodes that join, and records it. "
         "It waits until all have joined, and when the run ends, tells them so.\n\n"
         "Every round is committed. If the database has an unfinished run of this experiment, it "
-        "goes on with that, so after a stop or a crash just start it again.",
+        "goes on with that, so after a stop or a crash just start it again. Once that run has "
+        "finished, the same command starts another; but with --continue it does nothing, or if "
+        "`rounds` has been raised, extends the run.",
     .examples =
         "  fedmeme aggregator experiment.json --listen tcp://127.0.0.1:7700\n"
         "  fedmeme aggregator experiment.json --listen tls+tcp://0.0.0.0:7700 --certs ca/hub\n"
         "  fedmeme aggregator servers.json --listen tcp://127.0.0.1:7700 --shards 2\n"
+        "  fedmeme aggregator /etc/fedmeme/experiment.json --continue --certs "
+        "/etc/fedmeme/aggregator \\\n"
+        "      --listen tls+tcp://0.0.0.0:7700 --db /var/lib/fedmeme/aggregator/runs.db\n"
         "  fedmeme aggregator --resume 1 --set rounds=40 --listen ipc://fedmeme.socket\n",
-    .flags = (const fm_flag *const[]){&fm_flag_listen,
-                                      &fm_flag_certs,
-                                      &fm_flag_insecure,
-                                      &fm_flag_set,
-                                      &fm_flag_resume,
-                                      &fm_flag_tag,
-                                      &fm_flag_note,
-                                      &fm_flag_shards,
-                                      &fm_flag_shard_listen,
-                                      &fm_flag_min_nodes,
-                                      &fm_flag_max_wait,
-                                      &fm_flag_lease,
-                                      &fm_flag_max_connections,
-                                      &fm_flag_max_uploads,
-                                      &fm_flag_max_rate,
-                                      &fm_flag_threads,
-                                      &fm_flag_db,
-                                      &fm_flag_http,
-                                      &fm_flag_log,
-                                      &fm_flag_json,
-                                      &fm_flag_plugin,
-                                      &fm_flag_help,
-                                      NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_listen,      &fm_flag_certs,
+                                      &fm_flag_insecure,    &fm_flag_set,
+                                      &fm_flag_resume,      &fm_flag_continue,
+                                      &fm_flag_tag,         &fm_flag_note,
+                                      &fm_flag_shards,      &fm_flag_shard_listen,
+                                      &fm_flag_min_nodes,   &fm_flag_max_wait,
+                                      &fm_flag_lease,       &fm_flag_max_connections,
+                                      &fm_flag_max_uploads, &fm_flag_max_rate,
+                                      &fm_flag_threads,     &fm_flag_db,
+                                      &fm_flag_http,        &fm_flag_log,
+                                      &fm_flag_json,        &fm_flag_plugin,
+                                      &fm_flag_help,        NULL},
     .required = 1,
     .run = run,
 };

@@ -71,7 +71,9 @@ static fm_status issue(const fm_arguments *arguments, fm_error *error)
     const char *role = fm_json_string(issued, "role");
     say("Wrote %s: the certificate of %s %s, valid until %.10s.", fm_json_string(issued, "folder"),
         role, request.name, fm_json_string(issued, "expires_at"));
-    say("Copy that folder to its host, and give it to `fedmeme %s` with --certs.", role);
+    say("Copy that folder to its host, and give it to `fedmeme %s` with --certs; restart one that "
+        "is running.",
+        role);
     return FM_OK;
 }
 
@@ -84,7 +86,9 @@ const fm_command fm_command_certs_issue = {
         "authority's. With --host it is an aggregator's, and otherwise a node's or a shard's; "
         "neither can stand "
         "in for the other. It expires with the authority at the latest.\n\n"
-        "Nothing is overwritten. To renew, issue the name again into another folder; the old "
+        "Nothing is overwritten. To renew, issue the name again into another folder, copy its "
+        "files over those in the daemon's --certs, and restart the daemon; a node with --stay that "
+        "is being refused reads them by itself. The old "
         "certificate stays valid. To replace a lost key, revoke the name first.",
     .examples = "  fedmeme certs issue hub --host fl.example.org --host 192.0.2.1\n"
                 "  fedmeme certs issue clinic-1\n"

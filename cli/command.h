@@ -94,6 +94,7 @@ typedef struct fm_arguments {
     bool insecure;
     bool log_json;
     bool stay;
+    bool continues;
 
     fm_list given; /* of const fm_flag * */
     fm_arena arena;
@@ -162,6 +163,7 @@ extern const fm_flag fm_flag_local_model;
 extern const fm_flag fm_flag_max_memory;
 extern const fm_flag fm_flag_node_threads;
 extern const fm_flag fm_flag_stay;
+extern const fm_flag fm_flag_continue;
 extern const fm_flag fm_flag_ca;
 extern const fm_flag fm_flag_host;
 extern const fm_flag fm_flag_days;

@@ -139,3 +139,7 @@ const fm_flag fm_flag_node_threads = {
 
 const fm_flag fm_flag_stay = {"--stay", STORED_IN(stay, switch),
                               .help = "outwait any outage, and when a run ends, wait for the next"};
+
+const fm_flag fm_flag_continue = {
+    "--continue", STORED_IN(continues, switch),
+    .help = "go on with the run that has the experiment's name, even if it has finished"};

@@ -73,7 +73,7 @@ const fm_command fm_command_node = {
     .examples =
         "  fedmeme node --connect tcp://127.0.0.1:7700 --data node-1.npz --state state-1 --id 1\n"
         "  fedmeme node --connect tls+tcp://hub.example:7700 --certs ward-3 --data rows.npz \\\n"
-        "      --state /var/lib/fedmeme --local-model cnn --stay\n",
+        "      --state /var/lib/fedmeme/node --local-model cnn --stay\n",
     .flags = (const fm_flag *const[]){&fm_flag_connect,
                                       &fm_flag_data,
                                       &fm_flag_state,

@@ -43,7 +43,15 @@ fm_status fm_saved_open(fm_saved *saved, size_t run, const fm_arguments *argumen
     if (arguments->node)
         FM_TRY_IN(find_node(&request.node, saved->db, run, arguments->node, error), error,
                   "--node");
-    return fm_export_open(&saved->model, saved->db, request, error);
+    FM_TRY(fm_export_open(&saved->model, saved->db, request, error));
+
+    /* In a node's own records, a request for no node is one for that node. */
+    if (arguments->node && request.node == 0 && saved->model.node != 0)
+        return FM_REFUSE(error,
+                         "--node 0: these are the records of node %zu, and have no global model; "
+                         "leave out --node for that node's own",
+                         saved->model.node);
+    return FM_OK;
 }
 
 void fm_saved_cleanup(fm_saved *saved)

@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/print.h"
 #include "cli/table.h"
@@ -55,8 +56,10 @@ static fm_status find_run(json_t **run, fm_db *db, const fm_arguments *arguments
     FM_TRY(arguments->operand ? fm_arguments_run(&number, arguments, error)
                               : fm_query_last_run(&number, db, FM_DEPLOYED, error));
     if (number == 0)
-        return FM_REFUSE(error, "%s has no run of an aggregator; name its database with --db",
-                         arguments->db);
+        return FM_REFUSE(error,
+                         "%s has no run of an aggregator; name its database with --db, or see what "
+                         "this one has with `fedmeme runs list --db %s`",
+                         arguments->db, arguments->db);
 
     FM_TRY(fm_query_run(run, db, number, error));
     if (strcmp(fm_json_string(*run, "mode"), FM_DEPLOYED) != 0)
@@ -65,8 +68,29 @@ static fm_status find_run(json_t **run, fm_db *db, const fm_arguments *arguments
     return FM_OK;
 }
 
+/* "3 of 4 nodes have joined", and of a live run, how many are there if some are not. */
+static void print_attendance(const json_t *nodes, size_t planned, bool is_running)
+{
+    size_t here = 0;
+    for (size_t i = 0; i < json_array_size(nodes); i++) {
+        const char *status = fm_json_string(json_array_get(nodes, i), "status");
+        here += strcmp(status, "idle") == 0 || strcmp(status, "working") == 0;
+    }
+
+    printf("%zu of %s have joined", json_array_size(nodes), fm_text_amount(planned, "node").text);
+    if (is_running && here < json_array_size(nodes))
+        printf(", and %zu %s here", here, here == 1 ? "is" : "are");
+    printf(".\n");
+}
+
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
+    if (!fm_file_exists(arguments->db))
+        return FM_REFUSE(error,
+                         "there is no database %s; name the aggregator's with --db, which under "
+                         "systemd is /var/lib/fedmeme/aggregator/runs.db",
+                         arguments->db);
+
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(json_t) *found = NULL;
     FM_OWNED(json_t) *nodes = NULL;
@@ -86,14 +110,13 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
         return fm_print_json(status, error);
     }
 
+    const char *status = fm_json_string(found, "status");
     printf("Run %zu: ", fm_json_count(found, "run"));
     fm_print_plain(stdout, fm_json_string(found, "name"));
-    printf(", %s, after %zu of %s; %zu of %s have joined.\n", fm_json_string(found, "status"),
-           fm_json_count(found, "checkpoint_round"),
-           fm_text_amount(fm_json_count(config, "rounds"), "round").text, json_array_size(nodes),
-           fm_text_amount(fm_json_count(config, "nodes"), "node").text);
+    printf(", %s, after %zu of %s; ", status, fm_json_count(found, "checkpoint_round"),
+           fm_text_amount(fm_json_count(config, "rounds"), "round").text);
+    print_attendance(nodes, fm_json_count(config, "nodes"), strcmp(status, "running") == 0);
 
-    const char *status = fm_json_string(found, "status");
     if (strcmp(status, "running") != 0 && strcmp(status, "finished") != 0)
         printf("No aggregator is running it, so its nodes are shown as they were last seen.\n");
     print_parties(nodes, shards);
@@ -105,12 +128,10 @@ const fm_command fm_command_status = {
     .operand = "[RUN]",
     .summary = "list a deployed run's nodes, and when each was last heard",
     .details = "Lists the nodes and shards of RUN, by default the latest of an aggregator, from "
-               "its database, "
-               "which is at most "
-               "a second behind. A node is idle, working, lost (its lease has run out), left, or "
-               "finished.",
+               "its database, which is at most a second behind. A node is idle, working, lost (its "
+               "lease has run out), left, revoked, or finished.",
     .examples = "  fedmeme status\n"
-                "  fedmeme status 2 --db /var/lib/fedmeme/runs.db --json\n",
+                "  fedmeme status 2 --db /var/lib/fedmeme/aggregator/runs.db --json\n",
     .flags = (const fm_flag *const[]){&fm_flag_db, &fm_flag_json, &fm_flag_help, NULL},
     .run = run,
 };

@@ -198,10 +198,11 @@ static void announce(const daemon_state *d, const fm_engagement *e, bool anew)
 
     const fm_network *local = fm_setup_blueprint(e->setup, e->node)->network;
     fm_log_write(log, FM_INFO, "joined", NULL,
-                 "run %zu (%s) as node %zu, %s, with %s; local model %s%s",
+                 "run %zu (%s) as node %zu, %s, with %s; local model %s; kept as run %zu in %s%s",
                  fm_json_count(e->offer, "run"), e->experiment->name, e->node, d->folder.name.text,
                  fm_text_amount(e->holding.data->train.rows, "row").text,
-                 local ? fm_model_title(local->model) : "none", before.text);
+                 local ? fm_model_title(local->model) : "none", fm_recorder_run(e->recorder),
+                 d->folder.path, before.text);
 
     if (e->experiment->plan.local != FM_ANY_LOCAL && e->options->local_model)
         fm_log_write(log, FM_WARNING, "warning", NULL, "--local-model has no effect under %s",
@@ -305,17 +306,31 @@ static fm_status serve_run(daemon_state *d, fm_error *error)
     }
 }
 
+/* The cure for a refusal may be a new certificate. */
+static fm_status serve_after_refusal(daemon_state *d, fm_error *error)
+{
+    FM_TRY(fm_messenger_open(&d->messenger, error));
+
+    const char *certified = fm_link_name(d->messenger.link);
+    if (*certified && !d->options->name)
+        d->folder.name = fm_phrase_of("%s", certified);
+    return serve_run(d, error);
+}
+
 /* A run that does not fit is waited out like an outage. A failure of the node's own ends it. */
 static fm_status stay(daemon_state *d, fm_error *error)
 {
     fm_error refusal = {0};
     for (double pause = ASK_AGAIN_AFTER;;) {
-        const fm_status status = serve_run(d, error);
+        const size_t outages = d->messenger.outages;
+        const fm_status status =
+            *refusal.message ? serve_after_refusal(d, error) : serve_run(d, error);
         if (status != FM_OK && status != FM_INVALID)
             return status;
 
+        /* The end of an outage is logged, and must not be the last word. */
         const bool again = status == FM_INVALID && strcmp(error->message, refusal.message) == 0;
-        if (status == FM_INVALID && !again)
+        if (status == FM_INVALID && (!again || d->messenger.outages != outages))
             fm_log_write(d->options->log, FM_ERROR, "refused", NULL, "%s (trying on)",
                          error->message);
         refusal = status == FM_OK ? (fm_error){0} : *error;

@@ -216,8 +216,7 @@ void fm_connections_on_notice(void *context, const fm_notice *notice)
     fm_refusals_add(&all->refusals, now, NULL, "%s", handshake_reason(notice->kind));
 }
 
-static bool note_request(fm_connections *all, fm_caller *caller, uint64_t *serial, nng_pipe pipe,
-                         size_t size)
+static bool note_request(fm_connections *all, fm_caller *caller, nng_pipe pipe, size_t size)
 {
     FM_LOCK(&all->mutex);
     connection *c = find(all, pipe.id);
@@ -234,17 +233,16 @@ static bool note_request(fm_connections *all, fm_caller *caller, uint64_t *seria
     caller->hasty = rate > 0 && !fm_allowance_take(&c->requests, rate, rate, fm_clock_now());
     memcpy(caller->name, c->peer.name, sizeof c->peer.name);
     memcpy(caller->address, c->address, sizeof c->address);
-    *serial = c->peer.serial;
+    caller->serial = c->peer.serial;
 
     c->active = all->age;
     c->answered = 0;
     return true;
 }
 
-bool fm_connections_hear(fm_connections *all, fm_caller *caller, uint64_t *serial, nng_pipe pipe,
-                         size_t size)
+bool fm_connections_hear(fm_connections *all, fm_caller *caller, nng_pipe pipe, size_t size)
 {
-    const bool taken = note_request(all, caller, serial, pipe, size);
+    const bool taken = note_request(all, caller, pipe, size);
     if (!taken)
         nng_pipe_close(pipe);
     return taken;

@@ -17,11 +17,10 @@ void fm_connections_on_pipe(nng_pipe pipe, nng_pipe_ev event, void *context);
 void fm_connections_on_notice(void *context, const fm_notice *notice);
 
 /*
- * Notes a request of `size` bytes, and fills in the caller's name, address and haste. False if the
+ * Notes a request of `size` bytes, and fills in who the caller is, and its haste. False if the
  * request is to be dropped, as its connection has been or now is.
  */
-bool fm_connections_hear(fm_connections *all, fm_caller *caller, uint64_t *serial, nng_pipe pipe,
-                         size_t size);
+bool fm_connections_hear(fm_connections *all, fm_caller *caller, nng_pipe pipe, size_t size);
 
 /* Notes an answer. Silence counts from here. */
 void fm_connections_answer(fm_connections *all, nng_pipe pipe);

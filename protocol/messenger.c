@@ -5,7 +5,12 @@
 
 fm_status fm_messenger_open(fm_messenger *messenger, fm_error *error)
 {
-    return fm_link_create(&messenger->link, &messenger->options, error);
+    fm_link *link = NULL;
+    FM_TRY(fm_link_create(&link, &messenger->options, error));
+
+    fm_link_destroy(messenger->link);
+    messenger->link = link;
+    return FM_OK;
 }
 
 void fm_messenger_cleanup(fm_messenger *messenger)
@@ -44,6 +49,7 @@ static fm_status try_again(fm_messenger *messenger, double since, size_t most_tr
 static fm_status sit_out(fm_messenger *messenger, double since, fm_error *error)
 {
     atomic_size_t *cut_off = messenger->cut_off;
+    messenger->outages++;
     if (cut_off && (*cut_off)++ == 0)
         fm_log_write(messenger->log, FM_WARNING, "outage", NULL, "%s (trying on)", error->message);
 

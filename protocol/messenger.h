@@ -15,8 +15,10 @@ typedef struct fm_messenger {
 
     fm_link *link;
     fm_parcel parcel;
+    size_t outages; /* so far */
 } fm_messenger;
 
+/* May be called again, to read the certificates anew. If that fails, it keeps those it has. */
 FM_CHECKED fm_status fm_messenger_open(fm_messenger *messenger, fm_error *error);
 void fm_messenger_cleanup(fm_messenger *messenger);
 

@@ -56,7 +56,10 @@ static fm_status load_certs(fm_port *port, const fm_port_options *options, fm_er
     const char *folder = options->security.certs;
     const char *host = options->is_office ? FM_OFFICE_HOST : NULL;
     FM_TRY(fm_tls_load(&port->tls, folder, NNG_TLS_MODE_SERVER, host, error));
-    return fm_revocations_create(&port->revocations, folder, error);
+    FM_TRY(fm_revocations_create(&port->revocations, folder, error));
+    return options->crl_copy
+               ? fm_revocations_keep(port->revocations, options->crl_copy, options->log, error)
+               : FM_OK;
 }
 
 static void allow_files(size_t connections, fm_log log)
@@ -161,6 +164,11 @@ const char *fm_port_name(const fm_port *port)
     return port->tls.own.name;
 }
 
+bool fm_port_has_revoked(const fm_port *port, uint64_t serial)
+{
+    return port->revocations && serial != 0 && fm_revocations_has(port->revocations, serial);
+}
+
 fm_port_counts fm_port_count(fm_port *port)
 {
     return fm_connections_count(port->connections);
@@ -191,15 +199,14 @@ static void keep_house(fm_port *port)
 static bool identify(fm_port *port, fm_caller *caller, const fm_parcel *parcel)
 {
     const fm_bytes route = fm_wire_route(parcel);
-    uint64_t serial;
     if (route.size > sizeof caller->route ||
-        !fm_connections_hear(port->connections, caller, &serial, nng_msg_get_pipe(parcel->owner),
+        !fm_connections_hear(port->connections, caller, nng_msg_get_pipe(parcel->owner),
                              parcel->bytes.size))
         return false;
 
     caller->size = route.size;
     memcpy(caller->route, route.data, route.size);
-    caller->revoked = *caller->name && fm_revocations_has(port->revocations, serial);
+    caller->revoked = *caller->name && fm_revocations_has(port->revocations, caller->serial);
     return true;
 }
 

@@ -1,6 +1,8 @@
 #include "protocol/revocations.h"
 
+#include "base/file.h"
 #include "protocol/pem.h"
+#include "protocol/sign.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +16,7 @@ typedef struct stamp {
 
 struct fm_revocations {
     fm_path path;
+    const char *copy; /* NULL if none is kept */
     stamp seen;
     fm_certificates *authorities;
     X509_CRL *crl;
@@ -81,20 +84,64 @@ void fm_revocations_destroy(fm_revocations *list)
     fm_free(list);
 }
 
+static fm_status write_copy(const fm_revocations *list, fm_error *error)
+{
+    if (!list->copy || (count_of(list) == 0 && !fm_file_exists(list->copy)))
+        return FM_OK;
+
+    FM_OWNED(fm_buffer) text = {0};
+    fm_put_crl(&text, list->crl);
+    FM_TRY(fm_buffer_check(&text, error));
+    return fm_file_write(list->copy, fm_buffer_bytes(&text), error);
+}
+
+static void tell_read(const fm_revocations *list, const char *path, fm_log log)
+{
+    fm_log_write(log, FM_INFO, "revocations", NULL, "read %s: %s revoked", path,
+                 fm_text_amount(count_of(list), "certificate").text);
+}
+
+fm_status fm_revocations_keep(fm_revocations *list, const char *copy, fm_log log, fm_error *error)
+{
+    list->copy = copy;
+
+    fm_error cause;
+    FM_OWNED(X509_CRL) *kept = NULL;
+    if (fm_file_exists(copy) && fm_pem_read_crl(&kept, list->authorities, copy, &cause) != FM_OK)
+        fm_log_write(log, FM_WARNING, "revocations", NULL, "%s; %s takes its place", cause.message,
+                     list->path.text);
+    if (!kept || fm_crl_number(kept) <= fm_crl_number(list->crl)) {
+        tell_read(list, list->path.text, log);
+        return write_copy(list, error);
+    }
+
+    X509_CRL_free(list->crl);
+    list->crl = FM_MOVE(kept);
+    fm_log_write(log, FM_WARNING, "revocations", NULL,
+                 "%s is older than the list that was last in use, and is ignored; copy crl.pem "
+                 "from the authority's folder",
+                 list->path.text);
+    tell_read(list, copy, log);
+    return FM_OK;
+}
+
 void fm_revocations_refresh(fm_revocations *list, fm_log log)
 {
     if (is_same(stamp_of(list->path.text), list->seen))
         return;
 
     fm_error cause;
-    if (load(list, &cause) == FM_OK)
-        fm_log_write(log, FM_INFO, "revocations", NULL, "read %s: %s revoked", list->path.text,
-                     fm_text_amount(count_of(list), "certificate").text);
-    else
+    if (load(list, &cause) != FM_OK) {
         fm_log_write(log, FM_WARNING, "revocations", NULL,
-                     "%s; the old list stays in use until you copy crl.pem from the authority's "
-                     "folder",
+                     "%s; nothing changes until you copy crl.pem from the authority's folder",
                      cause.message);
+        return;
+    }
+
+    if (write_copy(list, &cause) != FM_OK)
+        fm_log_write(log, FM_WARNING, "revocations", NULL,
+                     "%s; a restart would not notice an older list", cause.message);
+    tell_read(list, list->path.text, log);
 }
 
 bool fm_revocations_has(const fm_revocations *list, uint64_t serial)

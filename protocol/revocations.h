@@ -18,6 +18,14 @@ FM_CHECKED fm_status fm_revocations_create(fm_revocations **out, const char *fol
 void fm_revocations_destroy(fm_revocations *list);
 FM_DEFINE_CLEANUP(fm_revocations, fm_revocations_destroy)
 
+/*
+ * From now on keeps the newest list in the file `copy`, so that a restart cannot go back to an
+ * older one either. Starts from that file if it is the newer, and logs which is in use. Borrows
+ * `copy`.
+ */
+FM_CHECKED fm_status fm_revocations_keep(fm_revocations *list, const char *copy, fm_log log,
+                                         fm_error *error);
+
 /* Reads the file if it has changed. One that is missing, broken or older changes nothing. */
 void fm_revocations_refresh(fm_revocations *list, fm_log log);
 

@@ -28,6 +28,7 @@ typedef struct fm_caller {
     uint8_t route[64];
     char name[65];    /* from its certificate; empty without TLS */
     char address[64]; /* for people: "192.0.2.1:40312" */
+    uint64_t serial;  /* of its certificate; 0 if that shows none */
     bool revoked;     /* its certificate is, so it must be told so and nothing else */
     bool hasty;       /* its connection is over the rate */
 } fm_caller;
@@ -50,7 +51,8 @@ typedef struct fm_port_options {
     size_t most_rate;    /* requests a second from one connection, and as many at once */
     double idle_seconds; /* a connection with no request or answer for longer is closed */
     fm_log log;
-    bool is_office; /* a party's, so any certificate will do for it */
+    bool is_office;       /* a party's, so any certificate will do for it */
+    const char *crl_copy; /* under TLS, where to keep the newest revocation list; may be NULL */
 } fm_port_options;
 
 /* For one thread; but any thread may answer, one at a time. */
@@ -67,6 +69,9 @@ const char *fm_port_url(const fm_port *port, size_t index);
 
 /* The name in its own certificate; empty without TLS. */
 const char *fm_port_name(const fm_port *port);
+
+/* By the list as it was last read. False without TLS, and for a serial of 0. */
+bool fm_port_has_revoked(const fm_port *port, uint64_t serial);
 
 typedef struct fm_port_counts {
     size_t connections; /* now */

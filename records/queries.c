@@ -177,6 +177,12 @@ fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid, fm_er
     return fm_sql_integers(run, 1, db, FM_SQL("run_with_uuid", FM_TEXT(uuid)), error);
 }
 
+fm_status fm_query_namesake(size_t *run, fm_db *db, const char *name, fm_error *error)
+{
+    FM_LOCK(&db->mutex);
+    return fm_sql_integers(run, 1, db, FM_SQL("namesake", FM_TEXT(name)), error);
+}
+
 fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const char *name, fm_error *error)
 {
     FM_LOCK(&db->mutex);

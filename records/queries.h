@@ -58,10 +58,11 @@ FM_CHECKED fm_status fm_query_twin_runs(json_t **out, fm_db *db, fm_run_identity
 FM_CHECKED fm_status fm_query_unfinished_runs(json_t **out, fm_db *db, fm_error *error);
 FM_CHECKED fm_status fm_query_peer_runs(json_t **out, fm_db *db, size_t node, fm_error *error);
 
-/* Each finds the latest such run, or 0. An unfinished one is deployed. */
+/* Each finds the latest such run, or 0. A namesake is deployed, and has not diverged. */
 FM_CHECKED fm_status fm_query_last_run(size_t *run, fm_db *db, const char *mode, fm_error *error);
 FM_CHECKED fm_status fm_query_run_with_uuid(size_t *run, fm_db *db, const char *uuid,
                                             fm_error *error);
+FM_CHECKED fm_status fm_query_namesake(size_t *run, fm_db *db, const char *name, fm_error *error);
 FM_CHECKED fm_status fm_query_unfinished_namesake(size_t *run, fm_db *db, const char *name,
                                                   fm_error *error);
 

@@ -4,9 +4,11 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-static const char *const standings[FM_STANDINGS] = {"idle", "working", "lost", "left", "finished"};
+static const char *const standings[FM_STANDINGS] = {"idle", "working", "lost",
+                                                    "left", "revoked", "finished"};
 
 static fm_status write_one(fm_roll roll, const fm_enrolment *one, double now, fm_error *error)
 {
@@ -14,7 +16,7 @@ static fm_status write_one(fm_roll roll, const fm_enrolment *one, double now, fm
         FM_SQL("set_node", FM_INTEGER(roll.run), FM_INTEGER(one->node), FM_TEXT(one->name),
                FM_TEXT(standings[one->standing]), FM_TEXT(one->address), FM_INTEGER(one->rows),
                FM_INTEGER(one->last_round), FM_INTEGER(one->token), FM_REAL(now - one->heard),
-               FM_TEXT(fm_enrolment_role(one)), FM_TEXT(one->url));
+               FM_TEXT(fm_enrolment_role(one)), FM_TEXT(one->url), FM_INTEGER(one->serial));
     return fm_sql_run(roll.db, set, error);
 }
 
@@ -76,6 +78,7 @@ static fm_status read_one(void *enrolments, sqlite3_stmt *row, fm_error *error)
         .rows = (uint32_t)sqlite3_column_int64(row, 4),
         .last_round = (size_t)sqlite3_column_int64(row, 5),
         .token = (uint64_t)sqlite3_column_int64(row, 6),
+        .serial = strtoull(text_at(row, 9), NULL, 16),
         .is_shard = strcmp(text_at(row, 7), "shard") == 0,
         .heard = NAN,
     };

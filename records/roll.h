@@ -10,6 +10,7 @@ typedef enum fm_standing {
     FM_WORKING,
     FM_LOST, /* its lease has run out */
     FM_LEFT,
+    FM_REVOKED,  /* its certificate is, so only a new one brings it back */
     FM_FINISHED, /* it has left, knowing that the run is over */
 } fm_standing;
 
@@ -22,7 +23,8 @@ typedef struct fm_enrolment {
     char name[65];
     char address[64];
     uint64_t token;
-    size_t rows; /* for training */
+    uint64_t serial; /* of the certificate that it last showed; 0 for none */
+    size_t rows;     /* for training */
     size_t last_round;
     fm_standing standing;
     bool is_shard;

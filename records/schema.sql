@@ -117,7 +117,8 @@ CREATE TABLE nodes (
     run_id     INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
     node       INTEGER NOT NULL,
     name       TEXT NOT NULL,
-    status     TEXT NOT NULL CHECK (status IN ('idle', 'working', 'lost', 'left', 'finished')),
+    status     TEXT NOT NULL
+               CHECK (status IN ('idle', 'working', 'lost', 'left', 'revoked', 'finished')),
     address    TEXT NOT NULL,
     train_rows INTEGER NOT NULL,
     last_round INTEGER NOT NULL, -- that it sent an update for
@@ -125,6 +126,7 @@ CREATE TABLE nodes (
     token      INTEGER NOT NULL, -- stands for its state folder and its process
     role       TEXT NOT NULL DEFAULT 'node', -- or 'shard'; those are numbered after the nodes
     url        TEXT,             -- of its office, if it listens; 0.0.0.0 is the aggregator's
+    serial     TEXT,             -- of the certificate that it last showed, as `certs list` has it
     PRIMARY KEY (run_id, node)
 ) WITHOUT ROWID;
 

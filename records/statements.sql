@@ -43,6 +43,9 @@ WHERE mode = 'peer' AND node = ?1 ORDER BY id DESC;
 SELECT max(id) FROM runs
 WHERE mode = 'deployed' AND status <> 'finished' AND NOT diverged AND name = ?1;
 
+-- name: namesake
+SELECT max(id) FROM runs WHERE mode = 'deployed' AND NOT diverged AND name = ?1;
+
 -- name: twin_runs
 SELECT id AS run, config FROM runs
 WHERE mode = 'simulated' AND data_sha256 = ?2 AND init_sha256 = ?3 AND build LIKE '%' || ?4
@@ -135,18 +138,18 @@ VALUES (?1, ?2, ?3, nullif(?4, ''), ?5, (SELECT name FROM nodes WHERE run_id = ?
 
 -- name: set_node
 INSERT INTO nodes (run_id, node, name, status, address, train_rows, last_round, token, heard_at,
-                   role, url)
+                   role, url, serial)
 VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, strftime('%Y-%m-%d %H:%M:%f', julianday('now') - ?9 / 86400),
-        ?10, nullif(?11, ''))
+        ?10, nullif(?11, ''), iif(?12, printf('%016x', ?12), NULL))
 ON CONFLICT DO UPDATE
 SET name = ?3, status = ?4, address = ?5, train_rows = ?6, last_round = ?7, token = ?8,
-    heard_at = coalesce(excluded.heard_at, heard_at), url = excluded.url;
+    heard_at = coalesce(excluded.heard_at, heard_at), url = excluded.url, serial = excluded.serial;
 
 -- name: forget_nodes
 DELETE FROM nodes WHERE run_id = ?1;
 
 -- name: read_nodes
-SELECT node, name, status, address, train_rows, last_round, token, role, url FROM nodes
+SELECT node, name, status, address, train_rows, last_round, token, role, url, serial FROM nodes
 WHERE run_id = ?1 ORDER BY node;
 
 -- name: run_registry
@@ -155,7 +158,8 @@ SELECT node, name, status, address, url, train_rows, last_round, heard_at,
        nullif(max(node - (SELECT json_extract(config, '$.nodes') FROM runs WHERE id = ?1), 0), 0) AS shard,
        max((julianday('now') - julianday(heard_at)) * 86400, 0) AS silent_seconds,
        coalesce(rejected, 0) AS rejections
-FROM nodes LEFT JOIN (SELECT node, count(*) AS rejected FROM rejections WHERE run_id = ?1 GROUP BY node)
+FROM nodes LEFT JOIN (SELECT node, count(*) AS rejected FROM rejections
+                      WHERE run_id = ?1 AND reason NOT GLOB 'unscored:*' GROUP BY node)
      USING (node)
 WHERE run_id = ?1 AND role = ?2 ORDER BY node;
 
@@ -269,7 +273,7 @@ SELECT id AS run, name, status, mode, uuid, algorithm, seed, started_at, finishe
         WHERE run_id = id AND staleness IS NOT NULL) AS staleness,
        (SELECT distance FROM rounds WHERE run_id = id AND distance IS NOT NULL
         ORDER BY round DESC LIMIT 1) AS distance,
-       (SELECT count(*) FROM rejections WHERE run_id = id) AS rejections,
+       (SELECT count(*) FROM rejections WHERE run_id = id AND reason NOT GLOB 'unscored:*') AS rejections,
        global_accuracy, local_accuracy, global_rmse, local_rmse, global_auc, local_auc, global_ndcg,
        local_ndcg, metric, epsilon, model_sha256, build, kernels, data_sha256, init_sha256,
        state_version, checkpoint, checkpoint_round, finished_round, diverged, config, data,

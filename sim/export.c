@@ -124,6 +124,21 @@ void fm_export_cleanup(fm_export *model)
     json_decref(model->run);
 }
 
+static fm_status check_ending(const char *path, bool has_trees, fm_error *error)
+{
+    static const char *const foreign[] = {".pt", ".pth", ".pkl", ".onnx", ".npz"};
+
+    bool misleads = has_trees && fm_text_ends_with(path, ".safetensors");
+    for (size_t i = 0; i < FM_COUNT(foreign); i++)
+        misleads |= fm_text_ends_with(path, foreign[i]);
+    if (misleads)
+        return FM_REFUSE(error, "%s names another format: %s", path,
+                         has_trees
+                             ? "trees are written as LightGBM's text, so end it in .txt"
+                             : "a network is written as safetensors, so end it in .safetensors");
+    return FM_OK;
+}
+
 fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
                           fm_error *error)
 {
@@ -132,6 +147,7 @@ fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *p
                          path);
 
     const fm_learnt learnt = model->learnt;
+    FM_TRY(check_ending(path, learnt.forest != NULL, error));
     return learnt.forest
                ? fm_model_file_write_forest(path, learnt.forest, error)
                : fm_model_file_write(path, learnt.network, learnt.weights, learnt.notes, error);

@@ -16,7 +16,8 @@ typedef struct fm_export_request {
 /* Starts as {0}, and must not be moved once it is open. */
 typedef struct fm_export {
     fm_learnt learnt;
-    size_t node; /* 0 also for a node whose own model is the global one */
+    size_t node;    /* 0 also for a node whose own model is the global one */
+    bool stands_in; /* for such a node's */
     size_t round;
     bool is_tuned;
     bool diverged; /* it holds values that are not finite */
@@ -31,7 +32,7 @@ FM_CHECKED fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_reque
                                     fm_error *error);
 void fm_export_cleanup(fm_export *model);
 
-/* Refuses to write over the database. */
+/* Refuses to write over the database, or under a name that promises another format. */
 FM_CHECKED fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
                                      fm_error *error);
 

@@ -161,12 +161,14 @@ fm_status fm_export_choose(const char **part, fm_export *model, fm_db *db,
                            fm_export_request request, fm_error *error)
 {
     fm_snapshot *snapshot = &model->snapshot;
+    const size_t asked = request.node;
     FM_TRY(find_owner(&request, model, db, error));
     FM_TRY(fm_query_snapshot(snapshot, db, request.run, request.node, error));
     FM_TRY(date_model(snapshot, request.run, error));
     FM_TRY(choose_part(part, snapshot, request, error));
 
     model->node = request.node;
+    model->stands_in = asked > 0 && request.node == 0;
     model->round = request.best ? fm_min(snapshot->best_round, snapshot->round) : snapshot->round;
     model->is_tuned = strcmp(*part, FM_STATE_TUNED) == 0;
     return FM_OK;

@@ -5,8 +5,8 @@
 #include "sim/export.h"
 
 /*
- * For a `model` that has its run and its archive: fills in its snapshot, node, round and is_tuned.
- * `part` is the name of the model in that snapshot's state.
+ * For a `model` that has its run and its archive: fills in its snapshot, and whose model of which
+ * round it is. `part` is the name of the model in that snapshot's state.
  */
 FM_CHECKED fm_status fm_export_choose(const char **part, fm_export *model, fm_db *db,
                                       fm_export_request request, fm_error *error);

@@ -316,6 +316,23 @@ TEST(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good)
     assert_true(report->has_diverged);
 }
 
+TEST(a_node_that_leaves_during_the_evaluation_loses_only_its_score)
+{
+    FM_OWNED(rig) r = {0};
+    open_round(&r, "nodes=2 data.holdout=0.25");
+    answer(&r, 1, 1);
+    answer(&r, 2, 3);
+    assert_null(rig_advance(&r));
+
+    fm_aggregator_excuse(r.aggregator, 2);
+    rig_deliver(&r, rig_perform(&r, rig_take(&r, 1)));
+    const fm_round_report *report = rig_advance(&r);
+    assert_rejections(report,
+                      "2 unscored: left before it answered; only its score is lost, and no update");
+    assert_true(fm_rejection_is_of_score(report->rejections));
+    assert_int_equal(report->participants, 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -336,6 +353,7 @@ int main(void)
         rigged(no_node_has_a_say_in_the_global_models_test_score),
         rigged(a_node_without_the_test_set_cannot_have_scored_on_it),
         rigged(a_step_that_leaves_the_model_not_finite_ends_the_run_for_good),
+        rigged(a_node_that_leaves_during_the_evaluation_loses_only_its_score),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -148,6 +148,15 @@ TEST(no_node_speaks_for_another)
     assert_answer(ask(&d, FM_MESSAGE_POLL, 1), FM_MESSAGE_TASK, "");
 }
 
+TEST(a_refusal_does_not_repeat_the_name_that_the_log_has_from_the_certificate)
+{
+    FM_OWNED(door) d = {0};
+    door_begin(&d, "nodes=2");
+    d.caller = (fm_caller){.name = "n2"};
+    assert_answer(door_join(&d, "n2", 2, "{'input': '3x8x8', 'classes': ['7']}"),
+                  FM_MESSAGE_REFUSAL, "this node does not fit");
+}
+
 TEST(a_revoked_node_gets_nothing_and_is_not_waited_for)
 {
     FM_OWNED(door) d = {0};
@@ -158,7 +167,7 @@ TEST(a_revoked_node_gets_nothing_and_is_not_waited_for)
     assert_answer(ask(&d, FM_MESSAGE_POLL, 2), FM_MESSAGE_REFUSAL, "revoked");
     assert_answer(door_join(&d, "n2", 2, NULL), FM_MESSAGE_REFUSAL, "revoked");
     assert_int_equal(standing_of(&d, 1), FM_IDLE);
-    assert_int_equal(standing_of(&d, 2), FM_LEFT);
+    assert_int_equal(standing_of(&d, 2), FM_REVOKED);
 
     rig_serve(&d.rig, (fm_node_range){1, 1});
     assert_non_null(rig_advance(&d.rig));
@@ -341,6 +350,7 @@ int main(void)
         rigged(settled_data_takes_no_new_class_and_sends_the_nodes_back_for_the_offer),
         rigged(a_node_that_is_unknown_or_has_left_must_join_first),
         rigged(no_node_speaks_for_another),
+        rigged(a_refusal_does_not_repeat_the_name_that_the_log_has_from_the_certificate),
         rigged(a_revoked_node_gets_nothing_and_is_not_waited_for),
         rigged(a_hasty_caller_is_put_off_and_its_request_is_not_acted_on),
         rigged(a_flood_of_refusals_is_counted_in_full_and_logged_in_part),

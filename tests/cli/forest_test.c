@@ -75,6 +75,7 @@ TEST(an_export_scores_as_its_run_did_with_weights_and_names_all_that_it_has)
     assert_contains(output_of(p), "id,age in years,ward,bed,(expected)\nA,");
     assert_contains(errors_of(p), "\"attic\"");
     assert_usage_error("export 1 --node 2 -o model", "have none of their own");
+    assert_usage_error("export 1 -o model.safetensors", "end it in .txt");
 }
 
 TEST(three_classes_and_two_rounds_make_six_trees)

@@ -2,7 +2,7 @@ add_library(fm_test_fleet STATIC fleet.c likeness.c)
 target_link_libraries(fm_test_fleet PUBLIC fm_test_line)
 
 foreach(name absence asynchrony boosting combinations crash drops identity likeness own_data parties privacy restart
-             servers stranger tables)
+             revocation servers stranger tables)
   fm_test(${name} USES fm_test_fleet)
 endforeach()
 fm_test(operations THREADED USES fm_test_fleet)

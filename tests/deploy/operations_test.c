@@ -143,6 +143,46 @@ TEST(bad_input_is_an_event_like_any_other)
     await_failure(1, 2, "--local-model: *lenet5*");
 }
 
+TEST(the_log_says_whom_the_aggregator_waits_for_and_until_when)
+{
+    fleet_open(OVER_IPC, ENDLESS "attendance.quorum=all");
+    start_hub("--lease " AMPLE);
+    start_node(1, "");
+    await_event(HUB, "waiting: for 2 more nodes, until 2*Z (*); here: node-1; --max-wait *");
+
+    start_node(2, "");
+    start_node(3, "");
+    await_round_of(NODES);
+    kill_member(3);
+    await_event(HUB, "waiting: in round * for node-3, until 2*Z (*); attendance.deadline *");
+}
+
+TEST(an_export_says_when_the_global_model_stands_in_for_a_nodes)
+{
+    fleet_open(OVER_IPC, "algorithm=fedavg");
+    fedmeme(0, "sim fleet.json --threads 1");
+    const char *said = errors_of(fedmeme(0, "export 1 --node 3 --best -o model"));
+    assert_contains(said, " parameters, as safetensors).\n");
+    assert_contains(said, "Under fedavg nodes have no models of their own, so this is the run's");
+}
+
+TEST(a_state_folder_gives_its_own_model_under_its_own_number_and_no_other)
+{
+    fleet_open(OVER_IPC, "");
+    start_hub("");
+    start_nodes("");
+    finish_fleet();
+    await_event(2, "joined: *; kept as run 1 in state-2");
+
+    fedmeme(0, "export 1 --state state-2 --node 2 -o own.safetensors");
+    assert_usage_error("export --state state-2 --node 0 -o other", "have no global model");
+    assert_usage_error("export 1 --db state-2/node.db --node 0 -o other", "have no global model");
+    assert_usage_error("export --state state-2 --node 1 -o other", "and not of node 1");
+    assert_usage_error("export -o other", "only --state can do without it");
+    assert_usage_error("status --db state-2/node.db", "`fedmeme runs list --db state-2/node.db`");
+    assert_usage_error("status --db none.db", "name the aggregator's with --db");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -152,6 +192,9 @@ int main(void)
         deployed(nodes_meet_over_several_addresses_whose_ports_the_aggregator_reports),
         deployed(logs_are_text_by_default_and_results_go_to_standard_output),
         deployed(bad_input_is_an_event_like_any_other),
+        deployed(the_log_says_whom_the_aggregator_waits_for_and_until_when),
+        deployed(an_export_says_when_the_global_model_stands_in_for_a_nodes),
+        deployed(a_state_folder_gives_its_own_model_under_its_own_number_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -58,7 +58,9 @@ TEST(a_node_of_another_shape_or_with_a_late_class_is_told_why)
     start_holder(1, 8, 0, 1);
     await_event(1, "waiting: *");
     start_holder(2, 6, 0, 1);
-    await_failure(2, 2, "*node-2 does not fit: *rows of 1x6x6, but the run takes 1x8x8*");
+    await_failure(2, 2,
+                  "*node-2 does not fit: *rows of 1x6x6, but the run takes 1x8x8*; the run has "
+                  "that from node-1, *");
 
     start_holder(2, 8, 1, 2);
     await_round_of(2);
@@ -81,6 +83,7 @@ TEST(a_first_node_with_the_wrong_rows_binds_no_one_once_it_has_gone)
         start_holder(node, 8, 0, 1);
     finish_fleet();
     assert_rows(CLASSES, "[\"0\",\"1\"]");
+    assert_int_equal(count_events(HUB, "joined node-2: *"), 1);
 }
 
 TEST(a_lost_node_describes_its_data_again_when_it_is_back)

@@ -65,7 +65,7 @@ TEST(under_tls_a_shard_must_come_back_with_its_state_and_the_run_then_goes_on)
     issue_node("ca", "store");
     start_hub("--shards 1");
     start_nodes("");
-    await_event(HUB, "waiting: for shard 2");
+    await_event(HUB, "waiting: for shard 2, until *--max-wait*");
     start_shard("--certs ca/store --listen " ANY_TLS " --state kept");
     await_round_of(NODES);
 

@@ -91,6 +91,50 @@ TEST(a_run_that_has_diverged_does_not_advise_the_same_command)
     await_event(HUB, "rejected node-2: round *, node 2, tensor *");
 }
 
+#define COSINE "lr.decay={'kind':'cosine','floor':0.01} "
+
+TEST(continuing_extends_the_run_of_that_name_and_starts_no_other)
+{
+    fleet_open(OVER_IPC, COSINE);
+    start_hub("--continue");
+    start_nodes("--stay");
+    finish_member(HUB, 0);
+
+    write_experiment(COSINE "rounds=5");
+    for (int boot = 0; boot < 2; boot++) {
+        start_again(HUB);
+        finish_member(HUB, 0);
+        assert_rows("SELECT id, status, checkpoint_round, config ->> '$.lr.decay.rounds' FROM runs",
+                    "1|finished|5|3");
+    }
+
+    write_experiment(COSINE "rounds=4");
+    start_again(HUB);
+    await_failure(HUB, 2, "run 1 has already done 5 rounds*");
+    write_experiment(COSINE "rounds=5 seed=77");
+    start_again(HUB);
+    await_failure(HUB, 2, "*differs from that of run 1 in seed*another name*");
+
+    write_experiment("name=next");
+    start_again(HUB);
+    finish_member(HUB, 0);
+    assert_rows("SELECT id, name FROM runs", "1|fleet 2|next");
+}
+
+TEST(a_restart_waits_only_for_the_nodes_that_had_joined)
+{
+    fleet_open(OVER_IPC, ENDLESS);
+    start_hub("--min-nodes 2");
+    start_node(1, "");
+    start_node(2, "");
+    await_round_of(2);
+    kill_member(HUB);
+
+    start_hub("--lease 1000");
+    await_event(HUB, "waiting: for 2 nodes, *missing: node-1, node-2; --lease *");
+    await_round_of(2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -99,6 +143,8 @@ int main(void)
         deployed(an_extension_waits_for_its_nodes_as_a_new_run_does),
         deployed(nodes_that_stay_outwait_an_outage_and_keep_a_model_for_each_run),
         deployed(a_run_that_has_diverged_does_not_advise_the_same_command),
+        deployed(continuing_extends_the_run_of_that_name_and_starts_no_other),
+        deployed(a_restart_waits_only_for_the_nodes_that_had_joined),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

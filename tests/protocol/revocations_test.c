@@ -105,6 +105,36 @@ TEST(a_certificate_that_hides_its_serial_is_revoked_once_any_is)
     assert_true(fm_revocations_has(list, 0));
 }
 
+static fm_error restart(fm_revocations **list, const char *folder)
+{
+    fm_error last = {""};
+    fm_revocations_destroy(FM_MOVE(*list));
+    assert_ok(fm_revocations_create(list, folder, &check_error));
+    assert_ok(fm_revocations_keep(*list, "copy.pem", (fm_log){keep_last, &last}, &check_error));
+    return last;
+}
+
+TEST(the_newest_list_outlasts_a_restart_but_not_its_authority)
+{
+    make_authority("ca");
+    issue_node("ca", "alice");
+    copy_file("ca/crl.pem", "first.pem");
+
+    FM_OWNED(fm_revocations) *list = NULL;
+    assert_string_equal(restart(&list, "ca/hub").message,
+                        "read ca/hub/crl.pem: 0 certificates revoked");
+    revoke_name("ca", "alice");
+    refresh(list);
+
+    copy_file("first.pem", "ca/hub/crl.pem");
+    assert_string_equal(restart(&list, "ca/hub").message, "read copy.pem: 1 certificate revoked");
+    assert_true(fm_revocations_has(list, serial_at(1)));
+
+    make_authority("other");
+    assert_string_equal(restart(&list, "other/hub").message,
+                        "read other/hub/crl.pem: 0 certificates revoked");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +143,7 @@ int main(void)
         sandboxed(a_missing_broken_foreign_or_older_list_changes_nothing),
         sandboxed(an_aggregator_does_not_start_without_its_list),
         sandboxed(a_certificate_that_hides_its_serial_is_revoked_once_any_is),
+        sandboxed(the_newest_list_outlasts_a_restart_but_not_its_authority),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -70,6 +70,17 @@ TEST(a_model_that_does_not_exist_is_refused)
     assert_false(fm_file_exists("model.safetensors"));
 }
 
+TEST(a_name_that_promises_another_format_is_refused)
+{
+    const char *const names[] = {"m.pt", "m.pth", "m.pkl", "m.onnx", "m.npz"};
+    simulate("rounds=1");
+    for (size_t i = 0; i < FM_COUNT(names); i++) {
+        assert_refused(export_model("runs.db", (fm_export_request){.run = 1}, names[i]),
+                       "end it in .safetensors");
+        assert_false(fm_file_exists(names[i]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -77,6 +88,7 @@ int main(void)
         rigged(the_best_model_is_that_of_a_run_that_ended_in_the_best_round),
         rigged(under_fedavg_each_node_exports_the_global_model),
         rigged(a_model_that_does_not_exist_is_refused),
+        rigged(a_name_that_promises_another_format_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
