@@ -70,6 +70,30 @@ TEST(classification_from_csv_files_gives_the_simulators_result)
     assert_like_local_models("");
 }
 
+TEST(a_network_of_two_classes_has_the_simulators_auc)
+{
+    FM_OWNED(fm_buffer) all = {0};
+    fm_buffer_print(&all, "id,x,ill\n");
+    for (size_t node = 0; node <= NODES; node++) {
+        FM_OWNED(fm_buffer) own = {0};
+        fm_buffer_print(&own, "id,x,ill\n");
+        for (size_t i = node * ROWS; i < (node + 1) * ROWS; i++) {
+            const fm_phrase row = fm_phrase_of("p%zu,%zu,%zu\n", i, i % 7 + i % 2, i % 2);
+            fm_buffer_print(&own, "%s", row.text);
+            fm_buffer_print(&all, "%s", node > 0 ? row.text : "");
+        }
+        write_text(node == 0 ? "test.csv" : fm_phrase_of("%zu.csv", node).text, own.data);
+    }
+    write_text("all.csv", all.data);
+
+    fleet_open(OVER_TCP, "");
+    write_experiment(TABLE "eval.metric=auc ");
+    start_hub("");
+    run_holders();
+    assert_like_simulation();
+    assert_rows("SELECT count(global_auc), count(local_auc) FROM runs", "2|2");
+}
+
 TEST(regression_with_rows_only_on_nodes_gives_the_simulators_model)
 {
     open_with(ON_NODES REGRESS);
@@ -125,6 +149,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         deployed(classification_from_csv_files_gives_the_simulators_result),
+        deployed(a_network_of_two_classes_has_the_simulators_auc),
         deployed(regression_with_rows_only_on_nodes_gives_the_simulators_model),
         deployed(the_files_of_a_split_give_the_simulators_result),
         deployed(a_node_reads_the_runs_label_and_not_the_column_that_deals_rows),
