@@ -1,6 +1,6 @@
 /*
  * What each release has written opens, and goes on to the right result. A folder RELEASE/SCENE has
- * its files, and in session.txt commands with what they print (see make.py).
+ * its files, and in session.txt commands with what they print (see keep.py).
  */
 #include "base/file.h"
 #include "tests/support/program.h"

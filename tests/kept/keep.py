@@ -1,6 +1,6 @@
 """Writes tests/kept/VERSION: files of this release, which every later one must open and go on with.
 
-    python3 tests/kept/make.py build/release/fedmeme
+    python3 tests/kept/keep.py build/release/fedmeme
 
 Run it once for a release. The folder of a release that is out is never written again.
 
