@@ -111,10 +111,13 @@ static fm_phrase shortest_form(const fm_flag *flag)
 static fm_status check_required(const fm_arguments *arguments, const fm_command *command,
                                 fm_error *error)
 {
-    for (size_t i = 0; i < command->required; i++)
-        if (!fm_arguments_have(arguments, command->flags[i]))
+    for (size_t i = 0; i < command->required; i++) {
+        const fm_flag *flag = command->flags[i];
+        FM_ASSERT(flag);
+        if (!fm_arguments_have(arguments, flag))
             return FM_REFUSE(error, "%s is missing; see `fedmeme %s --help`",
-                             shortest_form(command->flags[i]).text, command->name);
+                             shortest_form(flag).text, command->name);
+    }
     return FM_OK;
 }
 
