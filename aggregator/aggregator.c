@@ -39,7 +39,10 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
     fm_get_plateau(&reader, &a->plateau);
     FM_TRY(fm_get_backlog(&reader, &a->backlog, a->experiment->nodes, error));
     FM_TRY(fm_get_laggards(&reader, &a->laggards, a->experiment->nodes, error));
-    if (fm_get_u8(&reader))
+
+    const bool is_sealed = fm_get_u8(&reader);
+    reader.failed |= is_sealed && !a->lineup.seals;
+    if (is_sealed && !reader.failed)
         FM_TRY(get_sealed_round(&reader, a, error));
 
     if (reader.failed ||
