@@ -20,7 +20,7 @@ static fm_status get_sealed_round(fm_reader *reader, fm_aggregator *a, fm_error 
 {
     fm_aggregator_open_round(a);
     a->phase = FM_SEALING;
-    a->round.exchanges = fm_get_u32(reader);
+    a->round.exchanges = fm_get_counter(reader);
     for (size_t left = fm_get_u32(reader); left > 0 && !reader->failed; left--)
         fm_buffer_append(&a->missed, &(fm_member){.node = fm_get_u32(reader)}, sizeof(fm_member));
     fm_get_ledger(reader, &a->ledger);
@@ -33,7 +33,7 @@ static fm_status restore(fm_aggregator *a, fm_error *error)
     if (a->context.state->count == 0)
         return FM_OK;
 
-    a->finished = fm_get_u32(&reader);
+    a->finished = fm_get_counter(&reader);
     a->now = fm_get_f64(&reader);
     fm_get_best(&reader, &a->best);
     fm_get_plateau(&reader, &a->plateau);

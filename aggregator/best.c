@@ -98,5 +98,5 @@ void fm_get_best(fm_reader *reader, fm_best *best)
     best->merit = fm_get_f64(reader);
     best->has_mark = fm_get_u8(reader) != 0;
     best->mark = fm_get_f64(reader);
-    best->stale = fm_get_u32(reader);
+    best->stale = fm_get_counter(reader);
 }

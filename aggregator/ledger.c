@@ -88,7 +88,7 @@ void fm_put_ledger(fm_buffer *buffer, const fm_ledger *ledger)
 
 void fm_get_ledger(fm_reader *reader, fm_ledger *ledger)
 {
-    ledger->report.participants = fm_get_u32(reader);
+    ledger->report.participants = fm_get_counter(reader);
     ledger->report.bytes_up = fm_get_u64(reader);
     ledger->report.bytes_down = fm_get_u64(reader);
 

@@ -40,6 +40,8 @@ static fm_status open_local(fm_desk *desk, const fm_work *work, fm_error *error)
 
     optimizer.state = memory->data;
     memcpy(&optimizer.step, (char *)memory->data + slots, sizeof optimizer.step);
+    if (optimizer.step > INT64_MAX)
+        return FM_REFUSE(error, "the saved count of the optimiser's steps is damaged");
     return open_learner(&desk->local, work, network, optimizer, error);
 }
 

@@ -264,6 +264,6 @@ void fm_get_plateau(fm_reader *reader, fm_plateau *plateau)
 {
     plateau->started = fm_get_u8(reader) != 0;
     plateau->best = fm_get_f64(reader);
-    plateau->stale = fm_get_u32(reader);
-    plateau->cuts = fm_get_u32(reader);
+    plateau->stale = fm_get_counter(reader);
+    plateau->cuts = fm_get_counter(reader);
 }

@@ -170,6 +170,13 @@ size_t fm_get_u32(fm_reader *reader)
     return get_unsigned(reader, 4);
 }
 
+size_t fm_get_counter(fm_reader *reader)
+{
+    const size_t count = fm_get_u32(reader);
+    reader->failed |= count > INT32_MAX;
+    return reader->failed ? 0 : count;
+}
+
 size_t fm_get_u64(fm_reader *reader)
 {
     return get_unsigned(reader, 8);

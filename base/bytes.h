@@ -76,6 +76,10 @@ size_t fm_get_u8(fm_reader *reader);
 size_t fm_get_u32(fm_reader *reader);
 size_t fm_get_u64(fm_reader *reader);
 double fm_get_f64(fm_reader *reader);
+
+/* A u32 that is counted on from there. One too large to leave room for that fails the reader. */
+size_t fm_get_counter(fm_reader *reader);
+
 void fm_get_copy(fm_reader *reader, void *target, size_t size);
 
 /* For a struct that is sent as it lies. */
