@@ -42,7 +42,7 @@ static void ask_of_made_rows(fm_predictor *predictor)
     require(values != NULL);
     for (size_t i = 0; i < columns->count && rows.encoding == FM_FLOATS; i++) {
         values[i] = NAN;
-        values[size + i] = fm_columns_at(columns, i)->categories ? NAN : (float)i - 2.5f;
+        values[size + i] = fm_columns_at(columns, i)->categories ? NAN : (float)i - 2.5F;
     }
     rows.values = values;
     ask_everything(predictor, &rows);

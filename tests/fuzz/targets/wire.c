@@ -163,9 +163,11 @@ static bool take_requests(fm_bytes input)
     FM_OWNED(door) d = {.caller.address = "127.0.0.1:40312"};
     open_door(&d, fm_get_u8(&reader) % FM_COUNT(runs));
 
-    for (size_t i = 0; i < MOST_MESSAGES && reader.rest.size > 0; i++, d.now += DOOR_LEASE / 8.0)
+    for (size_t i = 0; i < MOST_MESSAGES && reader.rest.size > 0; i++) {
         if (!send_request(&d, fuzz_part(&reader.rest)))
             return false;
+        d.now += DOOR_LEASE / 8.0;
+    }
     if (fm_agreement_is_open(d.reception.data))
         went_well(fm_agreement_settle(d.reception.data, &d.reception.registry,
                                       &d.rig.experiment->data, &check_error));
