@@ -10,7 +10,7 @@ struct fm_pool {
     pthread_mutex_t mutex;
     pthread_cond_t posted;
     pthread_cond_t finished;
-    pthread_t *helpers;
+    fm_thread *helpers;
     size_t helper_count;
 
     /* Under the mutex: */
@@ -79,12 +79,21 @@ size_t fm_thread_processors(void)
     return (size_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-fm_status fm_thread_start(pthread_t *thread, void *(*run)(void *), void *context, fm_error *error)
+fm_status fm_thread_start(fm_thread *thread, void *(*run)(void *), void *context, fm_error *error)
 {
-    const int code = pthread_create(thread, NULL, run, context);
+    const int code = pthread_create(&thread->handle, NULL, run, context);
     if (code != 0)
         return FM_FAIL(error, "could not start a thread: %s; try fewer --threads", strerror(code));
+
+    thread->is_started = true;
     return FM_OK;
+}
+
+void fm_thread_join(fm_thread *thread)
+{
+    if (thread->is_started)
+        pthread_join(thread->handle, NULL);
+    thread->is_started = false;
 }
 
 /* Runs jobs until none is left to start. Called with the mutex, and drops it during each job. */
@@ -146,7 +155,7 @@ void fm_pool_destroy(fm_pool *pool)
         pthread_cond_broadcast(&pool->posted);
     }
     for (size_t i = 0; i < pool->helper_count; i++)
-        pthread_join(pool->helpers[i], NULL);
+        fm_thread_join(&pool->helpers[i]);
 
     pthread_cond_destroy(&pool->finished);
     pthread_cond_destroy(&pool->posted);

@@ -1,4 +1,4 @@
-/* Locks that end with their scope, and a pool of threads for loops. */
+/* Threads, locks that end with their scope, and a pool for loops. */
 #ifndef FM_BASE_THREAD_H
 #define FM_BASE_THREAD_H
 
@@ -31,8 +31,17 @@ void fm_bell_await(fm_bell *bell, double seconds);
 /* The processors that this process may run on. */
 size_t fm_thread_processors(void);
 
-FM_CHECKED fm_status fm_thread_start(pthread_t *thread, void *(*run)(void *), void *context,
+/* Starts as {0}. */
+typedef struct fm_thread {
+    pthread_t handle;
+    bool is_started;
+} fm_thread;
+
+FM_CHECKED fm_status fm_thread_start(fm_thread *thread, void *(*run)(void *), void *context,
                                      fm_error *error);
+
+/* Waits for its end, if it was started and has not been joined. */
+void fm_thread_join(fm_thread *thread);
 
 /*
  * A job is one slice of a loop. `thread` is below the pool's size, and no two jobs run with the

@@ -4,8 +4,7 @@
 
 typedef struct worker {
     fm_host *host;
-    pthread_t thread;
-    bool started;
+    fm_thread thread;
     fm_messenger messenger;
     void *desk;
     fm_buffer rows;
@@ -157,7 +156,6 @@ static fm_status start_worker(worker *self, fm_host *host, fm_error *error)
     if (!host->options.agent.ask)
         FM_TRY(fm_messenger_open(&self->messenger, error));
     FM_TRY(fm_thread_start(&self->thread, work, self, error));
-    self->started = true;
     return FM_OK;
 }
 
@@ -181,8 +179,7 @@ fm_status fm_host_create(fm_host **out, const fm_host_options *options, fm_error
 
 static void end_worker(worker *self, const fm_host *host)
 {
-    if (self->started)
-        pthread_join(self->thread, NULL);
+    fm_thread_join(&self->thread);
     fm_messenger_cleanup(&self->messenger);
     host->half->destroy_desk(self->desk);
     fm_buffer_cleanup(&self->rows);

@@ -14,8 +14,7 @@ typedef struct lodger {
     fm_phrase title;
     fm_buffer state;
     fm_buffer listen;
-    pthread_t thread;
-    bool started;
+    fm_thread thread;
 } lodger;
 
 struct fm_inner_shards {
@@ -23,8 +22,7 @@ struct fm_inner_shards {
     const atomic_int *signal;
     lodger *lodgers;
     size_t count;
-    pthread_t porter;
-    bool has_porter;
+    fm_thread porter;
 
     atomic_int stop;    /* for the other daemon */
     atomic_int closing; /* for the shards */
@@ -108,7 +106,6 @@ static fm_status move_in(lodger *self, fm_inner_shards *inner, const fm_node_dae
     self->options.log = (fm_log){write_entry, self};
     self->options.stop = &inner->closing;
     FM_TRY(fm_thread_start(&self->thread, lodge, self, error));
-    self->started = true;
     return FM_OK;
 }
 
@@ -126,7 +123,6 @@ fm_status fm_inner_shards_create(fm_inner_shards **out, const fm_node_daemon_opt
         FM_TRY(FM_NEW(inner->lodgers, count, error));
         inner->running = inner->count = count;
         FM_TRY(fm_thread_start(&inner->porter, pass_on_signals, inner, error));
-        inner->has_porter = true;
     }
     for (size_t i = 0; i < count; i++)
         FM_TRY(move_in(&inner->lodgers[i], inner, common, error));
@@ -141,12 +137,10 @@ void fm_inner_shards_destroy(fm_inner_shards *inner)
         return;
 
     inner->closing = 1;
-    if (inner->has_porter)
-        pthread_join(inner->porter, NULL);
+    fm_thread_join(&inner->porter);
     for (size_t i = 0; i < inner->count; i++) {
         lodger *one = &inner->lodgers[i];
-        if (one->started)
-            pthread_join(one->thread, NULL);
+        fm_thread_join(&one->thread);
         fm_buffer_cleanup(&one->state);
         fm_buffer_cleanup(&one->listen);
     }

@@ -15,8 +15,7 @@ typedef struct shift {
     fm_peer *peer;
     fm_watcher watcher;
 
-    pthread_t lookout;
-    bool has_lookout;
+    fm_thread lookout;
     atomic_int is_over;
 
     fm_state state; /* the node's, as are the next two */
@@ -29,8 +28,7 @@ typedef struct shift {
 static void shift_cleanup(shift *s)
 {
     s->is_over = true;
-    if (s->has_lookout)
-        pthread_join(s->lookout, NULL);
+    fm_thread_join(&s->lookout);
 
     fm_server_cleanup(&s->server);
     fm_gossip_node.destroy_desk(s->desk);
@@ -183,7 +181,6 @@ static fm_status work(double *seconds, shift *s, fm_error *error)
 {
     fm_peer *p = s->peer;
     FM_TRY(fm_thread_start(&s->lookout, look_out, s, error));
-    s->has_lookout = true;
     FM_TRY(publish(s, p->run.finished, error));
     FM_TRY(meet_others(p, error));
     FM_TRY(start_engine(s, error));

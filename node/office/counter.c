@@ -40,8 +40,7 @@ typedef struct handout {
 struct fm_counter {
     fm_fittings *fittings;
     fm_port *port;
-    pthread_t thread;
-    bool started;
+    fm_thread thread;
     atomic_int closing;
 
     /* The thread's own: */
@@ -325,7 +324,6 @@ fm_status fm_counter_create(fm_counter **out, fm_fittings *fittings, fm_port *po
         (fm_uploads){fittings->premises.limits.most_uploads, .patience = FM_CALL_SECONDS};
 
     FM_TRY(fm_thread_start(&counter->thread, work, counter, error));
-    counter->started = true;
     *out = FM_MOVE(counter);
     return FM_OK;
 }
@@ -336,8 +334,7 @@ void fm_counter_destroy(fm_counter *counter)
         return;
 
     counter->closing = true;
-    if (counter->started)
-        pthread_join(counter->thread, NULL);
+    fm_thread_join(&counter->thread);
 
     drop_handouts(counter, INFINITY);
     fm_uploads_cleanup(&counter->uploads);

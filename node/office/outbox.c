@@ -11,8 +11,7 @@ static const double TIDY_EVERY = 1;
 struct fm_outbox {
     const fm_fittings *fittings;
     fm_links *links;
-    pthread_t thread;
-    bool started;
+    fm_thread thread;
     atomic_bool closing;
     fm_bell work;
 
@@ -126,7 +125,6 @@ fm_status fm_outbox_create(fm_outbox **out, const fm_fittings *fittings, fm_link
 
     FM_TRY(find_leftovers(outbox, error));
     FM_TRY(fm_thread_start(&outbox->thread, work, outbox, error));
-    outbox->started = true;
     *out = FM_MOVE(outbox);
     return FM_OK;
 }
@@ -138,8 +136,7 @@ void fm_outbox_destroy(fm_outbox *outbox)
 
     outbox->closing = true;
     fm_bell_ring(&outbox->work);
-    if (outbox->started)
-        pthread_join(outbox->thread, NULL);
+    fm_thread_join(&outbox->thread);
 
     fm_bell_cleanup(&outbox->work);
     pthread_mutex_destroy(&outbox->mutex);

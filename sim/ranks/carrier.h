@@ -2,6 +2,7 @@
 #ifndef FM_SIM_RANKS_CARRIER_H
 #define FM_SIM_RANKS_CARRIER_H
 
+#include "base/thread.h"
 #include "sim/ranks/cluster.h"
 #include "sim/ranks/tray.h"
 
@@ -14,7 +15,7 @@ enum {
 
 struct fm_cluster {
     fm_cluster_options options;
-    pthread_t carrier;
+    fm_thread carrier;
 
     pthread_mutex_t mutex;
     fm_tray trays[FM_TRAYS];

@@ -9,8 +9,7 @@ struct fm_chief {
     fm_dispatch dispatch;
     size_t *unsaved; /* bytes, as each rank last said */
     size_t saving;   /* the ranks that have yet to save for a checkpoint */
-    pthread_t deputy;
-    bool has_deputy;
+    fm_thread deputy;
 };
 
 static void *run_deputy(void *chief)
@@ -35,7 +34,6 @@ fm_status fm_chief_create(fm_chief **out, const fm_sim_plan *plan, fm_error *err
     FM_TRY(fm_cluster_spread(plan->cluster, 0, start, error));
 
     FM_TRY(fm_thread_start(&chief->deputy, run_deputy, chief, error));
-    chief->has_deputy = true;
 
     *out = FM_MOVE(chief);
     return FM_OK;
@@ -47,8 +45,7 @@ void fm_chief_destroy(fm_chief *chief)
         return;
 
     fm_cluster_end(chief->plan->cluster);
-    if (chief->has_deputy)
-        pthread_join(chief->deputy, NULL);
+    fm_thread_join(&chief->deputy);
     fm_dispatch_cleanup(&chief->dispatch);
     fm_free(chief->unsaved);
     fm_free(chief);

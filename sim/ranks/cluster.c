@@ -42,7 +42,7 @@ fm_status fm_cluster_close(fm_cluster *cluster, fm_error *error)
         fm_cluster_end(cluster);
     fm_cluster_fail(cluster, FM_FAILED, &(fm_error){"it left before the run had ended"});
     say_closing(cluster);
-    pthread_join(cluster->carrier, NULL);
+    fm_thread_join(&cluster->carrier);
 
     const fm_status outcome = cluster->outcome;
     if (outcome != FM_OK)

@@ -194,7 +194,7 @@ typedef struct errand {
     size_t party;
     fm_box box;
     fm_letter letter; /* of a fetch, the least stamp and then the result */
-    pthread_t thread;
+    fm_thread thread;
     fm_status status;
     fm_error error;
 } errand;
@@ -217,7 +217,7 @@ static void start(errand *e)
 
 static fm_status finish(errand *e)
 {
-    pthread_join(e->thread, NULL);
+    fm_thread_join(&e->thread);
     check_error = e->error;
     return e->status;
 }

@@ -29,7 +29,7 @@ const char *__lsan_default_suppressions(void)
 typedef struct relay {
     const char *port_url;
     size_t budget;
-    pthread_t thread;
+    fm_thread thread;
     int listener;
     bool resets; /* and does not just close */
 } relay;
@@ -90,7 +90,7 @@ static void drop_some(const line *l, const char *certs, size_t first)
     for (size_t i = 0; i < AT_ONCE; i++) {
         assert_failed(call_finish(&calls[i]), "");
         call_cleanup(&calls[i]);
-        pthread_join(relays[i].thread, NULL);
+        fm_thread_join(&relays[i].thread);
         close(relays[i].listener);
     }
 }

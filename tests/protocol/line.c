@@ -148,7 +148,7 @@ void call_start(call *c, const char *url, size_t from)
 
 fm_status call_finish(call *c)
 {
-    pthread_join(c->thread, NULL);
+    fm_thread_join(&c->thread);
     check_error = c->error;
     return c->status;
 }

@@ -61,7 +61,7 @@ typedef struct call {
     fm_phrase url;
     fm_link *link;
     fm_message request;
-    pthread_t thread;
+    fm_thread thread;
     fm_parcel answer;
     atomic_int stop;
     fm_status status;

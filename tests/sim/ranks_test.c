@@ -82,14 +82,14 @@ static fm_status run_job(job *j, const char *settings)
     j->options.run.threads = fm_max(j->options.run.threads, 1);
     j->options.checkpoint_interval = -1;
 
-    pthread_t threads[MOST_RANKS] = {0};
+    fm_thread threads[MOST_RANKS] = {0};
     for (size_t rank = 1; rank < l->size; rank++)
         assert_ok(fm_thread_start(&threads[rank], follow, j, &check_error));
     fm_cluster *cluster = join(j, 0);
     const fm_status status = lead(j, cluster, settings);
     leave(j, cluster);
     for (size_t rank = 1; rank < l->size; rank++)
-        pthread_join(threads[rank], NULL);
+        fm_thread_join(&threads[rank]);
 
     assert_int_equal(j->unclean, l->is_cut ? j->ranks : 0);
     j->bytes_out = l->lanes[0][1].bytes;

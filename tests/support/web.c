@@ -14,7 +14,7 @@
 static struct {
     int listener;
     unsigned port;
-    pthread_t thread;
+    fm_thread thread;
 
     pthread_mutex_t mutex; /* for the rest */
     web_manner plan[WEB_LONGEST_PLAN];
@@ -132,7 +132,7 @@ void web_stop(void)
 {
     setenv("FEDMEME_OFFLINE", "1", 1);
     shutdown(web.listener, SHUT_RDWR);
-    pthread_join(web.thread, NULL);
+    fm_thread_join(&web.thread);
     close(web.listener);
 }
 
