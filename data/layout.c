@@ -5,7 +5,13 @@
 #include "data/format.h"
 #include "data/picture.h"
 
+#include <ctype.h>
 #include <string.h>
+
+/* What the parts of a data set are called. */
+static const char *const TRAINING[] = {"train", "training", NULL};
+static const char *const TEST[] = {"test", "testing", NULL};
+static const char *const VALIDATION[] = {"val", "valid", "validation", NULL};
 
 void fm_folder_layout_cleanup(fm_folder_layout *layout)
 {
@@ -42,20 +48,33 @@ fm_status fm_folder_layout_find_split(fm_folder_layout *layout, const char *fold
     return check(layout, error);
 }
 
+/* As a whole word, in any case: not the "test" of "latest". */
+static bool is_named_with(const char *path, const char *const *words)
+{
+    for (const char *at = fm_file_name(path); *at;) {
+        size_t length = 0;
+        while (isalpha((unsigned char)at[length]))
+            length++;
+        if (fm_text_is_among(fm_phrase_of("%.*s", (int)length, at).text, words, strcasecmp))
+            return true;
+        at += fm_max(length, 1);
+    }
+    return false;
+}
+
 /* Of the arrays that have labels beside them, one is to train on, and one may be to test on. */
 static fm_status find_arrays(fm_folder_layout *layout, const fm_listing *listing, fm_error *error)
 {
     FM_OWNED(fm_buffer) labels = {0};
     for (size_t i = 0; i < listing->count; i++) {
         const char *path = listing->paths[i];
-        if (!fm_text_ends_with(path, ".npy") || strcasestr(fm_file_name(path), "_val") ||
-            strncasecmp(fm_file_name(path), "val", strlen("val")) == 0)
+        if (!fm_text_ends_with(path, ".npy") || is_named_with(path, VALIDATION))
             continue;
         FM_TRY(fm_find_npy_labels(&labels, path, error));
         if (labels.size == 0)
             continue;
 
-        fm_buffer *part = strcasestr(fm_file_name(path), "test") ? &layout->test : &layout->train;
+        fm_buffer *part = is_named_with(path, TEST) ? &layout->test : &layout->train;
         if (part->size > 0)
             return FM_REFUSE(error,
                              "both %s and %s have labels; name one of them, or give each to a "
@@ -88,10 +107,9 @@ static const char *find_folder(const fm_listing *listing, const char *const *nam
 static fm_status find_pictures(fm_folder_layout *layout, const char *folder,
                                const fm_listing *listing, fm_error *error)
 {
-    const char *train = find_folder(listing, (const char *const[]){"train", "training", NULL});
-    const char *test = find_folder(listing, (const char *const[]){"test", "testing", NULL});
-    const char *validation =
-        find_folder(listing, (const char *const[]){"val", "valid", "validation", NULL});
+    const char *train = find_folder(listing, TRAINING);
+    const char *test = find_folder(listing, TEST);
+    const char *validation = find_folder(listing, VALIDATION);
 
     /* Beside car/ and plane/, train/ is a class. */
     if (!train || !(test || validation || count_folders(listing) == 1)) {

@@ -69,6 +69,19 @@ TEST(a_folder_of_arrays_has_a_training_part_and_a_test_part)
     assert_refused(try_load(".", NULL), "both ./x_more.npy and ./x_train.npy have labels");
 }
 
+TEST(only_a_whole_word_names_an_arrays_part)
+{
+    static const char *const names[] = {"latest_values", "Valid", "TEST-2"};
+    for (size_t i = 0; i < FM_COUNT(names); i++) {
+        copy_array("values", fm_phrase_of("%s.npy", names[i]).text);
+        copy_array("labels", fm_phrase_of("%s_labels.npy", names[i]).text);
+    }
+
+    FM_OWNED(fm_data) *data = load((fm_data_settings){.source = "."});
+    assert_int_equal(data->train.rows, 3);
+    assert_int_equal(data->test.rows, 3);
+}
+
 TEST(a_column_may_hold_the_labels)
 {
     copy_array("table", "t.npy");
@@ -204,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         sandboxed(an_array_finds_its_labels_by_its_name),
         sandboxed(a_folder_of_arrays_has_a_training_part_and_a_test_part),
+        sandboxed(only_a_whole_word_names_an_arrays_part),
         sandboxed(a_column_may_hold_the_labels),
         sandboxed(an_array_refuses_to_ignore_a_column_wherever_its_labels_are),
         sandboxed(a_number_may_stand_for_a_missing_value_in_an_array),
