@@ -14,6 +14,7 @@ typedef struct search {
     const char *path;  /* where it was given */
     const char *owner; /* another kind that has it there */
     size_t count;
+    fm_phrase paths[MOST_PLACES];
     fm_buffer places; /* "algorithm.mu (of fedprox) or ..." */
 } search;
 
@@ -22,17 +23,29 @@ static void search_cleanup(search *s)
     fm_buffer_cleanup(&s->places);
 }
 
+/* Kinds may share a key, and then the first stands for all. */
+static void add_place(search *s, fm_phrase path, const char *kind)
+{
+    for (size_t i = 0; i < s->count; i++)
+        if (strcmp(s->paths[i].text, path.text) == 0)
+            return;
+    if (s->count == MOST_PLACES)
+        return;
+
+    fm_buffer_print(&s->places, "%s%s%s", s->count > 0 ? " or " : "", path.text,
+                    kind ? fm_phrase_of(" (of %s)", kind).text : "");
+    s->paths[s->count++] = path;
+}
+
 static void look_in(search *s, const fm_option *options, const char *above, const char *kind,
                     size_t depth)
 {
     for (const fm_option *option = options; option && option->name && depth < DEEPEST; option++) {
         const fm_phrase path = fm_phrase_of("%s%s%s", above, *above ? "." : "", option->name);
-        const bool is_told = strstr(fm_buffer_text(&s->places), path.text) != NULL;
         if (!s->owner && strcmp(path.text, s->path) == 0)
             s->owner = kind;
-        if (strcmp(option->name, s->key) == 0 && !is_told && s->count++ < MOST_PLACES)
-            fm_buffer_print(&s->places, "%s%s%s", s->count > 1 ? " or " : "", path.text,
-                            kind ? fm_phrase_of(" (of %s)", kind).text : "");
+        if (strcmp(option->name, s->key) == 0)
+            add_place(s, path, kind);
 
         if (option->type == &fm_type_group)
             look_in(s, option->members, path.text, kind, depth + 1);

@@ -131,6 +131,19 @@ TEST(an_unknown_name_gets_its_path_and_the_nearest_known_one)
                         "figure.width: unknown key \"width\"; it is an option of box");
 }
 
+TEST(a_misplaced_key_gets_each_of_its_places_though_one_ends_as_another_does)
+{
+    static const fm_option places[] = {
+        {"wallpaper", .type = &fm_type_group, .members = size_options},
+        {"paper", .type = &fm_type_group, .members = size_options},
+        {0},
+    };
+    FM_OWNED(fm_arena) arena = {0};
+    size ignored;
+    assert_refused(specimen_options(&ignored, places, &arena, "{'width': 1}"),
+                   "did you mean wallpaper.width or paper.width?");
+}
+
 TEST(a_missing_group_names_its_required_key)
 {
     static const fm_option inner[] = {
@@ -197,6 +210,7 @@ int main(void)
         cmocka_unit_test(every_type_lands_in_its_field_and_writes_back_as_it_was_read),
         cmocka_unit_test(every_type_refuses_with_the_path_and_what_is_allowed),
         cmocka_unit_test(an_unknown_name_gets_its_path_and_the_nearest_known_one),
+        cmocka_unit_test(a_misplaced_key_gets_each_of_its_places_though_one_ends_as_another_does),
         cmocka_unit_test(a_missing_group_names_its_required_key),
         cmocka_unit_test(a_part_is_edited_without_a_kind_and_replaced_with_one),
         cmocka_unit_test(only_a_relative_path_starts_at_the_folder),
