@@ -2,6 +2,7 @@
 #ifndef FM_AGGREGATOR_LEDGER_H
 #define FM_AGGREGATOR_LEDGER_H
 
+#include "base/round_report.h"
 #include "base/score.h"
 
 /* Starts as {0}. */

@@ -12,6 +12,7 @@
 
 #include "aggregator/laggards.h"
 #include "aggregator/roster.h"
+#include "base/rejection.h"
 
 typedef struct fm_queue_terms {
     size_t wanted; /* the updates that end it at once */

@@ -253,8 +253,8 @@ fm_status fm_run_begin(fm_run *run, uint64_t stamp, fm_roster roster, fm_error *
 
 void fm_run_log_warnings(const fm_run *run, fm_log log)
 {
-    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
-        fm_log_write(log, FM_WARNING, "warning", NULL, "%.*s", (int)strcspn(line, "\n"), line);
+    for (fm_text_line line = {.rest = fm_buffer_text(&run->warnings)}; fm_text_next_line(&line);)
+        fm_log_write(log, FM_WARNING, "warning", NULL, "%.*s", line.length, line.start);
 }
 
 void fm_run_cleanup(fm_run *run)

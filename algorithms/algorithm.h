@@ -16,6 +16,7 @@
 
 #include "algorithms/post.h"
 #include "algorithms/setup.h"
+#include "base/round_report.h"
 #include "base/thread.h"
 #include "data/partition.h"
 

@@ -13,6 +13,7 @@
 #define FM_ALGORITHMS_MEAN_H
 
 #include "algorithms/sharing.h"
+#include "base/rejection.h"
 #include "base/score.h"
 
 typedef struct fm_mean fm_mean;

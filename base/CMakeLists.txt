@@ -11,8 +11,8 @@ add_custom_target(fm_stamp
 fm_library(base
   SOURCES
     bytes.c clock.c error.c file.c hash.c json.c json_layout.c late_library.c log.c memory.c
-    options.c options_advice.c options_scalar.c random.c score.c shape.c state.c text.c thread.c
-    "${stamp}"
+    options.c options_advice.c options_scalar.c random.c rejection.c round_report.c score.c shape.c
+    state.c text.c thread.c "${stamp}"
   USES PkgConfig::JANSSON Threads::Threads m
   PRIVATE OpenSSL::Crypto ${CMAKE_DL_LIBS})
 add_dependencies(fm_base fm_stamp)

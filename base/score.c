@@ -1,20 +1,8 @@
 #include "base/score.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 static const size_t HAS_MORE = 0x80;
-
-void fm_reject(fm_rejection *rejection, const char *tensor, const char *format, ...)
-{
-    snprintf(rejection->tensor, sizeof rejection->tensor, "%s", tensor);
-
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(rejection->reason, sizeof rejection->reason, format, arguments);
-    va_end(arguments);
-}
 
 const char *const fm_criterion_names[] = {"accuracy", "auc", "rmse", "ndcg", "loss", NULL};
 
@@ -182,13 +170,4 @@ const char *fm_split_name(fm_split split)
 {
     static const char *const names[FM_SPLITS] = {"train", "holdout", "test"};
     return names[split];
-}
-
-fm_score fm_round_pool(const fm_round_report *report, fm_role model, fm_split split)
-{
-    fm_score_sum sum = {0};
-    for (size_t i = 0; i < report->metric_count; i++)
-        if (report->metrics[i].score.model == model && report->metrics[i].score.split == split)
-            fm_score_sum_add(&sum, report->metrics[i].score);
-    return fm_score_sum_mean(&sum, model, split);
 }

@@ -68,12 +68,26 @@ bool fm_text_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
+bool fm_text_ends_with_any(const char *text, const char *const *suffixes)
+{
+    while (*suffixes && !fm_text_ends_with(text, *suffixes))
+        suffixes++;
+    return *suffixes != NULL;
+}
+
 bool fm_text_is_among(const char *text, const char *const *words,
                       int (*compare)(const char *, const char *))
 {
     while (*words && compare(text, *words) != 0)
         words++;
     return *words != NULL;
+}
+
+bool fm_text_next_line(fm_text_line *line)
+{
+    const char *end = strchrnul(line->rest, '\n');
+    *line = (fm_text_line){line->rest, (int)(end - line->rest), *end ? end + 1 : end};
+    return *line->start != '\0';
 }
 
 /* Levenshtein's distance over the first letters of each name, ignoring case. */

@@ -22,9 +22,22 @@ fm_phrase fm_text_figure(double value);                   /* 0.2500, 207.0, 9854
 
 bool fm_text_ends_with(const char *text, const char *suffix);
 
+/* `suffixes` ends with NULL. */
+bool fm_text_ends_with_any(const char *text, const char *const *suffixes);
+
 /* `words` ends with NULL. `compare` is strcmp, or strcasecmp. */
 bool fm_text_is_among(const char *text, const char *const *words,
                       int (*compare)(const char *, const char *));
+
+/* A line without its newline. Start as {.rest = text}, and call fm_text_next_line for each. */
+typedef struct fm_text_line {
+    const char *start;
+    int length; /* as "%.*s" takes it */
+    const char *rest;
+} fm_text_line;
+
+/* False once there is none left. */
+bool fm_text_next_line(fm_text_line *line);
 
 /* Finds the known name nearest to `given`. Start as {.given = name}, and offer every known one. */
 typedef struct fm_guess {

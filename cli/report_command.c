@@ -40,13 +40,13 @@ static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *argument
 
 static fm_status check_ending(const char *path, fm_error *error)
 {
-    static const char *const others[] = {".svg", ".pdf", ".png", ".csv", ".md", ".tex", ".json"};
-    for (size_t i = 0; i < FM_COUNT(others); i++)
-        if (fm_text_ends_with(path, others[i]))
-            return FM_REFUSE(error,
-                             "%s: a report is an HTML page, on which each figure can be saved as "
-                             "SVG; for a table, use `fedmeme runs compare --format`",
-                             path);
+    static const char *const others[] = {".svg", ".pdf", ".png",  ".csv",
+                                         ".md",  ".tex", ".json", NULL};
+    if (fm_text_ends_with_any(path, others))
+        return FM_REFUSE(error,
+                         "%s: a report is an HTML page, on which each figure can be saved as "
+                         "SVG; for a table, use `fedmeme runs compare --format`",
+                         path);
     return FM_OK;
 }
 

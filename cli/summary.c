@@ -244,8 +244,8 @@ void fm_summarize_experiment(FILE *stream, const fm_experiment *experiment)
 
 void fm_summarize_warnings(FILE *stream, const fm_run *run)
 {
-    for (const char *line = fm_buffer_text(&run->warnings); *line; line += strcspn(line, "\n") + 1)
-        fm_print_fact(stream, "warning", "%.*s", (int)strcspn(line, "\n"), line);
+    for (fm_text_line line = {.rest = fm_buffer_text(&run->warnings)}; fm_text_next_line(&line);)
+        fm_print_fact(stream, "warning", "%.*s", line.length, line.start);
 }
 
 void fm_summarize_plan(const fm_sim_plan *plan)

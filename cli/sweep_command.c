@@ -55,18 +55,25 @@ static fm_sim_options options_of(const fm_arguments *arguments)
                             .checkpoint_interval = arguments->checkpoint_every};
 }
 
+static bool has_told(const sweep *s, fm_text_line line)
+{
+    for (fm_text_line told = {.rest = fm_buffer_text(&s->told)}; fm_text_next_line(&told);)
+        if (told.length == line.length && memcmp(told.start, line.start, (size_t)line.length) == 0)
+            return true;
+    return false;
+}
+
 /* Each only at the first point that has it. */
 static void warn(sweep *s, const point *p, const fm_run *run)
 {
     FM_OWNED(fm_buffer) name = {0};
     fm_grid_describe(&name, p->settings);
-    for (const char *line = fm_buffer_text(&run->warnings); *line;
-         line += strcspn(line, "\n") + 1) {
-        const size_t length = strcspn(line, "\n");
-        if (memmem(fm_buffer_text(&s->told), s->told.size, line, length + 1))
+    for (fm_text_line line = {.rest = fm_buffer_text(&run->warnings)}; fm_text_next_line(&line);) {
+        if (has_told(s, line))
             continue;
-        fm_print_fact(stderr, "warning", "at %s: %.*s", fm_buffer_text(&name), (int)length, line);
-        fm_buffer_append(&s->told, line, length + 1);
+        fm_print_fact(stderr, "warning", "at %s: %.*s", fm_buffer_text(&name), line.length,
+                      line.start);
+        fm_buffer_print(&s->told, "%.*s\n", line.length, line.start);
     }
 }
 

@@ -128,12 +128,9 @@ static fm_bytes group_name(const char *path)
 /* Those that fedmeme writes, as it does when it is run in that folder. */
 static bool is_own_file(const char *path)
 {
-    static const char *const suffixes[] = {".json", ".db",   ".db-wal",     ".db-shm",
-                                           ".lock", ".html", ".safetensors"};
-    for (size_t i = 0; i < FM_COUNT(suffixes); i++)
-        if (fm_text_ends_with(path, suffixes[i]))
-            return !fm_file_is_folder(path);
-    return false;
+    static const char *const suffixes[] = {".json", ".db",   ".db-wal",      ".db-shm",
+                                           ".lock", ".html", ".safetensors", NULL};
+    return fm_text_ends_with_any(path, suffixes) && !fm_file_is_folder(path);
 }
 
 bool fm_gather_is_site(const char *path, const char *test)

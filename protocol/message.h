@@ -6,6 +6,7 @@
 #ifndef FM_PROTOCOL_MESSAGE_H
 #define FM_PROTOCOL_MESSAGE_H
 
+#include "base/rejection.h"
 #include "base/score.h"
 
 enum {

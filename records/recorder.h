@@ -8,6 +8,7 @@
 #define FM_RECORDS_RECORDER_H
 
 #include "base/json.h"
+#include "base/round_report.h"
 #include "base/score.h"
 #include "base/state.h"
 #include "records/db.h"

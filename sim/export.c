@@ -126,12 +126,10 @@ void fm_export_cleanup(fm_export *model)
 
 static fm_status check_ending(const char *path, bool has_trees, fm_error *error)
 {
-    static const char *const foreign[] = {".pt", ".pth", ".pkl", ".onnx", ".npz"};
+    static const char *const foreign[] = {".pt", ".pth", ".pkl", ".onnx", ".npz", NULL};
 
-    bool misleads = has_trees && fm_text_ends_with(path, ".safetensors");
-    for (size_t i = 0; i < FM_COUNT(foreign); i++)
-        misleads |= fm_text_ends_with(path, foreign[i]);
-    if (misleads)
+    if (fm_text_ends_with_any(path, foreign) ||
+        (has_trees && fm_text_ends_with(path, ".safetensors")))
         return FM_REFUSE(error, "%s names another format: %s", path,
                          has_trees
                              ? "trees are written as LightGBM's text, so end it in .txt"

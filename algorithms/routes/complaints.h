@@ -6,6 +6,7 @@
 #define FM_ALGORITHMS_ROUTES_COMPLAINTS_H
 
 #include "algorithms/algorithm.h"
+#include "base/rejection.h"
 
 enum {
     FM_COMPLAINT_BYTES = 9,

@@ -1,3 +1,4 @@
+#include "base/round_report.h"
 #include "base/score.h"
 #include "tests/support/check.h"
 
