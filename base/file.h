@@ -20,8 +20,7 @@ bool fm_file_is_folder(const char *path);
 /* 0 for all but a regular file. */
 size_t fm_file_size(const char *path);
 
-/* Whether its name ends in one of `suffixes`, in any case. They are as ".png", and end with NULL.
- */
+/* In any case. `suffixes` are as ".png", and end with NULL. */
 bool fm_file_has_suffix(const char *path, const char *const *suffixes);
 
 /* Whether both paths lead to one existing file. */

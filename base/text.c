@@ -68,13 +68,6 @@ bool fm_text_ends_with(const char *text, const char *suffix)
     return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
 }
 
-bool fm_text_ends_with_any(const char *text, const char *const *suffixes)
-{
-    while (*suffixes && !fm_text_ends_with(text, *suffixes))
-        suffixes++;
-    return *suffixes != NULL;
-}
-
 bool fm_text_is_among(const char *text, const char *const *words,
                       int (*compare)(const char *, const char *))
 {

@@ -22,9 +22,6 @@ fm_phrase fm_text_figure(double value);                   /* 0.2500, 207.0, 9854
 
 bool fm_text_ends_with(const char *text, const char *suffix);
 
-/* `suffixes` ends with NULL. */
-bool fm_text_ends_with_any(const char *text, const char *const *suffixes);
-
 /* `words` ends with NULL. `compare` is strcmp, or strcasecmp. */
 bool fm_text_is_among(const char *text, const char *const *words,
                       int (*compare)(const char *, const char *));

@@ -32,9 +32,8 @@ fm_status fm_consulted_open(fm_consulted *model, const fm_arguments *arguments, 
 
     if (!path) {
         FM_TRY(fm_saved_open(&model->saved, 0, arguments, error));
-        if (arguments->output && fm_db_owns_file(model->saved.db, arguments->output))
-            return FM_REFUSE(error, "%s is part of the node's state; write to another file",
-                             arguments->output);
+        if (arguments->output)
+            FM_TRY(fm_db_check_output(model->saved.db, arguments->output, error));
         return fm_predictor_create(&model->predictor, model->saved.model.learnt, error);
     }
 

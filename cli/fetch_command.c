@@ -7,7 +7,7 @@ static const fm_flag flag_sha256 = {"--sha256", .value = "HEX", STORED_IN(sha256
                                     .help = "the checksum that the file at a URL must have"};
 
 static const fm_flag flag_output = {
-    "--output", "-o", .value = "PATH", STORED_IN(output, text),
+    "--output", "-o", .value = "PATH", STORED_IN(output, target),
     .help = "the folder for a data set, or the file for a URL, in place of the cache"};
 
 static fm_status fetch(fm_buffer *path, const fm_arguments *arguments, fm_error *error)

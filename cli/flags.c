@@ -51,7 +51,7 @@ const fm_flag fm_flag_meme = {
     "--meme", STORED_IN(meme, switch),
     .help = "under gossip or a relay, the meme that the node keeps, and not its local model"};
 
-const fm_flag fm_flag_output = {"--output", "-o", .value = "FILE", STORED_IN(output, text),
+const fm_flag fm_flag_output = {"--output", "-o", .value = "FILE", STORED_IN(output, target),
                                 .help = "the file to write"};
 
 const fm_flag fm_flag_input = {"--input", .value = "SHAPE", .fallback = "1x28x28",
@@ -82,7 +82,7 @@ const fm_flag fm_flag_seed = {"--seed",
                               .max = UINT32_MAX,
                               .help = "decides the random weights and rows"};
 
-const fm_flag fm_flag_output_folder = {"--output", "-o", .value = "DIR", STORED_IN(output, text),
+const fm_flag fm_flag_output_folder = {"--output", "-o", .value = "DIR", STORED_IN(output, target),
                                        .help = "the folder to write to"};
 
 static const char *const answers[] = {"labels", "probabilities", "scores",

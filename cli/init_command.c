@@ -6,6 +6,7 @@
 #include "cli/print.h"
 #include "data/locate.h"
 #include "data/survey.h"
+#include "records/db.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -103,6 +104,10 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     const char *path = arguments->output ? arguments->output : name.data;
     if (fm_file_same(path, arguments->operand))
         return FM_REFUSE(error, "%s is the data itself; name another file with -o", path);
+    if (strcmp(fm_file_name(path), SCHEMA_FILE) == 0)
+        return FM_REFUSE(error, "%s is the name of the schema; name another file with -o", path);
+    FM_TRY(fm_db_check_output(NULL, path, error));
+
     struct stat found;
     if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
         return FM_REFUSE(error, "%s is no plain file; name one with -o, such as first.json", path);
@@ -133,7 +138,7 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
     return FM_OK;
 }
 
-static const fm_flag output_flag = {"--output", "-o", .value = "FILE", STORED_IN(output, text),
+static const fm_flag output_flag = {"--output", "-o", .value = "FILE", STORED_IN(output, target),
                                     .help = "the file to write; by default DATA's name with .json, "
                                             "in this folder"};
 

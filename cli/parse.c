@@ -18,6 +18,19 @@ fm_status fm_parse_text(const fm_flag *flag, void *target, const char *text, fm_
     return *text ? FM_OK : FM_REFUSE(error, "%s is empty", flag->value);
 }
 
+fm_status fm_parse_target(const fm_flag *flag, void *target, const char *text, fm_error *error)
+{
+    if (strcmp(text, "-") == 0)
+        return FM_REFUSE(error, "this cannot go to standard output; give a path");
+    return fm_parse_text(flag, target, text, error);
+}
+
+fm_status fm_parse_outlet(const fm_flag *flag, void *target, const char *text, fm_error *error)
+{
+    *(const char **)target = NULL;
+    return strcmp(text, "-") == 0 ? FM_OK : fm_parse_text(flag, target, text, error);
+}
+
 fm_status fm_parse_another(const fm_flag *flag, void *target, const char *text, fm_error *error)
 {
     fm_list *list = target;

@@ -11,6 +11,8 @@ typedef fm_status fm_parser(const fm_flag *flag, void *target, const char *text,
 
 fm_parser fm_parse_switch;   /* bool */
 fm_parser fm_parse_text;     /* const char * */
+fm_parser fm_parse_target;   /* the same, for a path to write to; "-" is refused */
+fm_parser fm_parse_outlet;   /* or there means standard output, and is NULL */
 fm_parser fm_parse_another;  /* fm_list of const char * */
 fm_parser fm_parse_tag;      /* the same */
 fm_parser fm_parse_count;    /* size_t, from the flag's min to its max */

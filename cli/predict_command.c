@@ -13,6 +13,9 @@ static const fm_flag keep_flag = {
     "--keep", .value = "COLUMN", STORED_IN(keep, another), .repeats = true,
     .help = "copy this column of a CSV file, such as an id, to the output; may repeat"};
 
+static const fm_flag output_flag = {"--output", "-o", .value = "FILE", STORED_IN(output, outlet),
+                                    .help = "the file to write, in place of standard output"};
+
 const fm_command fm_command_predict = {
     .name = "predict",
     .operand = "[MODEL] DATA",
@@ -29,8 +32,7 @@ const fm_command fm_command_predict = {
     .examples = "  fedmeme predict global.safetensors new.csv --keep id\n"
                 "  fedmeme predict global.safetensors fashion-mnist --give probabilities -o p.csv\n"
                 "  fedmeme predict trees.txt new.csv --give contributions\n",
-    .flags =
-        (const fm_flag *const[]){&fm_flag_give, &keep_flag, &fm_flag_output, &fm_flag_model_state,
-                                 &fm_flag_set_reading, &fm_flag_plugin, &fm_flag_help, NULL},
+    .flags = (const fm_flag *const[]){&fm_flag_give, &keep_flag, &output_flag, &fm_flag_model_state,
+                                      &fm_flag_set_reading, &fm_flag_plugin, &fm_flag_help, NULL},
     .run = run,
 };

@@ -39,7 +39,7 @@ static fm_status check_output(const char *output, const char *source, fm_error *
 
     if (fm_location_holds(&inputs, output))
         return FM_REFUSE(error, "%s is part of the data; write to another file", output);
-    return FM_OK;
+    return fm_db_check_output(NULL, output, error);
 }
 
 static fm_question question_for(answer_kind kind)

@@ -23,7 +23,7 @@ static const fm_flag page_flag = {"--output",
                                   "-o",
                                   .value = "FILE",
                                   .fallback = "report.html",
-                                  STORED_IN(output, text),
+                                  STORED_IN(output, outlet),
                                   .help = "the file to write; - for standard output"};
 
 static const fm_flag address_flag = {
@@ -38,27 +38,25 @@ static fm_status read_runs(json_t **out, fm_db *db, const fm_arguments *argument
     return fm_report_read(out, db, selection.runs, selection.count, earlier, error);
 }
 
-static fm_status check_ending(const char *path, fm_error *error)
+static fm_status check_output(const fm_db *db, const char *path, fm_error *error)
 {
     static const char *const others[] = {".svg", ".pdf", ".png",  ".csv",
                                          ".md",  ".tex", ".json", NULL};
-    if (fm_text_ends_with_any(path, others))
+    if (fm_file_has_suffix(path, others))
         return FM_REFUSE(error,
                          "%s: a report is an HTML page, on which each figure can be saved as "
                          "SVG; for a table, use `fedmeme runs compare --format`",
                          path);
-    return FM_OK;
+    return fm_db_check_output(db, path, error);
 }
 
 static fm_status report(const fm_arguments *arguments, fm_error *error)
 {
     const char *path = arguments->output;
     FM_OWNED(fm_db) *db = NULL;
-    FM_TRY(check_ending(path, error));
     FM_TRY(fm_db_create(&db, arguments->db, FM_DB_READING, error));
-    if (fm_db_owns_file(db, path))
-        return FM_REFUSE(error, "%s is the database, or part of it; name another file with -o",
-                         path);
+    if (path)
+        FM_TRY(check_output(db, path, error));
 
     FM_OWNED(json_t) *runs = NULL;
     FM_OWNED(fm_buffer) page = {0};
@@ -68,7 +66,7 @@ static fm_status report(const fm_arguments *arguments, fm_error *error)
                          arguments->db);
 
     FM_TRY(fm_report_page(&page, runs, NULL, error));
-    if (strcmp(path, "-") == 0) {
+    if (!path) {
         fputs(fm_buffer_text(&page), stdout);
         return FM_OK;
     }

@@ -130,7 +130,7 @@ static bool is_own_file(const char *path)
 {
     static const char *const suffixes[] = {".json", ".db",   ".db-wal",      ".db-shm",
                                            ".lock", ".html", ".safetensors", NULL};
-    return fm_text_ends_with_any(path, suffixes) && !fm_file_is_folder(path);
+    return fm_file_has_suffix(path, suffixes) && !fm_file_is_folder(path);
 }
 
 bool fm_gather_is_site(const char *path, const char *test)

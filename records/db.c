@@ -270,7 +270,7 @@ fm_status fm_db_remove_files(const fm_db *db, size_t run, fm_error *error)
     return fm_file_remove_folder(path.data, error);
 }
 
-bool fm_db_owns_file(const fm_db *db, const char *path)
+static bool owns_file(const fm_db *db, const char *path)
 {
     static const char *const suffixes[] = {"", "-wal", "-shm"};
 
@@ -281,4 +281,27 @@ bool fm_db_owns_file(const fm_db *db, const char *path)
             return true;
     }
     return false;
+}
+
+/* Read through SQLite, since to close a file in any other way drops this process's locks on it. */
+static bool is_database(const char *path)
+{
+    static const char mark[] = "SQLite format 3";
+    char start[sizeof mark] = "";
+
+    sqlite3 *connection;
+    sqlite3_file *file = NULL;
+    if (sqlite3_open_v2(path, &connection, SQLITE_OPEN_READONLY, NULL) == SQLITE_OK)
+        sqlite3_file_control(connection, "main", SQLITE_FCNTL_FILE_POINTER, &file);
+    if (file && file->pMethods)
+        file->pMethods->xRead(file, start, sizeof start, 0);
+    sqlite3_close(connection);
+    return memcmp(start, mark, sizeof mark) == 0;
+}
+
+fm_status fm_db_check_output(const fm_db *db, const char *path, fm_error *error)
+{
+    if ((db && owns_file(db, path)) || (fm_file_size(path) > 0 && is_database(path)))
+        return FM_REFUSE(error, "%s is a database, or part of one; write to another file", path);
+    return FM_OK;
 }

@@ -43,7 +43,10 @@ FM_CHECKED fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *
 FM_CHECKED fm_status fm_db_files(fm_buffer *path, const fm_db *db, size_t run, fm_error *error);
 FM_CHECKED fm_status fm_db_remove_files(const fm_db *db, size_t run, fm_error *error);
 
-/* Whether `path` leads to the database, or to one of the files that SQLite keeps beside it. */
-bool fm_db_owns_file(const fm_db *db, const char *path);
+/*
+ * Refuses a `path` to write to that leads to any SQLite database, or to one of the files that
+ * SQLite keeps beside `db`, which may be NULL.
+ */
+FM_CHECKED fm_status fm_db_check_output(const fm_db *db, const char *path, fm_error *error);
 
 #endif

@@ -1,5 +1,6 @@
 #include "sim/export.h"
 
+#include "base/file.h"
 #include "models/trees/forest_grove.h"
 #include "models/trees/forest_notes.h"
 #include "sim/export_choice.h"
@@ -124,12 +125,13 @@ void fm_export_cleanup(fm_export *model)
     json_decref(model->run);
 }
 
+/* Such a name would mislead, and may be that of the run's own data or experiment. */
 static fm_status check_ending(const char *path, bool has_trees, fm_error *error)
 {
-    static const char *const foreign[] = {".pt", ".pth", ".pkl", ".onnx", ".npz", NULL};
+    static const char *const foreign[] = {".pt",  ".pth", ".pkl", ".onnx", ".npz", ".npy",
+                                          ".csv", ".tsv", ".gz",  ".json", NULL};
 
-    if (fm_text_ends_with_any(path, foreign) ||
-        (has_trees && fm_text_ends_with(path, ".safetensors")))
+    if (fm_file_has_suffix(path, foreign) || (has_trees && fm_text_ends_with(path, ".safetensors")))
         return FM_REFUSE(error, "%s names another format: %s", path,
                          has_trees
                              ? "trees are written as LightGBM's text, so end it in .txt"
@@ -140,11 +142,8 @@ static fm_status check_ending(const char *path, bool has_trees, fm_error *error)
 fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
                           fm_error *error)
 {
-    if (fm_db_owns_file(db, path))
-        return FM_REFUSE(error, "%s is part of the database; write the model to another file",
-                         path);
-
     const fm_learnt learnt = model->learnt;
+    FM_TRY(fm_db_check_output(db, path, error));
     FM_TRY(check_ending(path, learnt.forest != NULL, error));
     return learnt.forest
                ? fm_model_file_write_forest(path, learnt.forest, error)

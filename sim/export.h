@@ -32,7 +32,7 @@ FM_CHECKED fm_status fm_export_open(fm_export *model, fm_db *db, fm_export_reque
                                     fm_error *error);
 void fm_export_cleanup(fm_export *model);
 
-/* Refuses to write over the database, or under a name that promises another format. */
+/* Refuses to write over a database, or under a name that promises another format. */
 FM_CHECKED fm_status fm_export_write(const fm_export *model, const fm_db *db, const char *path,
                                      fm_error *error);
 

@@ -128,7 +128,7 @@ TEST(what_cannot_be_reported_is_refused)
     simulate("");
     assert_usage_error("runs report 2", "there is no run 2");
     assert_usage_error("runs report --algorithm local", "no run");
-    assert_usage_error("runs report -o ./runs.db", "is the database");
+    assert_usage_error("runs report -o ./runs.db", "is a database");
     assert_usage_error("runs serve 2 --http 0", "there is no run 2");
     assert_usage_error("runs serve --http many", "--http many");
     assert_false(fm_file_exists("report.html"));

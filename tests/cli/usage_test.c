@@ -101,9 +101,27 @@ TEST(export_refuses_what_it_cannot_do)
     assert_usage_error("export 2 -o model.safetensors", "there is no run 2");
     assert_usage_error("export 1 --node 5 -o model.safetensors", "no node 5");
     assert_usage_error("export 1 -o nowhere/model.safetensors", "nowhere");
-    assert_usage_error("export 1 -o ./runs.db", "part of the database");
-    assert_usage_error("export 1 -o runs.db-wal", "part of the database");
+    assert_usage_error("export 1 -o ./runs.db", "is a database, or part of one");
+    assert_usage_error("export 1 -o runs.db-wal", "is a database, or part of one");
     assert_rows("SELECT status FROM runs", "finished");
+}
+
+TEST(no_output_replaces_a_database_or_is_a_file_called_dash)
+{
+    static const char *const commands[] = {"export 1", "runs report", "predict model quarters",
+                                           "init quarters --force"};
+    simulate("rounds=1");
+    fedmeme(0, "export 1 -o model");
+    fedmeme(0, "sim small.json --set rounds=1 --db other");
+    for (size_t i = 0; i < FM_COUNT(commands); i++)
+        assert_usage_error(fm_phrase_of("%s -o other", commands[i]).text, "other is a database");
+    assert_string_equal(query_in("other", "SELECT status FROM runs"), "finished");
+
+    assert_usage_error("export 1 -o small.json", "names another format");
+    assert_usage_error("init quarters -o fedmeme.schema.json", "the name of the schema");
+    assert_usage_error("export 1 -o -", "cannot go to standard output");
+    assert_usage_error("data split small.json -o -", "cannot go to standard output");
+    assert_contains(output_of(fedmeme(0, "predict model quarters -o -")), "label\n");
 }
 
 TEST(checkgrad_takes_a_name_a_list_of_layers_or_an_experiment)
@@ -137,6 +155,7 @@ int main(void)
         rigged(a_run_is_shown_without_its_data),
         rigged(an_exported_model_passes_checkgrad),
         rigged(export_refuses_what_it_cannot_do),
+        rigged(no_output_replaces_a_database_or_is_a_file_called_dash),
         rigged(checkgrad_takes_a_name_a_list_of_layers_or_an_experiment),
         rigged(output_that_cannot_be_written_is_a_failure),
     };
