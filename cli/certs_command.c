@@ -12,7 +12,7 @@ enum {
 };
 
 static const fm_column columns[] = {
-    {"name", "name", FM_AS_TEXT},
+    {"name", "name", FM_AS_NAME},
     {"role", "role", FM_AS_TEXT},
     {"serial", "serial", FM_AS_TEXT},
     {"status", "status", FM_AS_TEXT},

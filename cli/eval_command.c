@@ -4,7 +4,7 @@
 #include "cli/table.h"
 
 static const fm_column class_columns[] = {
-    {"class", "class", FM_AS_TEXT},          {"rows", "rows", FM_AS_COUNT},
+    {"class", "class", FM_AS_NAME},          {"rows", "rows", FM_AS_COUNT},
     {"predicted", "predicted", FM_AS_COUNT}, {"precision", "precision", FM_AS_PERCENT},
     {"recall", "recall", FM_AS_PERCENT},
 };

@@ -97,7 +97,7 @@ static json_t *table_row(const heat_map *map, json_t *node, const fm_phrase *key
 static fm_status print_table(const heat_map *map, bool named, fm_error *error)
 {
     fm_column columns[3 + MOST_TABLE_BINS] = {
-        {"node", "node", FM_AS_COUNT}, {"site", "site", FM_AS_TEXT}, {"rows", "rows", FM_AS_COUNT}};
+        {"node", "node", FM_AS_COUNT}, {"site", "site", FM_AS_NAME}, {"rows", "rows", FM_AS_COUNT}};
     fm_phrase keys[MOST_TABLE_BINS];
     for (size_t bin = 0; bin < map->bins; bin++) {
         keys[bin] = fm_phrase_of("#%zu", bin + 1);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static const fm_column columns[] = {
-    {"column", "column", FM_AS_TEXT},
+    {"column", "column", FM_AS_NAME},
     {"splits", "splits", FM_AS_COUNT},
     {"gain", "gain", FM_AS_FIGURE},
     {"share of gain", "share", FM_AS_PERCENT},

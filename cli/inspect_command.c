@@ -14,7 +14,7 @@ enum {
 };
 
 static const fm_column column_columns[] = {
-    {"column", "name", FM_AS_TEXT},
+    {"column", "name", FM_AS_NAME},
     {"kind", "kind", FM_AS_TEXT},
     {"missing", "missing", FM_AS_COUNT},
     {"min", "min", FM_AS_NUMBER},
@@ -25,7 +25,7 @@ static const fm_column column_columns[] = {
 };
 
 static const fm_column class_columns[] = {
-    {"#", "place", FM_AS_COUNT},        {"class", "name", FM_AS_TEXT},
+    {"#", "place", FM_AS_COUNT},        {"class", "name", FM_AS_NAME},
     {"training", "train", FM_AS_COUNT}, {"test", "test", FM_AS_COUNT},
     {"share", "share", FM_AS_PERCENT},
 };

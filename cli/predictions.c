@@ -145,7 +145,6 @@ static origins name_origins(fm_buffer *csv, const fm_data *data, fm_list keep)
 static void put_origin(fm_buffer *csv, origins *origin)
 {
     for (size_t i = 0; i < origin->per_row; i++) {
-        fm_print_make_plain(origin->next);
         put_cell(csv, origin->next);
         origin->next += strlen(origin->next) + 1;
     }

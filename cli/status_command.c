@@ -9,7 +9,7 @@
 
 static const fm_column columns[] = {
     {"node", "node", FM_AS_COUNT},
-    {"name", "name", FM_AS_TEXT},
+    {"name", "name", FM_AS_NAME},
     {"status", "status", FM_AS_TEXT},
     {"silent for", "silent_seconds", FM_AS_SECONDS},
     {"last heard (UTC)", "heard_at", FM_AS_SECOND},
@@ -22,7 +22,7 @@ static const fm_column columns[] = {
 
 static const fm_column shard_columns[] = {
     {"shard", "shard", FM_AS_COUNT},
-    {"name", "name", FM_AS_TEXT},
+    {"name", "name", FM_AS_NAME},
     {"status", "status", FM_AS_TEXT},
     {"silent for", "silent_seconds", FM_AS_SECONDS},
     {"last heard (UTC)", "heard_at", FM_AS_SECOND},

@@ -97,10 +97,9 @@ static fm_cell_kind write_cell(fm_buffer *out, const json_t *row, const fm_colum
         fm_buffer_print(out, "%.*s", format == FM_AS_MINUTE ? 16 : 19,
                         fm_json_string(row, column->key));
     } else {
-        /* Settings stay whole, since what tells two apart may come last. */
         FM_OWNED(fm_buffer) whole = {0};
         spell(&whole, value, format);
-        if (style == FM_STYLE_TABLE && format != FM_AS_SETTING)
+        if (style == FM_STYLE_TABLE && format != FM_AS_SETTING && format != FM_AS_NAME)
             fm_escape_plain(out, fm_buffer_text(&whole), WIDEST_TEXT);
         else
             fm_buffer_append(out, whole.data, whole.size);

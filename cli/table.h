@@ -8,6 +8,7 @@
 
 typedef enum fm_format {
     FM_AS_TEXT, /* or a list of words */
+    FM_AS_NAME, /* which is never cut, since what tells two apart may come last */
     FM_AS_COUNT,
     FM_AS_NUMBER,
     FM_AS_LOSS,
@@ -17,7 +18,7 @@ typedef enum fm_format {
     FM_AS_MINUTE, /* a time of day, as is the next */
     FM_AS_SECOND,
     FM_AS_BYTES,
-    FM_AS_SETTING, /* any JSON, found in the row's member "settings" */
+    FM_AS_SETTING, /* any JSON, found in the row's member "settings"; nor is that cut */
     FM_AS_SPREAD,  /* of the column before, which shows people both as "mean ± spread" */
 } fm_format;
 

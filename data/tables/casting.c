@@ -2,19 +2,35 @@
 
 #include "data/glossary.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <zlib.h>
 
-/* On one line, and cut to the length of a name between two characters. */
+static char on_one_line(char letter)
+{
+    return letter == '\n' || letter == '\t' ? (char)' ' : letter;
+}
+
+/* One that is too long is cut between two characters, and ends in a checksum of the whole. */
 static fm_phrase fit_name(const char *text)
 {
-    fm_phrase name = fm_phrase_of("%s", text);
-    size_t length = strlen(name.text);
-    while (length > 0 && (text[length] & 0xc0) == 0x80)
-        name.text[--length] = '\0';
+    fm_phrase name = {""};
+    uLong checksum = 0;
+    size_t length = 0;
+    for (; text[length]; length++) {
+        const char letter = on_one_line(text[length]);
+        checksum = crc32(checksum, (const Bytef *)&letter, 1);
+        if (length + 1 < sizeof name.text)
+            name.text[length] = letter;
+    }
+    if (length < sizeof name.text)
+        return name;
 
-    for (char *at = name.text; *at; at++)
-        if (*at == '\n' || *at == '\t')
-            *at = ' ';
+    size_t kept = sizeof name.text - sizeof "~01234567";
+    while (kept > 0 && (text[kept] & 0xc0) == 0x80)
+        kept--;
+    snprintf(name.text + kept, sizeof name.text - kept, "~%08" PRIx32, (uint32_t)checksum);
     return name;
 }
 

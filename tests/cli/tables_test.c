@@ -150,6 +150,8 @@ TEST(predict_copies_the_columns_to_keep_as_text)
     write_text("t.csv", "tint;id;x\nblue;007;13,0\nred;=A1,B;none\n");
     assert_prints("predict model t.csv --keep id --keep x",
                   "id,x,label\n007,\"13,0\",hot\n\"'=A1,B\",none,mild\n");
+    write_text("t.csv", "tint,id,x\nblue,M\xfcller,13\nblue,M\xf6ller,13\n");
+    assert_prints("predict model t.csv --keep id", "id,label\nM\xfcller,hot\nM\xf6ller,hot\n");
     assert_usage_error("predict model t.csv --keep key", "--keep: there is no column \"key\"");
 
     write_text("t.svm", "1 1:2 2:1\n");
@@ -175,6 +177,28 @@ TEST(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too)
 
     write_text("t.csv", "größe,y\n1,a\n");
     assert_contains(output_of(fedmeme(0, "eval model t.csv")), " on 1 row.");
+}
+
+static void write_survey(const char *first, const char *second)
+{
+    FM_OWNED(fm_buffer) file = {0};
+    fm_buffer_print(&file, "Q%0120d%s,Q%0120d%s,y\n", 0, first, 0, second);
+    for (int row = 0; row < 40; row++)
+        fm_buffer_print(&file, "%d,%d,%d\n", row, row % 3, row % 2);
+    write_bytes("t.csv", fm_buffer_bytes(&file));
+}
+
+TEST(long_headers_that_differ_only_at_their_ends_are_told_apart)
+{
+    write_survey("before", "after");
+    assert_contains(output_of(fedmeme(0, "data inspect t.csv")), "000~");
+    fedmeme(0, "init t.csv --set rounds=1");
+    fedmeme(0, "sim t.json");
+    fedmeme(0, "export 1 -o model");
+    fedmeme(0, "predict model t.csv");
+
+    write_survey("before", "during");
+    assert_usage_error("predict model t.csv", "there is no column \"Q000");
 }
 
 TEST(a_sites_node_is_shown_and_exported_by_its_name)
@@ -222,6 +246,7 @@ int main(void)
         sandboxed(predict_copies_the_columns_to_keep_as_text),
         sandboxed(an_unseen_category_cannot_turn_the_terminals_writing),
         sandboxed(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too),
+        sandboxed(long_headers_that_differ_only_at_their_ends_are_told_apart),
         sandboxed(a_sites_node_is_shown_and_exported_by_its_name),
         sandboxed(the_privacy_spent_is_in_the_tables_of_rounds_and_of_runs),
         sandboxed(a_node_refuses_an_unreadable_file_before_it_dials),
