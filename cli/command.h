@@ -67,6 +67,7 @@ typedef struct fm_arguments {
     fm_list status;
     fm_list algorithm;
     fm_list tag;
+    fm_list patterns;
     fm_list where;
 
     fm_list vary; /* of const char *, as are the next two */

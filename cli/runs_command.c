@@ -145,6 +145,11 @@ static fm_status remove_runs(const fm_arguments *arguments, fm_error *error)
     FM_OWNED(fm_db) *db = NULL;
     FM_OWNED(fm_selection) selection = {0};
     FM_TRY(choose_to_change(&selection, &db, arguments, error));
+    if (selection.idle_exception && selection.count > 0)
+        return FM_REFUSE(
+            error,
+            "--where %s spares nothing, since no run has that value; correct it, or leave it out",
+            selection.idle_exception);
     if (arguments->dry_run)
         return print_list(db, &selection, arguments, error);
 

@@ -1,5 +1,7 @@
 #include "cli/selection.h"
 
+#include "algorithms/experiment.h"
+#include "base/file.h"
 #include "cli/parse.h"
 #include "cli/ranges.h"
 #include "records/queries.h"
@@ -25,8 +27,9 @@ const fm_flag fm_filter_status = {
     .choices = (const char *const[]){"running", "finished", "interrupted", "failed", NULL},
     .help = "only runs that are running, finished, interrupted or failed; repeat to allow several"};
 
-const fm_flag fm_filter_name = {"--name", .value = "PATTERN", STORED_IN(name, text),
-                                .help = "only runs of this name, in which * and ? are wildcards"};
+const fm_flag fm_filter_name = {
+    "--name", .value = "PATTERN", STORED_IN(patterns, another), .repeats = true,
+    .help = "only runs of this name, in which * and ? are wildcards; repeat to allow several"};
 
 const fm_flag fm_filter_algorithm = {
     "--algorithm", .value = "NAME", STORED_IN(algorithm, another), .repeats = true,
@@ -120,6 +123,13 @@ static bool is_like(const json_t *setting, json_t *wanted)
     return json_equal(setting, wanted);
 }
 
+/* A path is recorded from the root, and may be asked for from here. */
+static bool is_same_file(const json_t *setting, const char *path)
+{
+    const char *recorded = json_string_value(setting);
+    return recorded && *recorded == '/' && fm_file_same(recorded, path);
+}
+
 static bool holds(const condition *c, const json_t *setting)
 {
     if (strpbrk(c->relation, "<>")) {
@@ -130,42 +140,59 @@ static bool holds(const condition *c, const json_t *setting)
     }
 
     FM_OWNED(json_t) *bare = json_string(c->text);
-    return (is_like(setting, c->value) || is_like(setting, bare)) != (*c->relation == '!');
+    return (is_like(setting, c->value) || is_like(setting, bare) ||
+            is_same_file(setting, c->text)) != (*c->relation == '!');
 }
 
 /* Clears `chosen` for the runs whose configs fail the condition. */
-static fm_status apply_condition(bool *chosen, const json_t *configs, const char *text,
-                                 fm_error *error)
+static fm_status apply_condition(bool *chosen, fm_selection *selection, const json_t *configs,
+                                 const char *text, fm_error *error)
 {
     FM_OWNED(condition) c = {0};
     FM_TRY(parse_condition(&c, text, error));
 
+    bool fails_any = false;
     for (size_t i = 0; i < json_array_size(configs); i++) {
         const json_t *setting = look_up(json_array_get(configs, i), &c);
+        const bool passes = setting && holds(&c, setting);
         c.key_found |= setting != NULL;
-        chosen[i] &= setting && holds(&c, setting);
+        fails_any |= setting && !passes;
+        chosen[i] &= passes;
     }
+    if (*c.relation == '!' && !fails_any)
+        selection->idle_exception = text;
     if (!c.key_found && json_array_size(configs) > 0)
         return FM_REFUSE_UNKNOWN(error, &c.guess, "key");
     return FM_OK;
 }
 
-static fm_status apply_conditions(bool *chosen, const json_t *catalog, fm_list where,
-                                  fm_error *error)
+/* With its mode, and the keys that have been added since it was recorded. */
+static fm_status add_config(json_t *configs, const json_t *run, fm_error *error)
+{
+    FM_OWNED(json_t) *recorded = NULL;
+    FM_OWNED(json_t) *config = NULL;
+    FM_TRY(fm_json_parse_text(&recorded, fm_json_string(run, "config"), error));
+    FM_TRY(fm_experiment_refresh(&config, recorded, error));
+    if (json_object_set(config, "mode", json_object_get(run, "mode")) != 0 ||
+        json_array_append(configs, config) != 0)
+        return FM_FAIL(error, "out of memory");
+    return FM_OK;
+}
+
+static fm_status apply_conditions(bool *chosen, fm_selection *selection, const json_t *catalog,
+                                  fm_list where, fm_error *error)
 {
     FM_OWNED(json_t) *configs = json_array();
     for (size_t i = 0; where.count > 0 && i < json_array_size(catalog); i++) {
         const json_t *run = json_array_get(catalog, i);
-        json_t *config;
-        FM_TRY_IN(fm_json_parse_text(&config, fm_json_string(run, "config"), error), error,
-                  "the config of run %zu", fm_json_count(run, "run"));
-        if (json_array_append_new(configs, config) != 0)
-            return FM_FAIL(error, "out of memory");
+        FM_TRY_IN(add_config(configs, run, error), error, "the config of run %zu",
+                  fm_json_count(run, "run"));
     }
 
     const char *const *texts = where.items;
     for (size_t i = 0; i < where.count; i++)
-        FM_TRY_IN(apply_condition(chosen, configs, texts[i], error), error, "--where %s", texts[i]);
+        FM_TRY_IN(apply_condition(chosen, selection, configs, texts[i], error), error, "--where %s",
+                  texts[i]);
     return FM_OK;
 }
 
@@ -204,6 +231,16 @@ static bool allows(fm_list allowed, const char *text)
     return allowed.count == 0;
 }
 
+/* A name such as "fml[2]" is not matched by itself as a pattern. */
+static bool fits_any(fm_list patterns, const char *name)
+{
+    const char *const *items = patterns.items;
+    for (size_t i = 0; i < patterns.count; i++)
+        if (fnmatch(items[i], name, 0) == 0)
+            return true;
+    return allows(patterns, name);
+}
+
 static bool has_tag(const json_t *tags, const char *tag)
 {
     for (size_t i = 0; i < json_array_size(tags); i++) {
@@ -221,10 +258,7 @@ static bool passes_filters(const json_t *run, const fm_arguments *arguments)
         if (!has_tag(json_object_get(run, "tags"), tags[i]))
             return false;
 
-    /* A name such as "fml[2]" is not matched by itself as a pattern. */
-    const char *name = fm_json_string(run, "name");
-    const char *pattern = arguments->name;
-    return (!pattern || strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0) &&
+    return fits_any(arguments->patterns, fm_json_string(run, "name")) &&
            allows(arguments->status, fm_json_string(run, "status")) &&
            allows(arguments->algorithm, fm_json_string(run, "algorithm"));
 }
@@ -241,7 +275,7 @@ fm_status fm_selection_choose(fm_selection *selection, fm_db *db, const fm_argum
     for (size_t i = 0; i < selection->total; i++)
         chosen[i] = arguments->operands.count == 0;
     FM_TRY(apply_numbers(chosen, catalog, arguments, error));
-    FM_TRY(apply_conditions(chosen, catalog, arguments->where, error));
+    FM_TRY(apply_conditions(chosen, selection, catalog, arguments->where, error));
 
     FM_TRY(FM_NEW(selection->runs, selection->total, error));
     for (size_t i = 0; i < selection->total; i++) {
@@ -259,6 +293,6 @@ void fm_selection_cleanup(fm_selection *selection)
 
 bool fm_selection_has_filters(const fm_arguments *arguments)
 {
-    return arguments->name || arguments->status.count > 0 || arguments->algorithm.count > 0 ||
-           arguments->tag.count > 0 || arguments->where.count > 0;
+    return arguments->patterns.count > 0 || arguments->status.count > 0 ||
+           arguments->algorithm.count > 0 || arguments->tag.count > 0 || arguments->where.count > 0;
 }

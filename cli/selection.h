@@ -25,8 +25,9 @@ extern const fm_flag fm_filter_where;
 /* Starts as {0}. */
 typedef struct fm_selection {
     size_t count;
-    size_t *runs; /* rising, each once */
-    size_t total; /* the runs in the database */
+    size_t *runs;               /* rising, each once */
+    size_t total;               /* the runs in the database */
+    const char *idle_exception; /* a --where KEY!=VALUE whose value no run has; or NULL */
 } fm_selection;
 
 /*

@@ -231,7 +231,7 @@ PRAGMA incremental_vacuum(256);
 SELECT freelist_count * page_size FROM pragma_freelist_count, pragma_page_size;
 
 -- name: catalog
-SELECT id AS run, name, status, algorithm, config,
+SELECT id AS run, name, status, mode, algorithm, config,
        (SELECT json_group_array(tag) FROM tags WHERE run_id = id) AS tags
 FROM runs ORDER BY id;
 

@@ -64,6 +64,20 @@ static void assert_settings(const char *runs, const char *wanted)
     assert_string_equal(fm_buffer_text(&text), wanted);
 }
 
+TEST(a_condition_finds_paths_modes_and_keys_that_were_not_recorded)
+{
+    write_quarters("others", 96, 44);
+    simulate("name=first rounds=1");
+    simulate("name=second rounds=1 data.source=./others");
+    simulate("name=third rounds=1");
+    query("UPDATE runs SET config = json_remove(config, '$.train.stragglers') WHERE id = 1");
+
+    assert_chosen("--where data.source=quarters", "1 3");
+    assert_chosen("--where data.source!=./quarters", "2");
+    assert_chosen("--where mode=simulated --where train.stragglers=0", "1 2 3");
+    assert_chosen("--name f* --name third", "1 3");
+}
+
 TEST(compare_tells_trees_from_networks_by_name)
 {
     simulate("rounds=1 model=mlp");
@@ -374,6 +388,16 @@ TEST(rm_leaves_nothing_of_a_run_and_all_of_the_others)
     assert_chosen("", "4");
 }
 
+TEST(rm_refuses_an_exception_that_spares_nothing)
+{
+    simulate("rounds=1");
+    simulate("rounds=1 algorithm=fedavg");
+    assert_usage_error("runs rm --where algorithm!=fedavgg", "algorithm!=fedavgg spares nothing");
+    assert_usage_error("runs rm --where name!=", "spares nothing");
+    fedmeme(0, "runs rm --where algorithm!=fedavg");
+    assert_chosen("", "2");
+}
+
 TEST(live_runs_can_be_queried_and_annotated_and_not_removed)
 {
     simulate("");
@@ -409,6 +433,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         rigged(runs_are_chosen_by_numbers_filters_and_tags),
+        rigged(a_condition_finds_paths_modes_and_keys_that_were_not_recorded),
         rigged(compare_tells_trees_from_networks_by_name),
         rigged(a_result_says_which_nodes_have_no_score),
         rigged(compare_shows_only_the_settings_that_differ),
@@ -423,6 +448,7 @@ int main(void)
         rigged(an_endless_query_stops_on_ctrl_c),
         rigged(text_stays_text_in_every_format),
         rigged(rm_leaves_nothing_of_a_run_and_all_of_the_others),
+        rigged(rm_refuses_an_exception_that_spares_nothing),
         rigged(live_runs_can_be_queried_and_annotated_and_not_removed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
