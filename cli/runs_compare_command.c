@@ -3,8 +3,7 @@
 #include "cli/differences.h"
 #include "cli/parse.h"
 #include "cli/selection.h"
-
-#include <string.h>
+#include "data/partition.h"
 
 enum {
     HASH_DIGITS = 8
@@ -20,40 +19,78 @@ static json_t *setting_of(const json_t *run)
                                                                               : NULL;
 }
 
-/* Whether some file changed between two runs that name the same data. */
-static bool data_has_changed(const json_t *runs)
+/* What a run reads from files, which may change while its settings stay. */
+typedef struct input {
+    const char *hash;
+    json_t *(*settings_of)(json_t *config); /* a new value, with those that the hash depends on */
+} input;
+
+static json_t *data_settings_of(json_t *config)
 {
+    json_t *data = json_copy(json_object_get(config, "data"));
+    json_object_del(data, "holdout");
+    if (fm_partition_only_deals(fm_json_string(json_object_get(data, "partition"), "kind")))
+        json_object_del(data, "partition");
+    return data;
+}
+
+static json_t *init_settings_of(json_t *config)
+{
+    static const char *const keys[] = {"init",  "local_init",  "overrides",
+                                       "model", "local_model", "algorithm"};
+    json_t *settings = json_object();
+    for (size_t i = 0; i < FM_COUNT(keys); i++)
+        json_object_set(settings, keys[i], json_object_get(config, keys[i]));
+    return settings;
+}
+
+static const input INPUTS[] = {{"data_sha256", data_settings_of},
+                               {"init_sha256", init_settings_of}};
+
+/* Whether two runs name the same files, and have read different things from them. */
+static fm_status find_change(bool *changed, const json_t *runs, input in, fm_error *error)
+{
+    FM_OWNED(json_t) *hashes = json_object(); /* by settings */
+    FM_OWNED(fm_buffer) key = {0};
+    *changed = false;
     for (size_t i = 0; i < json_array_size(runs); i++) {
         const json_t *run = json_array_get(runs, i);
-        const json_t *data = json_object_get(json_object_get(run, "config"), "data");
-        for (size_t j = i; j-- > 0;) {
-            const json_t *other = json_array_get(runs, j);
-            if (!json_equal(data, json_object_get(json_object_get(other, "config"), "data")))
-                continue;
-            if (strcmp(fm_json_string(run, "data_sha256"), fm_json_string(other, "data_sha256")) !=
-                0)
-                return true;
-            break;
-        }
+        FM_OWNED(json_t) *settings = in.settings_of(json_object_get(run, "config"));
+        fm_buffer_clear(&key);
+        fm_json_print(&key, settings);
+        FM_TRY(fm_buffer_check(&key, error));
+
+        json_t *hash = json_object_get(run, in.hash);
+        const json_t *earlier = json_object_get(hashes, key.data);
+        *changed |= earlier && !json_equal(earlier, hash);
+        if (json_object_set(hashes, key.data, hash) != 0)
+            return FM_FAIL(error, "out of memory");
     }
-    return false;
+    return FM_OK;
+}
+
+static fm_status add_hashes(json_t *settings, const json_t *runs, input in, fm_error *error)
+{
+    bool changed;
+    FM_TRY(find_change(&changed, runs, in, error));
+    for (size_t i = 0; changed && i < json_array_size(runs); i++) {
+        const char *whole = fm_json_string(json_array_get(runs, i), in.hash);
+        json_t *hash = fm_json_text(fm_phrase_of("%.*s", HASH_DIGITS, whole).text);
+        if (json_object_set_new(json_array_get(settings, i), in.hash, hash) != 0)
+            return FM_FAIL(error, "out of memory");
+    }
+    return FM_OK;
 }
 
 static fm_status find_differences(json_t **out, const json_t *runs, fm_error *error)
 {
-    const bool changed = data_has_changed(runs);
     FM_OWNED(json_t) *settings = json_array();
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        const json_t *run = json_array_get(runs, i);
-        const fm_phrase hash =
-            fm_phrase_of("%.*s", HASH_DIGITS, fm_json_string(run, "data_sha256"));
-
-        FM_OWNED(json_t) *setting = setting_of(run);
-        if ((changed &&
-             json_object_set_new(setting, "data_sha256", fm_json_text(hash.text)) != 0) ||
-            json_array_append(settings, setting) != 0)
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (json_array_append_new(settings, setting_of(json_array_get(runs, i))) != 0)
             return FM_FAIL(error, "out of memory");
-    }
+
+    for (size_t i = 0; i < FM_COUNT(INPUTS); i++)
+        FM_TRY(add_hashes(settings, runs, INPUTS[i], error));
     return fm_differences_find(out, settings, error);
 }
 

@@ -19,6 +19,15 @@ static const fm_kind *const kinds[] = {
 
 const fm_family fm_partition_family = {"partition", .kinds = kinds};
 
+bool fm_partition_only_deals(const char *name)
+{
+    const fm_kind *const *kind = kinds;
+    while (*kind && strcmp((*kind)->name, name) != 0)
+        kind++;
+    return *kind && !((const fm_partitioner *)*kind)->alter &&
+           *kind != &fm_partitioner_column.kind && *kind != &fm_partitioner_files.kind;
+}
+
 static fm_status deal(fm_partition **out, fm_partition undealt, fm_error *error)
 {
     FM_OWNED(fm_partition) *partition = NULL;

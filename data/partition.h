@@ -12,6 +12,9 @@ typedef struct fm_partition fm_partition;
 
 extern const fm_family fm_partition_family;
 
+/* Whether the kind of that name has no say in what is read: it has no sites, and alters no row. */
+bool fm_partition_only_deals(const char *name);
+
 /* Borrows `data` and `settings` for its lifetime. Ends in bounded time, or says why it cannot. */
 FM_CHECKED fm_status fm_partition_create(fm_partition **out, const fm_data *data,
                                          const fm_data_settings *settings, size_t nodes,

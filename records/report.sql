@@ -10,8 +10,9 @@ PRAGMA data_version;
 -- name: report_facts
 -- Cheap, and different whenever anything else in the report of the run would be.
 SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS seed, config, error,
-       note, started_at, substr(data_sha256, 1, 8) AS data_sha256, local_accuracy, local_rmse,
-       local_auc, local_ndcg, metric, epsilon,
+       note, started_at, substr(data_sha256, 1, 8) AS data_sha256,
+       substr(init_sha256, 1, 8) AS init_sha256, local_accuracy, local_rmse, local_auc,
+       local_ndcg, metric, epsilon,
        coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
        (SELECT count(*) FROM nodes WHERE run_id = ?1 AND role = 'node') AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,

@@ -2,8 +2,10 @@
 
 import { distinct, isNumber, statistics, sum } from "./numbers.js";
 
-// It keeps runs apart whose file changed between them, and is shown only if nothing else does.
+// They keep runs apart whose files changed between them, and are shown only if nothing else does.
 const DATA = "data_sha256";
+const INIT = "init_sha256";
+const HASHES = [DATA, INIT];
 
 export function parsed(text) {
   try {
@@ -26,11 +28,13 @@ function flattened(value, path) {
 function settingsOf(facts) {
   const pairs = flattened(parsed(facts.config), "");
   const kept = pairs.filter(([key, text]) => key !== "seed" && key !== "name" && text !== "null");
+  const hasInit = kept.some(([key, text]) => key.endsWith("init") || text.includes('_init":"'));
   return new Map([
     ["algorithm", facts.algorithm],
     ...kept,
     ["mode", facts.mode],
     [DATA, facts[DATA]],
+    ...(hasInit ? [[INIT, facts[INIT]]] : []),
   ]);
 }
 
@@ -61,7 +65,7 @@ function tellingKeys(groups, keys) {
   while (count(telling) < groups.length) {
     const useful = keys.filter((key) => count([...telling, key]) > count(telling));
     const common = useful.filter((key) => groups.every(({ settings }) => settings.has(key)));
-    const candidates = [common, useful, [DATA]].find((some) => some.length > 0);
+    const candidates = [common, useful, HASHES].find((some) => some.length > 0);
     const ranked = candidates.toSorted((a, b) => count([...telling, b]) - count([...telling, a]));
     telling.push(ranked[0]);
   }
@@ -118,7 +122,7 @@ export function groupRuns(runs) {
   const keys = distinct(groups.flatMap(({ settings }) => [...settings.keys()]));
   nameGroups(
     groups,
-    keys.filter((key) => key !== DATA),
+    keys.filter((key) => !HASHES.includes(key)),
   );
 
   const shared = [...(groups[0]?.settings ?? [])].filter(([key, text]) =>

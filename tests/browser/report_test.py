@@ -162,6 +162,15 @@ class ReportTest(unittest.TestCase):
         names = ["fml, data_sha256=old", "fml, data_sha256=new"]
         self.assertEqual(self.browser.each("#results .setting"), names)
 
+    def test_nor_are_runs_from_changed_first_weights(self) -> None:
+        self.query(
+            "UPDATE runs SET init_sha256 = iif(id = 3, 'new', 'old'),"
+            " config = json_set(config, '$.init', '/first.safetensors')"
+        )
+        self.open("1-3")
+        names = ["fml, init_sha256=old", "fml, init_sha256=new"]
+        self.assertEqual(self.browser.each("#results .setting"), names)
+
     def test_a_deployed_run_shows_its_nodes_by_name_and_size(self) -> None:
         self.query("DELETE FROM shares")
         self.query(

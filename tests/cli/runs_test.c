@@ -149,6 +149,24 @@ static void make_up_scores(const char *column)
           column, column, column);
 }
 
+TEST(compare_shows_the_hash_of_a_file_that_has_changed_and_no_other)
+{
+    simulate("rounds=1 data.partition=iid");
+    simulate("rounds=1 data.partition=rotated");
+    assert_null(strstr(output_of(fedmeme(0, "runs compare 1 2")), "_sha256"));
+
+    for (int run = 1; run <= 2; run++) {
+        fedmeme(0, "export %d -o first", run);
+        fedmeme(0, "sim small.json --set rounds=1 --set init=first");
+    }
+    assert_null(strstr(output_of(fedmeme(0, "runs compare 1-3")), "_sha256"));
+    assert_contains(output_of(fedmeme(0, "runs compare 3 4")), "init_sha256");
+
+    write_quarters("quarters", 96, 44);
+    simulate("rounds=1 data.partition=dirichlet");
+    assert_contains(output_of(fedmeme(0, "runs compare 1 5")), "data_sha256");
+}
+
 TEST(compare_gives_last_best_worst_and_the_cost_of_a_target)
 {
     simulate("");
@@ -437,6 +455,7 @@ int main(void)
         rigged(compare_tells_trees_from_networks_by_name),
         rigged(a_result_says_which_nodes_have_no_score),
         rigged(compare_shows_only_the_settings_that_differ),
+        rigged(compare_shows_the_hash_of_a_file_that_has_changed_and_no_other),
         rigged(compare_gives_last_best_worst_and_the_cost_of_a_target),
         rigged(traffic_between_parties_staleness_and_distance_are_shown_where_a_run_has_them),
         rigged(in_regression_less_is_better),
