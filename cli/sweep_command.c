@@ -2,12 +2,12 @@
 #include "base/file.h"
 #include "cli/comparison.h"
 #include "cli/grid.h"
-#include "cli/outcome.h"
 #include "cli/parse.h"
 #include "cli/print.h"
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/signals.h"
+#include "records/edit.h"
 #include "sim/sim.h"
 
 #include <string.h>
@@ -213,6 +213,15 @@ static fm_status simulate(fm_sim *sim, const atomic_int *stop, fm_error *error)
     return FM_OK;
 }
 
+/* A run that was there before keeps its own note. */
+static fm_status annotate(fm_db *db, size_t run, stage found, const fm_arguments *arguments,
+                          fm_error *error)
+{
+    const fm_annotation annotation = {found == NEW ? arguments->note : NULL,
+                                      .tags = arguments->add_tag};
+    return fm_edit_annotate(db, &run, 1, annotation, error);
+}
+
 /* Fails only if no other point could do better. The database is opened anew to find dead runs. */
 static fm_status visit(sweep *s, point *p, const atomic_int *stop, fm_error *error)
 {
@@ -224,7 +233,7 @@ static fm_status visit(sweep *s, point *p, const atomic_int *stop, fm_error *err
     fm_status status = take_up(&sim, &found, s, p, db, error);
     announce(stderr, s, p, found);
     if (status == FM_OK)
-        status = fm_outcome_annotate(db, p->run, s->arguments, error);
+        status = annotate(db, p->run, found, s->arguments, error);
     if (status == FM_OK && sim) {
         warn(s, p, fm_sim_plan_of(sim)->run);
         status = simulate(sim, stop, error);
@@ -314,6 +323,9 @@ static fm_status list_points(const sweep *s, fm_error *error)
 
 static fm_status run(const fm_arguments *arguments, fm_error *error)
 {
+    if (arguments->dry_run && fm_arguments_style(arguments) != FM_STYLE_TABLE)
+        return FM_REFUSE(error, "--format and --json are for the results, and --dry-run has none");
+
     FM_OWNED(sweep) s = {.arguments = arguments};
     FM_TRY(plan(&s, error));
     return arguments->dry_run ? list_points(&s, error) : visit_all(&s, error);

@@ -41,6 +41,15 @@ TEST(a_bare_name_that_drops_the_files_options_is_warned_of_once)
     assert_null(strstr(said, "fedavg"));
 }
 
+TEST(a_run_that_was_there_before_gets_the_tag_and_keeps_its_note)
+{
+    fedmeme(0, "sim small.json --set seed=1 --note mine");
+    fedmeme(0, SWEEP "--seeds 1-2 --note grid --tag grid");
+    assert_rows("SELECT note, tag FROM runs JOIN tags ON id = run_id ORDER BY id",
+                "mine|grid grid|grid");
+    assert_usage_error(SWEEP "--dry-run --json", "--dry-run has none");
+}
+
 TEST(it_ends_with_the_mean_and_the_sample_deviation_by_setting)
 {
     FM_OWNED(json_t) *lines =
@@ -208,6 +217,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         rigged(every_combination_runs_as_sim_would_run_it),
         rigged(a_bare_name_that_drops_the_files_options_is_warned_of_once),
+        rigged(a_run_that_was_there_before_gets_the_tag_and_keeps_its_note),
         rigged(it_ends_with_the_mean_and_the_sample_deviation_by_setting),
         rigged(a_run_of_an_earlier_release_that_had_fewer_keys_is_still_the_same_run),
         rigged(keys_can_change_together_and_a_part_does_not_undo_its_options),
