@@ -1,7 +1,7 @@
 add_executable(fedmeme
-  command.c comparison.c consulting.c daemon_flags.c describe.c differences.c escape.c flags.c grid.c
-  log.c main.c means.c outcome.c parse.c plot.c print.c progress.c ranges.c ranks.c records_flags.c
-  result_row.c results.c saved.c selection.c sheet.c signals.c summary.c table.c
+  bar.c command.c comparison.c consulting.c daemon_flags.c describe.c differences.c escape.c flags.c
+  grid.c log.c main.c means.c outcome.c parse.c plot.c print.c progress.c ranges.c ranks.c
+  records_flags.c result_row.c results.c saved.c selection.c sheet.c signals.c summary.c table.c
 
   aggregator_command.c
   certs_command.c

@@ -1,9 +1,25 @@
+#include "algorithms/experiment.h"
 #include "cli/command.h"
 #include "cli/print.h"
 #include "models/checkgrad.h"
 #include "models/model_file.h"
 
 #include <string.h>
+
+/* An experiment file stands for its model. */
+static fm_status describe_model(json_t **out, const char *operand, fm_error *error)
+{
+    FM_OWNED(json_t) *given = NULL;
+    FM_TRY(fm_model_parse(&given, operand, error));
+
+    FM_OWNED(json_t) *config = NULL;
+    if (json_object_get(given, "data"))
+        FM_TRY(fm_experiment_refresh(&config, given, error));
+
+    json_t *inner = json_object_get(config ? config : given, "model");
+    *out = json_incref(inner ? inner : given);
+    return FM_OK;
+}
 
 static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, fm_error *error)
 {
@@ -15,13 +31,11 @@ static fm_status open_model(fm_model_file *file, const fm_arguments *arguments, 
     }
 
     FM_OWNED(json_t) *description = NULL;
-    FM_TRY(fm_model_parse(&description, operand, error));
-
-    /* An experiment file stands for its model. */
-    json_t *inner = json_object_get(description, "model");
-    FM_TRY(fm_model_read(&file->model, &file->arena, inner ? inner : description, error));
-    FM_TRY(fm_network_create(&file->network, &file->model, arguments->input, arguments->classes,
-                             error));
+    FM_TRY(describe_model(&description, operand, error));
+    FM_TRY(fm_model_read(&file->model, &file->arena, description, error));
+    FM_TRY_IN(fm_network_create(&file->network, &file->model, arguments->input, arguments->classes,
+                                error),
+              error, "with --input %s", fm_shape_text(arguments->input).text);
 
     FM_TRY(FM_ARENA_NEW(file->weights, file->network->size, &file->arena, error));
     fm_network_initialize(file->weights, file->network,
@@ -61,8 +75,8 @@ const fm_command fm_command_checkgrad = {
         "Compares the gradient of every tensor with finite differences of the loss, on a batch of "
         "random rows, and fails if any differs by more than 0.001 of its norm.\n\n"
         "MODEL is a name in the zoo; {\"layers\": [...]}, as it is or in a JSON file; an "
-        "experiment "
-        "file, for its model; or a .safetensors file from `export`, which brings its own weights, "
+        "experiment file, for its model and not its data; or a .safetensors file from `export`, "
+        "which brings its own weights, "
         "input and classes. FEDMEME_KERNELS chooses the kernels to check.",
     .examples = "  fedmeme checkgrad lenet5\n"
                 "  fedmeme checkgrad '{\"layers\": [{\"kind\": \"dense\", \"out\": 8}, \"tanh\", "

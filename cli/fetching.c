@@ -1,66 +1,43 @@
 #include "cli/fetching.h"
 
 #include "base/clock.h"
-#include "base/memory.h"
-#include "base/text.h"
+#include "cli/bar.h"
 #include "cli/log.h"
 #include "cli/signals.h"
 #include "data/fetcher.h"
 
-#include <stdio.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-static const double REDRAW_SECONDS = 0.1;
-
-enum {
-    BAR_CELLS = 20
-};
-
-/* Of the try that is under way. */
-static struct bar {
-    bool shown;
-    size_t first; /* the bytes that were there when it was first drawn */
+/* The try that is under way. */
+static struct {
+    fm_bar bar;
+    size_t first; /* the bytes that were there when its bar was first drawn */
     double began;
-    double drawn;
-} bar;
+} attempt;
 
-static fm_phrase describe(size_t done, size_t total, double now)
+static fm_phrase describe(size_t done, size_t total)
 {
     if (total < done)
         return fm_text_bytes(done);
 
-    char cells[BAR_CELLS + 1] = {0};
-    memset(cells, '-', BAR_CELLS);
-    memset(cells, '#', BAR_CELLS * done / total);
-
-    const double left = (now - bar.began) * (double)(total - done) / (double)(done - bar.first);
-    return fm_phrase_of("[%s] %3zu%%  %s of %s, ETA %s", cells, 100 * done / total,
+    const double elapsed = fm_clock_now() - attempt.began;
+    const double left = elapsed * (double)(total - done) / (double)(done - attempt.first);
+    return fm_phrase_of("%s  %s of %s, ETA %s", fm_bar_gauge((double)done / (double)total).text,
                         fm_text_bytes(done).text, fm_text_bytes(total).text,
-                        done > bar.first ? fm_text_seconds(left).text : "?");
+                        done > attempt.first ? fm_text_seconds(left).text : "?");
 }
 
 static void draw(size_t done, size_t total)
 {
     if (done == 0) {
-        fputs(bar.shown ? "\r\033[K" : "", stderr);
-        bar = (struct bar){0};
+        fm_bar_clear(&attempt.bar);
         return;
     }
 
-    const double now = fm_clock_now();
-    if (!bar.shown)
-        bar = (struct bar){true, done, .began = now};
-    else if (now - bar.drawn < REDRAW_SECONDS)
-        return;
-
-    /* A bar that wraps could not be taken back. */
-    struct winsize size;
-    const int width =
-        ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-    fprintf(stderr, "\r%.*s\033[K", width - 1, describe(done, total, now).text);
-    bar.drawn = now;
+    if (!attempt.bar.is_shown) {
+        attempt.first = done;
+        attempt.began = fm_clock_now();
+    }
+    if (fm_bar_is_due(&attempt.bar))
+        fm_bar_draw(&attempt.bar, describe(done, total));
 }
 
 void fm_fetching_show(void)
@@ -68,5 +45,5 @@ void fm_fetching_show(void)
     fm_fetcher *fetcher = fm_fetcher_usual();
     fetcher->stop = fm_signals_request();
     fetcher->log = fm_log_asides();
-    fetcher->progress = isatty(STDERR_FILENO) ? draw : NULL;
+    fetcher->progress = fm_bar_is_possible() ? draw : NULL;
 }

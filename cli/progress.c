@@ -3,51 +3,25 @@
 #include "base/clock.h"
 #include "cli/print.h"
 
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
-
-static const double REDRAW_SECONDS = 0.1;
-
 enum {
-    BAR_CELLS = 30,
     MOST_REJECTIONS = 3,
 };
 
 void fm_progress_clear(fm_progress *progress)
 {
-    if (progress->bar_shown)
-        fputs("\r\033[K", stderr);
-    progress->bar_shown = false;
+    fm_bar_clear(&progress->bar);
 }
 
-/* A bar that wraps could not be taken back. */
-static int terminal_width(void)
-{
-    struct winsize size;
-    return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
-}
-
-static void draw_bar(fm_progress *progress, double rounds, double now)
+static void draw_bar(fm_progress *progress, double rounds)
 {
     const double total = (double)progress->experiment->rounds;
-    const double elapsed = now - progress->began;
+    const double elapsed = fm_clock_now() - progress->began;
     const double done = rounds - progress->first;
-
-    char cells[BAR_CELLS + 1] = {0};
-    memset(cells, '-', BAR_CELLS);
-    memset(cells, '#', (size_t)(BAR_CELLS * rounds / total));
 
     const fm_phrase left =
         done > 0 ? fm_text_seconds(elapsed * (total - rounds) / done) : fm_phrase_of("?");
-    const fm_phrase line =
-        fm_phrase_of("[%s] %3.0f%%  %s, ETA %s", cells, floor(100 * rounds / total),
-                     fm_text_seconds(elapsed).text, left.text);
-    fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line.text);
-    progress->bar_shown = true;
-    progress->drawn = now;
+    fm_bar_draw(&progress->bar, fm_phrase_of("%s  %s, ETA %s", fm_bar_gauge(rounds / total).text,
+                                             fm_text_seconds(elapsed).text, left.text));
 }
 
 static void on_progress(void *context, double rounds)
@@ -60,9 +34,8 @@ static void on_progress(void *context, double rounds)
         progress->told_of_stop = true;
     }
 
-    const double now = fm_clock_now();
-    if (progress->terminal && (!progress->bar_shown || now - progress->drawn >= REDRAW_SECONDS))
-        draw_bar(progress, rounds, now);
+    if (progress->terminal && fm_bar_is_due(&progress->bar))
+        draw_bar(progress, rounds);
 }
 
 static void add_score(fm_buffer *line, const char *label, fm_score score)
@@ -131,11 +104,10 @@ static void on_round(void *context, const fm_round_report *report)
 
 fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const atomic_int *stop)
 {
-    const char *terminal = getenv("TERM");
     *progress = (fm_progress){
         .experiment = run->experiment,
         .stop = stop,
-        .terminal = isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0,
+        .terminal = fm_bar_is_possible(),
         .first = (double)run->finished,
         .began = fm_clock_now(),
     };

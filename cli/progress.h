@@ -4,17 +4,17 @@
 
 #include "aggregator/run.h"
 #include "aggregator/server.h"
+#include "cli/bar.h"
 
 typedef struct fm_progress {
     const fm_experiment *experiment;
     const atomic_int *stop;
     bool bar_only; /* for the caller to set: no line for each round */
     bool terminal;
-    bool bar_shown;
     bool told_of_stop;
     double first; /* the rounds that were finished at the start */
     double began;
-    double drawn; /* when the bar last was */
+    fm_bar bar;
 } fm_progress;
 
 fm_watcher fm_progress_watch(fm_progress *progress, const fm_run *run, const atomic_int *stop);

@@ -7,7 +7,7 @@
 #include "cli/progress.h"
 #include "cli/results.h"
 #include "cli/signals.h"
-#include "records/edit.h"
+#include "records/edits.h"
 #include "sim/sim.h"
 
 #include <string.h>

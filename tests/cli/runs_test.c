@@ -152,7 +152,7 @@ static void make_up_scores(const char *column)
 TEST(compare_shows_the_hash_of_a_file_that_has_changed_and_no_other)
 {
     simulate("rounds=1 data.partition=iid");
-    simulate("rounds=1 data.partition=rotated");
+    simulate("rounds=1 data.partition=rotated nodes=5");
     assert_null(strstr(output_of(fedmeme(0, "runs compare 1 2")), "_sha256"));
 
     for (int run = 1; run <= 2; run++) {

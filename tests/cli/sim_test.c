@@ -73,7 +73,7 @@ TEST(a_terminal_gets_a_bar_with_an_eta)
     program_start(&p, "sim small.json");
     program_finish(&p, 0);
 
-    assert_contains(errors_of(&p), "\r[##########--------------------]  33%");
+    assert_contains(errors_of(&p), "\r[########----------------]  33%");
     assert_contains(errors_of(&p), "ETA ");
     assert_contains(errors_of(&p), "\r\033[Kround 3/3");
     assert_null(strpbrk(output_of(&p), "\r\033"));

@@ -133,7 +133,10 @@ TEST(checkgrad_takes_a_name_a_list_of_layers_or_an_experiment)
                              "--input 5")),
         "2.weight");
     assert_usage_error("checkgrad lenet", "did you mean \"lenet5\"");
-    assert_usage_error("checkgrad lenet5 --input 1x4x4", "layers.0");
+    assert_usage_error("checkgrad lenet5 --input 1x4x4", "with --input 1x4x4: layers.0");
+
+    write_text("least.json", "{\"data\": {\"source\": \"./quarters\"}}");
+    assert_contains(output_of(fedmeme(0, "checkgrad least.json --input 6")), "Every gradient");
 }
 
 TEST(output_that_cannot_be_written_is_a_failure)

@@ -285,7 +285,7 @@ TEST(the_command_shows_a_bar_and_goes_on_after_ctrl_c)
     FM_OWNED(program) p = {.on_terminal = true};
     web_plan(WEB_STALL);
     program_start(&p, "data fetch %s#sha256=%s", web_url("f").text, SHA256);
-    program_await(&p, "[##########----------]  50%");
+    program_await(&p, "[############------------]  50%");
     program_signal(&p, SIGINT);
     program_finish(&p, 130);
 

@@ -321,7 +321,7 @@ TEST(a_model_trained_on_a_folder_for_each_node_names_new_pictures)
     write_dot("new/a,\n.png", 250);
     write_png("new/b.png", 3, 1, (fm_bytes){"\0\1\2\3", 4});
     assert_string_equal(output_of(fedmeme(0, "predict model new")),
-                        "file,label\n\"new/a,?.png\",light\nnew/b.png,dark\n");
+                        "file,label\n\"new/a,\n.png\",light\nnew/b.png,dark\n");
     assert_contains(output_of(fedmeme(0, "predict model %s --give scores", FIXTURE("plain.jpg"))),
                     "file,dark,light\n");
     assert_usage_error("predict model new -o new/b.png", "new/b.png is part of the data");
