@@ -7,6 +7,7 @@
 #include "algorithms/plugin.h"
 #include "algorithms/route.h"
 #include "base/file.h"
+#include "data/doubts.h"
 #include "records/queries.h"
 
 #include <string.h>
@@ -140,6 +141,7 @@ static fm_status warn(fm_run *run, fm_error *error)
 {
     const fm_experiment *experiment = run->experiment;
     FM_TRY(fm_idle_keys_warn(&run->warnings, experiment, run->data, error));
+    FM_TRY(fm_doubts_warn(&run->warnings, run->data, &experiment->data, error));
     warn_of_idle_rounds(run);
     if (fm_route_of(experiment)->warn)
         FM_TRY(fm_route_of(experiment)->warn(&run->warnings, experiment, error));

@@ -48,6 +48,11 @@ static fm_status warn_by(fm_buffer *warnings, const fm_experiment *experiment, c
     return FM_OK;
 }
 
+static bool is_place(const char *column)
+{
+    return column && !column[strspn(column, "0123456789")];
+}
+
 fm_status fm_idle_keys_warn(fm_buffer *warnings, const fm_experiment *experiment,
                             const fm_data *data, fm_error *error)
 {
@@ -74,6 +79,9 @@ fm_status fm_idle_keys_warn(fm_buffer *warnings, const fm_experiment *experiment
          "without privacy.clip and privacy.noise"},
         {"data", "normalize", trees, "on trees"},
         {"data", "standardize", trees || images, trees ? "on trees" : "on images"},
+        {"data", "label",
+         is_here && !*data->columns.label.text && !is_place(experiment->data.label),
+         "on files that have no column of labels"},
         {"data", "ignore", no_columns, unless_table},
         {"data", "categorical", no_columns, unless_table},
         {"data", "missing", no_columns, unless_table},

@@ -1,9 +1,9 @@
 fm_library(data
   SOURCES
-    catalog.c classes.c columns.c csv.c csv_settings.c data.c decimal.c fetch.c format.c gather.c
-    glossary.c guess.c inspection.c layout.c lines.c locate.c partition.c picture.c ranking.c rows.c
-    schema.c sentinels.c settings.c side_file.c sites.c split.c spread.c survey.c test_set.c
-    weights.c
+    catalog.c classes.c columns.c csv.c csv_settings.c data.c decimal.c doubts.c fetch.c format.c
+    gather.c glossary.c guess.c inspection.c layout.c lines.c locate.c partition.c picture.c
+    ranking.c rows.c schema.c sentinels.c settings.c side_file.c sites.c split.c spread.c survey.c
+    test_set.c weights.c
 
     arrays/idx.c arrays/idx_format.c arrays/npy_format.c arrays/npy_header.c arrays/npy_items.c
     arrays/npz.c arrays/npz_extras.c arrays/npz_format.c arrays/npz_write.c arrays/siblings.c

@@ -106,7 +106,7 @@ static fm_status read_field(size_t *start, size_t *end, fm_csv *csv, fm_error *e
 }
 
 /* Of the line in `text`. A row with nothing in it has none. */
-static fm_status read_fields(size_t *count, fm_csv *csv, fm_error *error)
+static fm_status read_fields(fm_csv_row *row, fm_csv *csv, fm_error *error)
 {
     size_t fields = 0;
     size_t letters = 0;
@@ -128,22 +128,24 @@ static fm_status read_fields(size_t *count, fm_csv *csv, fm_error *error)
 
     for (size_t i = 0; i < fields; i++)
         csv->fields[i] = (const char *)csv->text.data + csv->starts[i];
-    *count = letters > 0 ? fields : 0;
+    row->count = letters > 0 ? fields : 0;
+    row->hollows += letters == 0 && fields > 1;
     return FM_OK;
 }
 
 fm_status fm_csv_next_any(fm_csv_row *row, fm_csv *csv, fm_error *error)
 {
+    *row = (fm_csv_row){.fields = csv->fields};
     for (;;) {
         fm_line line;
         FM_TRY(fm_lines_next(&line, csv->lines, error));
-        *row = (fm_csv_row){line.number, .fields = csv->fields};
+        row->line = line.number;
         if (!line.text)
             return FM_OK;
 
         csv->line = line.number;
         FM_TRY(fm_buffer_assign(&csv->text, (fm_bytes){line.text, line.length}, error));
-        FM_TRY(read_fields(&row->count, csv, error));
+        FM_TRY(read_fields(row, csv, error));
         if (row->count > 0)
             return FM_OK;
     }

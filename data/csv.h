@@ -23,6 +23,7 @@ typedef struct fm_csv_row {
     size_t line;  /* where it starts, from 1 */
     size_t count; /* 0 at the end of the file */
     const char *const *fields;
+    size_t hollows; /* the rows that were dropped just before it, and had separators */
 } fm_csv_row;
 
 /* Starts as {0}. */

@@ -181,7 +181,7 @@ static fm_status read_parts(fm_data *data, fm_location *location, fm_excerpt exc
 
     excerpt.files = location->test;
     excerpt.test = true;
-    excerpt.in_colour = data->train.shape.channels == 3;
+    excerpt.channels = data->train.shape.flat ? 0 : data->train.shape.channels;
     excerpt.limit = settings->test_limit;
     return read_named_part(&data->test, excerpt, error);
 }
@@ -313,15 +313,19 @@ fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error)
     const uint64_t sizes[] = {train->rows,         test->rows,         train->shape.channels,
                               train->shape.height, train->shape.width, data->classes};
 
-    FM_OWNED(fm_buffer) columns = {0};
+    FM_OWNED(fm_buffer) names = {0};
     FM_OWNED(json_t) *described = fm_columns_write(&data->columns, true);
     if (data->columns.count > 0)
-        fm_json_print(&columns, described);
-    FM_TRY(fm_buffer_check(&columns, error));
+        fm_json_print(&names, described);
+    for (size_t i = 0; i < data->classes; i++)
+        fm_put_text(&names, data->class_names[i].text);
+    for (size_t i = 0; i < data->groups.count; i++)
+        fm_put_text(&names, fm_classes_names(&data->groups)[i].text);
+    FM_TRY(fm_buffer_check(&names, error));
 
     const fm_bytes pieces[] = {
         {sizes, sizeof sizes},
-        fm_buffer_bytes(&columns),
+        fm_buffer_bytes(&names),
         {train->groups, train->groups ? train->rows * sizeof *train->groups : 0},
         {train->values, train->rows * fm_dataset_row_bytes(train)},
         {train->labels, train->rows * sizeof *train->labels},

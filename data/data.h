@@ -65,7 +65,7 @@ FM_CHECKED fm_status fm_data_renumber(fm_data *data, const fm_classes *classes, 
 /* Swaps its columns with `columns`, which must be alike. Categories that those lack go missing. */
 FM_CHECKED fm_status fm_data_adopt_columns(fm_data *data, fm_columns *columns, fm_error *error);
 
-/* Of the rows that were kept, however they were packed or named. */
+/* Of the rows that were kept, with the names of their columns, classes and sites. */
 FM_CHECKED fm_status fm_data_hash(fm_digest *digest, const fm_data *data, fm_error *error);
 
 #endif

@@ -41,6 +41,13 @@ const fm_data_format *fm_data_format_of(const char *path)
     return &fm_data_format_idx;
 }
 
+bool fm_excerpt_is_second_part(const fm_excerpt *excerpt)
+{
+    const char *path = excerpt->files.values;
+    const fm_data_format *format = excerpt->test ? fm_data_format_of(path) : NULL;
+    return format && format->holds_test && format->holds_test(path);
+}
+
 bool fm_is_named_as(const char *path, const char *suffix)
 {
     const size_t end = strlen(path) - (fm_text_ends_with(path, ".gz") ? strlen(".gz") : 0);

@@ -11,7 +11,7 @@
 typedef struct fm_excerpt {
     fm_file_pair files;
     bool test;           /* of a file that holds both, the test rows and not the training rows */
-    bool in_colour;      /* the training rows are, so grey test pictures are to match them */
+    size_t channels;     /* of the training images, which test pictures are to match; or 0 */
     size_t limit;        /* the rows to keep, the first ones */
     fm_classes *classes; /* takes the labels of all rows, kept or not; NULL to read none */
     const fm_data_settings *settings; /* may come from a peer, so no path in it is to be opened */
@@ -63,6 +63,9 @@ extern const fm_data_format fm_data_format_libsvm;
 
 /* Never NULL: what nothing else claims is taken for IDX, whose files go by many names. */
 const fm_data_format *fm_data_format_of(const char *path);
+
+/* Whether its rows are the test part of a file that has training rows too. */
+bool fm_excerpt_is_second_part(const fm_excerpt *excerpt);
 
 /* Whether `path` ends in `suffix`, in any case, and with or without ".gz" after it. */
 bool fm_is_named_as(const char *path, const char *suffix);

@@ -1,7 +1,9 @@
 #include "data/gather.h"
 
+#include "base/bits.h"
 #include "base/file.h"
 #include "data/arrays/siblings.h"
+#include "data/decimal.h"
 #include "data/pictures/images.h"
 #include "data/ranking.h"
 #include "data/rows.h"
@@ -30,6 +32,29 @@ static fm_status name_by_place(fm_columns *own, size_t count, const fm_columns *
     return FM_OK;
 }
 
+static fm_status check_labels(const fm_dataset *dataset, const fm_classes *classes,
+                              const fm_sentinels *sentinels, fm_error *error)
+{
+    for (size_t row = 0; classes && sentinels->count > 0 && row < dataset->rows; row++) {
+        const uint32_t label = dataset->labels[row];
+        float value = fm_float_from_bits(label);
+        if (!classes->regression) {
+            double number;
+            const char *name = fm_classes_names(classes)[label].text;
+            value = fm_decimal_parse(&number, &(fm_decimals){.mark = '.'}, name) ? (float)number
+                                                                                 : INFINITY;
+        }
+
+        fm_sentinels_screen_floats(sentinels, &value, 1);
+        if (isnan(value))
+            return FM_REFUSE(error,
+                             "the label of row %zu counts as missing; drop the row, or set "
+                             "data.missing without it",
+                             row + 1);
+    }
+    return FM_OK;
+}
+
 /* Not for an array that names its columns, since `data split` wrote that from a table once read. */
 static fm_status take_as_cells(fm_columns *own, fm_dataset *dataset, const fm_excerpt *excerpt,
                                fm_error *error)
@@ -40,6 +65,7 @@ static fm_status take_as_cells(fm_columns *own, fm_dataset *dataset, const fm_ex
 
     FM_OWNED(fm_sentinels) sentinels = {0};
     FM_TRY(fm_sentinels_read(&sentinels, excerpt->settings, error));
+    FM_TRY(check_labels(dataset, excerpt->classes, &sentinels, error));
     fm_sentinels_screen_floats(&sentinels, dataset->values, dataset->rows * count);
     return name_by_place(own, count, excerpt->columns, error);
 }
@@ -53,6 +79,19 @@ static bool share_a_name(const fm_columns *own, const fm_columns *wanted)
     return false;
 }
 
+static fm_status check_none_ignored(const fm_columns *own, fm_list ignore, fm_error *error)
+{
+    size_t unused;
+    const char *const *names = ignore.items;
+    for (size_t i = 0; i < ignore.count; i++)
+        if (fm_columns_find(&unused, own, names[i]))
+            return FM_REFUSE(
+                error,
+                "data.ignore cannot drop \"%s\" from an array; split the table again without it",
+                names[i]);
+    return FM_OK;
+}
+
 static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
                             const fm_excerpt *excerpt, fm_error *error)
 {
@@ -64,6 +103,8 @@ static fm_status make_table(fm_dataset *dataset, const fm_data_format *format,
         FM_TRY(format->read_columns(&own, excerpt->files.values, error));
     if (excerpt->settings->foreign_label > 0 && !share_a_name(&own, wanted))
         fm_columns_cleanup(&own);
+    if (wanted->count == 0)
+        FM_TRY(check_none_ignored(&own, excerpt->settings->ignore, error));
     if (own.count == 0)
         FM_TRY(take_as_cells(&own, dataset, excerpt, error));
     if (own.count != count)
@@ -133,13 +174,18 @@ static bool is_own_file(const char *path)
     return fm_file_has_suffix(path, suffixes) && !fm_file_is_folder(path);
 }
 
+static bool is_note(const char *path)
+{
+    static const char *const notes[] = {"readme", "license", "licence", NULL};
+    const char *name = fm_file_name(path);
+    return fm_text_is_among(fm_phrase_of("%.*s", (int)strcspn(name, "."), name).text, notes,
+                            strcasecmp);
+}
+
 bool fm_gather_is_site(const char *path, const char *test)
 {
-    const char *name = fm_file_name(path);
-    const bool is_note = strncasecmp(name, "README", strlen("README")) == 0 ||
-                         strncmp(name, "LICENSE", strlen("LICENSE")) == 0;
-    return !is_note && !is_own_file(path) && !fm_is_npy_labels(path) && !fm_is_side_file(path) &&
-           !(test && fm_file_same(path, test));
+    return !is_note(path) && !is_own_file(path) && !fm_is_npy_labels(path) &&
+           !fm_is_side_file(path) && !(test && fm_file_same(path, test));
 }
 
 static fm_status gather_member(fm_stock *stock, const char *path, fm_excerpt excerpt,

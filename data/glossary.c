@@ -106,9 +106,11 @@ static fm_status respell(fm_buffer *name, const fm_glossary *glossary, fm_error 
     if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) {
         plain = fm_name_gist(text);
     } else if (text[strspn(text, "0123456789")] && fm_decimal_parse(&number, &seen, text)) {
-        /* Where a text such as 1e5 or 1,000 may be a code or have another value, it stays. */
+        /* Where a text such as 1e5, 038.0 or 1,000 may be a code or have another value, it stays.
+         */
         const bool is_sure = !seen.has_doubts || !*seen.doubtful[1].text;
-        const bool is_code = !glossary->labels && strpbrk(text, "eE") && !strpbrk(text, ".,");
+        const bool is_code = (!glossary->labels && strpbrk(text, "eE") && !strpbrk(text, ".,")) ||
+                             (text[0] == '0' && strspn(text, "0123456789") > 1);
         if (number == floor(number) && fabs(number) < 0x1p53 && is_sure && !is_code)
             plain = fm_phrase_of("%.0f", number + 0);
         else if (number != floor(number) && glossary->labels && !glossary->literal)

@@ -62,6 +62,11 @@ static bool is_named_with(const char *path, const char *const *words)
     return false;
 }
 
+bool fm_is_named_as_test(const char *path)
+{
+    return is_named_with(path, TEST);
+}
+
 /* Of the arrays that have labels beside them, one is to train on, and one may be to test on. */
 static fm_status find_arrays(fm_folder_layout *layout, const fm_listing *listing, fm_error *error)
 {
@@ -74,7 +79,7 @@ static fm_status find_arrays(fm_folder_layout *layout, const fm_listing *listing
         if (labels.size == 0)
             continue;
 
-        fm_buffer *part = is_named_with(path, TEST) ? &layout->test : &layout->train;
+        fm_buffer *part = fm_is_named_as_test(path) ? &layout->test : &layout->train;
         if (part->size > 0)
             return FM_REFUSE(error,
                              "both %s and %s have labels; name one of them, or give each to a "
@@ -91,6 +96,14 @@ static size_t count_folders(const fm_listing *listing)
     for (size_t i = 0; i < listing->count; i++)
         count += fm_file_is_folder(listing->paths[i]);
     return count;
+}
+
+static bool has_loose_pictures(const fm_listing *listing)
+{
+    for (size_t i = 0; i < listing->count; i++)
+        if (!fm_file_is_folder(listing->paths[i]) && fm_picture_is_at(listing->paths[i]))
+            return true;
+    return false;
 }
 
 /* The folder with the first of `names`, in any case; NULL if there is none. */
@@ -112,7 +125,8 @@ static fm_status find_pictures(fm_folder_layout *layout, const char *folder,
     const char *validation = find_folder(listing, VALIDATION);
 
     /* Beside car/ and plane/, train/ is a class. */
-    if (!train || !(test || validation || count_folders(listing) == 1)) {
+    const bool is_alone = count_folders(listing) == 1 && !has_loose_pictures(listing);
+    if (!train || !(test || validation || is_alone)) {
         fm_buffer_print(&layout->train, "%s", folder);
         return check(layout, error);
     }
@@ -127,14 +141,6 @@ static fm_status find_pictures(fm_folder_layout *layout, const char *folder,
     fm_buffer_print(&layout->train, "%s", train);
     fm_buffer_print(&layout->test, "%s", test ? test : "");
     return check(layout, error);
-}
-
-static bool may_hold_pictures(const fm_listing *listing)
-{
-    for (size_t i = 0; i < listing->count; i++)
-        if (fm_file_is_folder(listing->paths[i]) || fm_picture_is_at(listing->paths[i]))
-            return true;
-    return false;
 }
 
 fm_status fm_folder_layout_find(fm_folder_layout *layout, const char *folder, fm_error *error)
@@ -153,7 +159,7 @@ fm_status fm_folder_layout_find(fm_folder_layout *layout, const char *folder, fm
         return FM_OK;
 
     fm_buffer_clear(&layout->test);
-    if (may_hold_pictures(&listing))
+    if (count_folders(&listing) > 0 || has_loose_pictures(&listing))
         return find_pictures(layout, folder, &listing, error);
     return FM_REFUSE(error,
                      "the folder %s has no train-images-idx3-ubyte, binary CIFAR batches, .npy "

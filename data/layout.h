@@ -18,4 +18,7 @@ FM_CHECKED fm_status fm_folder_layout_find_split(fm_folder_layout *layout, const
                                                  const char *split, fm_error *error);
 void fm_folder_layout_cleanup(fm_folder_layout *layout);
 
+/* Whether its name has the word "test". */
+bool fm_is_named_as_test(const char *path);
+
 #endif

@@ -64,6 +64,10 @@ fm_status fm_queries_from_sizes(fm_dataset *dataset, const double *sizes, size_t
 static fm_status read_beside(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
     const char *path = excerpt->files.values;
+    if (fm_excerpt_is_second_part(excerpt))
+        return FM_REFUSE(error, "the test rows of %s have no queries; add an array query_test",
+                         path);
+
     FM_OWNED(fm_side_file) side = {0};
     FM_TRY(fm_side_file_read(&side, path, FM_QUERY_SUFFIX, fm_query_size_check, error));
     if (side.path.size == 0 && dataset->rows > 0)

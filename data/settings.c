@@ -213,7 +213,8 @@ const fm_option fm_data_options[] = {
      .help = "where there is no test set, the share of the rows that becomes one; the same rows "
              "for every seed"},
     {FM_OPTION(fm_data_settings, limit, count), .min = 1, .max = UINT32_MAX,
-     .help = "keep only this many training rows, the first ones"},
+     .help = "read only this many rows of the source, the first ones; any test_share is taken from "
+             "those"},
     {FM_OPTION(fm_data_settings, test_limit, count), .min = 1, .max = UINT32_MAX,
      .help = "keep only this many test rows, the first ones"},
     {FM_OPTION(fm_data_settings, images, group), .members = image_options},

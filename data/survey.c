@@ -180,7 +180,10 @@ fm_status fm_survey_add_written(fm_survey *survey, const json_t *written, fm_err
     return FM_OK;
 }
 
-/* What never varies, or is always missing, keeps its size. */
+/* No weight has learnt what to make of such a column, so any value in it is to come to nothing. */
+static const fm_scale NEVER_SEEN = {0, 1e30};
+
+/* What never varies keeps its size. */
 static fm_scale scale_of(moments m)
 {
     const double std = m.count > 0 ? sqrt(m.squares / m.count) : 0;
@@ -209,6 +212,8 @@ fm_status fm_survey_conclude(json_t *schema, fm_survey *survey, bool standardize
         fm_table_column *column = fm_columns_at(columns, i);
         if (column->categories)
             FM_TRY(fm_classes_sort(column->categories, error));
+        else if (survey->all[i].count == 0)
+            column->scale = NEVER_SEEN;
         else if (standardize)
             column->scale = scale_of(survey->all[i]);
     }

@@ -19,7 +19,7 @@ static fm_status read_beside(fm_dataset *dataset, const fm_excerpt *excerpt, fm_
     const char *path = excerpt->files.values;
     FM_OWNED(fm_side_file) side = {0};
     FM_TRY(fm_side_file_read(&side, path, FM_WEIGHT_SUFFIX, fm_weight_check, error));
-    if (side.path.size == 0)
+    if (side.path.size == 0 || fm_excerpt_is_second_part(excerpt))
         return FM_OK;
 
     const bool has_more = dataset->rows == excerpt->limit;

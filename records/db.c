@@ -259,7 +259,7 @@ fm_status fm_db_take_turn(fm_claim *turn, const fm_db *db, fm_error *error)
 
 fm_status fm_db_files(fm_buffer *path, const fm_db *db, size_t run, fm_error *error)
 {
-    fm_buffer_print(path, "%s-run%zu.files", db->path, run);
+    fm_buffer_print(path, "%s-run%zu.files", resolved_path(db), run);
     return fm_buffer_check(path, error);
 }
 

@@ -10,10 +10,15 @@ static json_t *write_table_reading(const json_t *run)
 {
     const json_t *settings = json_object_get(json_object_get(run, "config"), "data");
     const char *label = fm_json_string(json_object_get(run, "data"), "label");
-    const char *encoding = fm_json_string(json_object_get(settings, "csv"), "encoding");
-    return json_pack("{ss* sO* so*}", "label", *label ? label : NULL, "missing",
+    const json_t *csv = json_object_get(settings, "csv");
+    const char *encoding = fm_json_string(csv, "encoding");
+    const char *decimal = fm_json_string(csv, "decimal");
+
+    FM_OWNED(json_t) *stated = json_pack("{ss* ss*}", "encoding", *encoding ? encoding : NULL,
+                                         "decimal", *decimal ? decimal : NULL);
+    return json_pack("{ss* sO* sO*}", "label", *label ? label : NULL, "missing",
                      json_object_get(settings, "missing"), "csv",
-                     *encoding ? json_pack("{ss}", "encoding", encoding) : NULL);
+                     json_object_size(stated) > 0 ? stated : NULL);
 }
 
 /* Pictures are resized only if training did so, but they always get the model's channels. */

@@ -18,9 +18,9 @@ void fm_album_cleanup(fm_album *album)
 /* Notes and annotations are passed over, but to pass over these would lose rows in silence. */
 static bool is_unreadable_picture(const char *path)
 {
-    static const char *const suffixes[] = {".avif", ".bmp",  ".dcm", ".gif", ".heic",
-                                           ".jp2",  ".jxl",  ".pgm", ".ppm", ".tif",
-                                           ".tiff", ".webp", NULL};
+    static const char *const suffixes[] = {".avif", ".bmp", ".dcm", ".gif", ".heic", ".jp2",
+                                           ".jxl",  ".pgm", ".ppm", ".tif", ".tiff", ".webp",
+                                           ".heif", ".pnm", ".pbm", ".tga", ".dng",  NULL};
     return fm_file_has_suffix(path, suffixes);
 }
 

@@ -12,10 +12,12 @@ static fm_status choose_channels(size_t *channels, const fm_album *album, const 
                                  fm_error *error)
 {
     *channels = excerpt->settings->images.channels;
+    if (*channels == 0 && (excerpt->channels == 1 || excerpt->channels == 3))
+        *channels = excerpt->channels;
     if (*channels > 0)
         return FM_OK;
 
-    *channels = excerpt->in_colour ? 3 : 1;
+    *channels = 1;
     for (size_t i = 0; i < album->count && *channels == 1; i++)
         FM_TRY(fm_picture_count_channels(channels, fm_album_at(album, i)->path, error));
     return FM_OK;

@@ -169,9 +169,11 @@ static fm_status guess_label(size_t *field, const fm_casting *c, fm_error *error
 const char *fm_casting_label_name(const fm_casting *c)
 {
     const char *stated = c->excerpt->settings->label;
-    return stated                             ? stated
-           : *c->excerpt->columns->label.text ? c->excerpt->columns->label.text
-                                              : NULL;
+    const char *found = c->excerpt->columns->label.text;
+
+    /* A place is one in the first file, and others may have another order. */
+    const bool is_outdated = stated && fm_field_place(stated) > 0 && c->heading->has_header;
+    return *found && (!stated || is_outdated) ? found : stated;
 }
 
 fm_status fm_casting_give_label(fm_casting *c, const char *name, fm_error *error)

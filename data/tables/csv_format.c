@@ -279,6 +279,19 @@ static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
     return FM_OK;
 }
 
+/* Among rows to predict they are rows with all values missing, or later answers would move up. */
+static fm_status read_hollows(reader *r, fm_csv_row next, fm_error *error)
+{
+    FM_OWNED_MEMORY const char **fields = NULL;
+    FM_TRY(FM_NEW(fields, next.count, error));
+    for (size_t i = 0; i < next.count; i++)
+        fields[i] = "";
+
+    for (size_t i = 0; i < next.hollows; i++)
+        FM_TRY(read_row(r, (fm_csv_row){next.line, next.count, .fields = fields}, error));
+    return FM_OK;
+}
+
 static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_error *error)
 {
     FM_OWNED(reader) r = {excerpt, .path = excerpt->files.values};
@@ -290,6 +303,8 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
         FM_TRY(fm_csv_next(&row, r.csv, error));
         if (row.count == 0)
             break;
+        if (row.hollows > 0 && !excerpt->classes)
+            FM_TRY(read_hollows(&r, row, error));
         FM_TRY(read_row(&r, row, error));
     }
 

@@ -264,11 +264,15 @@ static bool claims(const char *path)
 
     FM_OWNED(fm_lines) *lines = NULL;
     fm_error unused;
-    if (fm_is_named_as(path, ".csv") || fm_lines_create(&lines, path, &unused) != FM_OK)
+    if (fm_lines_create(&lines, path, &unused) != FM_OK)
         return false;
 
     fm_line line;
     while (fm_lines_next(&line, lines, &unused) == FM_OK && line.text && line.number <= 100) {
+        /* As "7,2020 10:30" is a row of CSV. */
+        if (fm_is_named_as(path, ".csv") && strpbrk(line.text, ",;|\t"))
+            return false;
+
         entry e;
         if (!open_entry(&e, line.text) || !*e.rest)
             continue;

@@ -68,6 +68,11 @@ static fm_status match_in_order(fm_casting *c, fm_error *error)
                          fm_columns_at(columns, 0)->name.text);
 
     const size_t unused = count_unused(c);
+    if (unused == columns->count + 1 && !label_place(c) && !fm_columns_are_places(columns))
+        return FM_REFUSE(error,
+                         "it has one column more than the %zu inputs, and no header to tell which; "
+                         "give its place as data.label, or list it in data.ignore",
+                         columns->count);
     if (unused == columns->count + 1)
         FM_TRY(fm_casting_give_label(c, label_place(c) ? fm_casting_label_name(c) : NULL, error));
     else if (unused != columns->count || c->excerpt->classes)

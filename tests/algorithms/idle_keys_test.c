@@ -27,6 +27,8 @@ TEST(a_key_for_other_settings_is_named_with_the_reason)
         "algorithm=fedavg local_model=mlp local_init=a",
         "local_model has no effect under fedavg\nlocal_init has no effect under fedavg\n");
     assert_warnings("algorithm=local init=a", "init has no effect under local\n");
+    assert_warnings("data.label=coarse",
+                    "data.label has no effect on files that have no column of labels\n");
     assert_warnings("eval.k=3", "eval.k has no effect except in ranking\n");
     assert_warnings("lr.warmup.from=0.1", "lr.warmup has no effect without lr.warmup.rounds\n");
     assert_warnings("privacy.delta=0.1",

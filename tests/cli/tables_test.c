@@ -6,6 +6,7 @@
 #include "tests/support/specimen.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define COLUMNS                                                                                 \
     "'divide': 1, 'mean': 0, 'std': 1, 'reading': {'label': 'y', 'missing': ['none']}, "        \
@@ -42,6 +43,9 @@ TEST(predict_matches_columns_by_name_and_warns_of_new_categories)
     assert_contains(errors_of(p), "1 category that the model has never seen and takes as missing, "
                                   "such as \"pink\" in the column \"tint\"");
 
+    write_text("t.csv", "tint;x\nblue;13\n;\n\nred;10\n;\n");
+    assert_prints("predict model t.csv --give scores", "hot,mild\n2.5,0\n0,0\n-3,0\n");
+
     write_text("t.csv", "x,hue\n1,red\n");
     assert_usage_error("predict model t.csv", "t.csv, line 1: there is no column \"tint\"");
 }
@@ -57,9 +61,11 @@ TEST(a_file_without_a_header_is_taken_in_order_only_on_request)
     assert_usage_error("eval model t.csv --set data.csv.header=false",
                        "2 are expected besides the label");
 
-    write_text("t.csv", "14,red,mild\n");
-    assert_contains(output_of(fedmeme(0, "eval model t.csv --set data.csv.header=false")),
-                    "Accuracy 100.00%");
+    write_text("t.csv", "mild,14,red\n");
+    assert_usage_error("predict model t.csv --set data.csv.header=false", "give its place");
+    assert_contains(
+        output_of(fedmeme(0, "eval model t.csv --set data.csv.header=false --set data.label=1")),
+        "Accuracy 100.00%");
 }
 
 TEST(eval_scores_each_class)
@@ -134,6 +140,9 @@ TEST(a_split_table_keeps_its_names_and_categories)
 {
     write_prices();
     fedmeme(0, "data split e.json -o shares --set nodes=1");
+    assert_usage_error("check e.json --set data.source=shares/node-1.npz --set data.partition=iid "
+                       "--set data.ignore=['x']",
+                       "cannot drop \"x\"");
     fedmeme(0, "sim e.json --set rounds=2 --set nodes=1");
     fedmeme(0, "sim e.json --set rounds=2 --set nodes=1 --set data.source=shares/node-1.npz --set "
                "data.test=shares/test.npz --set data.partition=sequential");
@@ -164,6 +173,65 @@ TEST(an_unseen_category_cannot_turn_the_terminals_writing)
     write_model("['hot', 'mild']", "{" COLUMNS "}");
     write_text("t.csv", fm_phrase_of("x,tint\n1,a%sb\n", turn).text);
     assert_contains(errors_of(fedmeme(0, "predict model t.csv")), "such as \"a?");
+}
+
+TEST(a_model_remembers_which_mark_groups_thousands)
+{
+    write_text("t.tsv", "income\ty\n10.000\t1\n20.000\t2\n30.000\t3\n40.000\t4\n50.000\t5\n");
+    write_text("t.json",
+               "{\"data\": {\"source\": \"t.tsv\", \"task\": \"regress\"}, \"nodes\": 1}");
+    fedmeme(0, "sim t.json --set data.csv.decimal=comma --set rounds=1 --set model=linear");
+    fedmeme(0, "export 1 -o model");
+
+    write_text("t.tsv", "income\tid\n30.000\ta\n30000\tb\n");
+    char *second;
+    const double first =
+        strtod(strchr(output_of(fedmeme(0, "predict model t.tsv")), '\n'), &second);
+    assert_near(first, strtod(second, NULL), 0);
+}
+
+TEST(a_column_that_no_training_row_has_filled_changes_no_answer)
+{
+    write_text("t.csv", "age,platelets,ill\n1,,1\n2,,2\n3,,3\n4,,4\n5,,5\n");
+    write_text("t.json",
+               "{\"data\": {\"source\": \"t.csv\", \"task\": \"regress\"}, \"nodes\": 1}");
+    fedmeme(0, "sim t.json --set rounds=1 --set model=linear");
+    fedmeme(0, "export 1 -o model");
+
+    write_text("t.csv", "age,platelets\n1,\n1,250000\n");
+    char *second;
+    const double first =
+        strtod(strchr(output_of(fedmeme(0, "predict model t.csv")), '\n'), &second);
+    assert_near(first, strtod(second, NULL), 0);
+}
+
+static void assert_doubted(const char *settings, const char *words)
+{
+    write_text("t.json", "{\"data\": {\"source\": \"sites/readme_a.csv\"}, \"nodes\": 2}");
+    assert_contains(output_of(fedmeme(0, "check t.json %s", settings)), words);
+}
+
+TEST(a_test_set_that_would_mislead_is_warned_of)
+{
+    require(mkdir("sites", 0777) == 0);
+    write_text("sites/README.txt", "Two wards.\n");
+    write_text("sites/readme_a.csv", "age,ill\n1,no\n2,yes\n3,no\n4,yes\n");
+    write_text("sites/b_test.csv", "age,ill\n1,0\n2,1\n3,no\n");
+
+    assert_doubted("--set data.test=sites/readme_a.csv", "the test rows are trained on");
+    assert_doubted("--set data.test=sites/b_test.csv", "the class of 2 test rows, such as \"0\"");
+    assert_doubted("--set data.source=sites --set data.partition=files",
+                   "the site \"b_test\" is trained on");
+    assert_null(strstr(output_of(fedmeme(0, "check t.json")), "warning"));
+}
+
+TEST(a_run_is_not_resumed_once_its_classes_have_other_names)
+{
+    write_text("t.csv", "age,ill\n1,no\n2,yes\n3,no\n4,yes\n");
+    write_text("t.json", "{\"data\": {\"source\": \"t.csv\"}, \"nodes\": 1, \"rounds\": 1}");
+    fedmeme(0, "sim t.json");
+    write_text("t.csv", "age,ill\n1,absent\n2,present\n3,absent\n4,present\n");
+    assert_usage_error("sim --resume 1 --set rounds=2", "data");
 }
 
 TEST(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too)
@@ -245,6 +313,10 @@ int main(void)
         sandboxed(a_split_table_keeps_its_names_and_categories),
         sandboxed(predict_copies_the_columns_to_keep_as_text),
         sandboxed(an_unseen_category_cannot_turn_the_terminals_writing),
+        sandboxed(a_model_remembers_which_mark_groups_thousands),
+        sandboxed(a_column_that_no_training_row_has_filled_changes_no_answer),
+        sandboxed(a_test_set_that_would_mislead_is_warned_of),
+        sandboxed(a_run_is_not_resumed_once_its_classes_have_other_names),
         sandboxed(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too),
         sandboxed(long_headers_that_differ_only_at_their_ends_are_told_apart),
         sandboxed(a_sites_node_is_shown_and_exported_by_its_name),

@@ -119,6 +119,14 @@ TEST(a_number_may_stand_for_a_missing_value_in_an_array)
     const float *values = data->train.values;
     for (size_t i = 0; i < 6; i++)
         assert_true(i == 2 ? isnan(values[i]) : values[i] == 0.5F * (float)(i + 1));
+
+    missing[1] = "7";
+    copy_array("table", "x.npy");
+    copy_array("labels", "y.npy");
+    FM_OWNED(fm_data) *refused = NULL;
+    assert_refused(
+        fm_data_load(&refused, &(fm_data_settings){"x.npy", .missing = {2, missing}}, &check_error),
+        "counts as missing");
 }
 
 TEST(an_array_that_is_cut_or_has_the_wrong_labels_is_refused)

@@ -5,6 +5,7 @@
 #include "tests/support/specimen.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* Lasts until the next call. */
 static const char *fixture(const char *name)
@@ -133,6 +134,17 @@ TEST(a_file_may_bring_its_own_test_set)
     assert_int_equal(asked->test.rows, 2);
 }
 
+TEST(weights_beside_a_file_with_both_parts_are_for_its_training_rows)
+{
+    require(symlink(fixture("keras"), "both.npz") == 0);
+    write_text("both.npz.weight", "2\n3\n4\n");
+
+    FM_OWNED(fm_data) *data = NULL;
+    assert_ok(fm_data_load(&data, &(fm_data_settings){.source = "both.npz"}, &check_error));
+    assert_memory_equal(data->train.weights, ((const float[]){2, 3, 4}), 3 * sizeof(float));
+    assert_null(data->test.weights);
+}
+
 TEST(only_a_node_may_have_no_rows)
 {
     FM_OWNED(fm_data) *data = own("empty");
@@ -243,6 +255,7 @@ int main(void)
         sandboxed(labels_may_be_bools_negative_or_texts),
         sandboxed(a_limit_keeps_the_first_rows_in_either_order),
         sandboxed(a_file_may_bring_its_own_test_set),
+        sandboxed(weights_beside_a_file_with_both_parts_are_for_its_training_rows),
         sandboxed(only_a_node_may_have_no_rows),
         sandboxed(only_rows_to_predict_need_no_labels),
         sandboxed(what_cannot_be_read_is_refused_with_file_and_cause),

@@ -191,6 +191,12 @@ TEST(train_and_test_are_parts_unless_they_stand_among_classes)
     FM_OWNED(fm_data) *classes = NULL;
     assert_ok(fm_data_load(&classes, &(fm_data_settings){.source = "vehicles"}, &check_error));
     assert_string_equal(classes->class_names[1].text, "train");
+
+    write_dot("photos/1.png", 1);
+    write_dot("photos/train/1.png", 2);
+    FM_OWNED(fm_data) *photos = NULL;
+    assert_ok(view(&photos, "photos", AS_IT_IS));
+    assert_int_equal(photos->test.rows, 2);
 }
 
 TEST(one_picture_in_colour_makes_all_so_even_past_the_limit)
@@ -205,6 +211,17 @@ TEST(one_picture_in_colour_makes_all_so_even_past_the_limit)
     assert_ok(fm_data_load(&data, &(fm_data_settings){"set", .limit = 1}, &check_error));
     assert_memory_equal(data->train.values, ((const uint8_t[]){7, 7, 7}), 3);
     assert_memory_equal(data->test.values, ((const uint8_t[]){9, 9, 9}), 3);
+}
+
+TEST(test_pictures_in_colour_are_made_grey_as_the_training_ones_are)
+{
+    write_dot("set/train/a/1.png", 7);
+    write_dot("set/train/b/1.png", 8);
+    copy(FIXTURE("noise.png"), "set/test/a/1.png");
+
+    FM_OWNED(fm_data) *data = NULL;
+    assert_ok(fm_data_load(&data, &(fm_data_settings){"set", .images = {1, 1}}, &check_error));
+    assert_int_equal(data->test.shape.channels, 1);
 }
 
 TEST(what_would_lose_repeat_or_mislabel_rows_is_refused)
@@ -338,6 +355,7 @@ int main(void)
         sandboxed(folders_are_classes_that_take_turns_and_other_files_are_passed_over),
         sandboxed(train_and_test_are_parts_unless_they_stand_among_classes),
         sandboxed(one_picture_in_colour_makes_all_so_even_past_the_limit),
+        sandboxed(test_pictures_in_colour_are_made_grey_as_the_training_ones_are),
         sandboxed(what_would_lose_repeat_or_mislabel_rows_is_refused),
         sandboxed(a_picture_that_lies_about_its_size_is_refused),
         sandboxed(a_picture_that_is_cut_anywhere_is_refused),

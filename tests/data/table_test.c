@@ -247,6 +247,9 @@ TEST(a_second_file_is_matched_to_the_first_by_name)
     static trial read[] = {
         {"ILL;City;extra;age\nyes;Rome;x;1,5", TEST, "age,city>ill 1.5,Rome>yes"},
         {"age,city,ill\n1,75,no", TEST, "age,city>ill 1,75>no"},
+        {"age,city,smoker,ill\n1,Rome,yes,no", "'test':'u.csv','label':3",
+         "age,city>ill 1,Rome>no"},
+        {"age,city,ill\n1,038.0,no\n2,38.0,no", TEST, "age,city>ill 1,038.0>no 2,38>no"},
     };
     static trial refused[] = {
         {"age,ill\n1,no", TEST, "u.csv, line 1: there is no column \"city\""},
@@ -279,6 +282,9 @@ TEST(libsvm_is_known_by_its_lines_and_leaves_out_zeros)
     };
     assert_read("a1a.t", trials);
     assert_read("train.txt.gz", trials);
+
+    static trial misnamed[] = {{"0 1:1 2:3\n1 2:1", "", "1,2> 1,3>0 0,1>1"}};
+    assert_read("t.csv", misnamed);
 
     static trial wider[] = {{"1 2:4 9:1", "'test':'u.svm'", "1,2> 0,4>1"}};
     write_text("t.svm", "0 1:1\n1 2:1");
