@@ -19,6 +19,12 @@ static const fm_column mean_columns[] = {
     {"unfinished", "unfinished", FM_AS_COUNT},
 };
 
+/* What the scores leave out. */
+static const fm_column omission_columns[] = {
+    {"diverged nodes", "diverged_nodes", FM_AS_COUNT},
+    {"rejected", "rejections", FM_AS_COUNT},
+};
+
 static const fm_column name_column = {"name", "name", FM_AS_TEXT};
 static const fm_column reached_column = {"reached target", "reached", FM_AS_COUNT};
 
@@ -80,6 +86,19 @@ static bool all_agree(const json_t *rows, const char *key)
     return true;
 }
 
+/* People need none that is 0 throughout. */
+static void add_count_columns(fm_buffer *columns, const fm_column *counts, size_t count,
+                              const json_t *rows, bool for_people)
+{
+    for (const fm_column *c = counts; c < counts + count; c++) {
+        const json_t *first = json_object_get(json_array_get(rows, 0), c->key);
+        const bool all_zero =
+            json_is_integer(first) && json_integer_value(first) == 0 && all_agree(rows, c->key);
+        if (!for_people || !all_zero)
+            add_column(columns, *c);
+    }
+}
+
 /* People need no column that says the same of all runs, unless it is that they are unfinished. */
 static bool tells_people(const json_t *rows, const char *key)
 {
@@ -100,6 +119,7 @@ fm_status fm_comparison_print_runs(json_t *rows, const fm_arguments *arguments, 
 
     add_setting_columns(&columns, rows);
     add_measure_columns(&columns, arguments, false);
+    add_count_columns(&columns, omission_columns, FM_COUNT(omission_columns), rows, for_people);
     return print(rows, &columns, arguments, error);
 }
 
@@ -129,13 +149,8 @@ fm_status fm_comparison_print_means(const json_t *rows, const fm_arguments *argu
     if (shows_names(lines, for_people))
         add_column(&columns, name_column);
     add_setting_columns(&columns, lines);
-    for (const fm_column *c = mean_columns; c < mean_columns + FM_COUNT(mean_columns); c++) {
-        const json_t *first = json_object_get(json_array_get(lines, 0), c->key);
-        const bool all_zero =
-            json_is_integer(first) && json_integer_value(first) == 0 && all_agree(lines, c->key);
-        if (!for_people || !all_zero)
-            add_column(&columns, *c);
-    }
+    add_count_columns(&columns, mean_columns, FM_COUNT(mean_columns), lines, for_people);
     add_measure_columns(&columns, arguments, true);
+    add_count_columns(&columns, omission_columns, FM_COUNT(omission_columns), lines, for_people);
     return print(lines, &columns, arguments, error);
 }

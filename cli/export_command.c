@@ -39,6 +39,9 @@ static fm_status run(const fm_arguments *arguments, fm_error *error)
                 arguments->best ? ", so this is the run's best round, and not that node's" : "");
     if (model->diverged)
         fprintf(stderr, "Warning: it has diverged, and is not finite; try --best.\n");
+    else if (fm_json_count(model->run, "diverged") && !arguments->best)
+        fprintf(stderr,
+                "Warning: the run diverged, and the updates of its last round are not in it.\n");
     return FM_OK;
 }
 
@@ -50,7 +53,8 @@ const fm_command fm_command_export = {
         "Writes a model of run RUN: a network as safetensors, with the names and shapes of the "
         "equivalent torch.nn.Sequential, and trees as LightGBM's text. A run that has not finished "
         "gives what its last checkpoint holds.\n\n"
-        "The best global model is the best on the test set, and a node's the best on its holdout. "
+        "The best global model is that of the run's best round, by eval.on, and a node's the best "
+        "on its holdout. "
         "Under fedavg every node's own model is the global one. After `finetune`, a node's model "
         "is its tuned one. Under simulated gossip the global model is the mean of the nodes' "
         "memes.\n\n"

@@ -68,6 +68,16 @@ static bool set_mean(json_t *line, json_t *seeds, const fm_measure *m)
            fm_result_set(line, m->spread, count > 1 ? sqrt(squares / (count - 1)) : NAN);
 }
 
+/* Over the finished runs. */
+static bool set_total(json_t *line, json_t *seeds, const char *key)
+{
+    size_t total = 0;
+    for (void *at = json_object_iter(seeds); at; at = json_object_iter_next(seeds, at))
+        if (fm_result_has_status(json_object_iter_value(at), "finished"))
+            total += fm_json_count(json_object_iter_value(at), key);
+    return json_object_set_new(line, key, json_integer((json_int_t)total)) == 0;
+}
+
 /* A new object with the settings and the counts. */
 static json_t *count_runs(json_t *seeds, json_t *settings, bool has_target)
 {
@@ -121,7 +131,8 @@ static json_t *line_of(const json_t *group, bool has_target)
     FM_OWNED(json_t) *seeds = one_for_each_seed(group);
     FM_OWNED(json_t) *line = seeds ? count_runs(seeds, settings, has_target) : NULL;
 
-    bool whole = set_names(line, group);
+    bool whole = set_names(line, group) && set_total(line, seeds, "diverged_nodes") &&
+                 set_total(line, seeds, "rejections");
     for (const fm_measure *m = fm_measures; m->spread; m++)
         whole &= set_mean(line, seeds, m);
     for (const fm_measure *m = fm_target_costs; has_target && m->spread; m++)

@@ -91,13 +91,14 @@ static json_t *row_of(const json_t *run, json_t *settings)
 {
     const size_t bytes = fm_json_count(run, "bytes_up") + fm_json_count(run, "bytes_down") +
                          fm_json_count(run, "bytes_peer");
-    FM_OWNED(json_t) *row =
-        json_pack("{sO sO sO sO sO sO sO sO sI sO}", "run", json_object_get(run, "run"), "name",
-                  json_object_get(run, "name"), "status", json_object_get(run, "status"), "seed",
-                  json_object_get(run, "seed"), "rounds_done", json_object_get(run, "rounds"),
-                  "settings", settings, "seconds", json_object_get(run, "seconds"),
-                  "virtual_seconds", json_object_get(run, "virtual_seconds"), "bytes",
-                  (json_int_t)bytes, "bytes_peer", json_object_get(run, "bytes_peer"));
+    FM_OWNED(json_t) *row = json_pack(
+        "{sO sO sO sO sO sO sO sO sO sO sI sO}", "run", json_object_get(run, "run"), "name",
+        json_object_get(run, "name"), "status", json_object_get(run, "status"), "seed",
+        json_object_get(run, "seed"), "rounds_done", json_object_get(run, "rounds"),
+        "diverged_nodes", json_object_get(json_object_get(run, "last"), "diverged_nodes"),
+        "rejections", json_object_get(run, "rejections"), "settings", settings, "seconds",
+        json_object_get(run, "seconds"), "virtual_seconds", json_object_get(run, "virtual_seconds"),
+        "bytes", (json_int_t)bytes, "bytes_peer", json_object_get(run, "bytes_peer"));
 
     bool whole = fm_result_set(row, "epsilon", fm_json_real(run, "epsilon")) &&
                  fm_result_set(row, "staleness", fm_json_real(run, "staleness")) &&

@@ -45,12 +45,14 @@ static fm_phrase spread_of(const json_t *best, fm_criterion by)
                         result_of(best, "local_highest", by).text);
 }
 
-/* Nodes that were never drawn, or hold nothing out, have no score. A peer knows only its own. */
+/* Nodes that were never drawn, hold nothing out or have diverged have no score. A peer knows only
+ * its own. */
 static fm_phrase coverage_of(const json_t *run)
 {
-    const size_t scored = fm_json_count(json_object_get(run, "best"), "nodes");
+    const size_t scored = fm_json_count(json_object_get(run, "last"), "nodes");
+    const size_t diverged = fm_json_count(json_object_get(run, "last"), "diverged_nodes");
     const size_t all = fm_json_count(json_object_get(run, "config"), "nodes");
-    if (scored == 1 || scored >= all)
+    if ((scored == 1 && diverged == 0) || scored >= all)
         return (fm_phrase){0};
     return fm_phrase_of(" of %s of the %s", fm_text_count(scored).text,
                         fm_text_amount(all, "node").text);
@@ -70,6 +72,11 @@ void fm_results_print_scores(FILE *stream, const json_t *run)
         fm_print_fact(stream, "local", "%s on the holdouts%s; best %s%s",
                       last_result(run, "local").text, coverage_of(run).text,
                       result_of(best, "local", by).text, spread_of(best, by).text);
+
+    const size_t diverged = fm_json_count(json_object_get(run, "last"), "diverged_nodes");
+    if (diverged > 0)
+        fm_print_fact(stream, "diverged", "%s, which the local scores leave out",
+                      fm_text_amount(diverged, "node").text);
 
     if (fm_json_count(run, "out_of_patience"))
         fm_print_fact(stream, "ended early", "by eval.patience: no better %s since round %zu",

@@ -184,8 +184,8 @@ static fm_status show(const fm_arguments *arguments, fm_error *error)
     const fm_style style = fm_arguments_style(arguments);
     const json_t *nodes = json_object_get(run, "by_node");
     if (arguments->by_node && json_array_size(nodes) == 0)
-        fprintf(stderr,
-                "No node has a score: that takes a data.holdout, and an evaluated round.\n");
+        fprintf(stderr, "No node has a score: that takes a data.holdout, and an evaluated round in "
+                        "which an update counted.\n");
     if (arguments->by_node)
         return fm_print_rows(nodes, node_columns, FM_COUNT(node_columns), style, error);
     if (style == FM_STYLE_TABLE)

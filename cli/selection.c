@@ -153,7 +153,12 @@ static fm_status apply_condition(bool *chosen, fm_selection *selection, const js
 
     bool fails_any = false;
     for (size_t i = 0; i < json_array_size(configs); i++) {
-        const json_t *setting = look_up(json_array_get(configs, i), &c);
+        json_t *setting = look_up(json_array_get(configs, i), &c);
+        if (json_object_size(setting) > 0 && json_is_number(c.value) &&
+            !json_object_get(setting, "kind"))
+            return FM_REFUSE(error, "%s has keys of its own, such as %s.%s", c.key, c.key,
+                             json_object_iter_key(json_object_iter(setting)));
+
         const bool passes = setting && holds(&c, setting);
         c.key_found |= setting != NULL;
         fails_any |= setting && !passes;

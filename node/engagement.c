@@ -189,7 +189,9 @@ static fm_status reopen(fm_engagement *e, const json_t *config, fm_error *error)
                          e->folder->path);
     if (strcmp(fm_json_string(e->record, "data_sha256"), e->holding.digest.hex) != 0)
         fm_log_write(e->options->log, FM_WARNING, "warning", NULL,
-                     "%s has changed since this node joined the run", e->options->data);
+                     "%s has changed since this node joined the run, so its holdout may now have "
+                     "rows that were trained on",
+                     e->options->data);
 
     FM_TRY(fm_recorder_claim(&e->recorder, e->folder->db, fm_json_count(e->record, "run"), error));
     return fm_recorder_reopen(e->recorder, config, error);

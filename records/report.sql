@@ -16,6 +16,8 @@ SELECT id AS run, uuid, name, status, mode, algorithm, CAST(seed AS TEXT) AS see
        coalesce(last.round, 0) AS rounds, last.seconds AS last_seconds,
        (SELECT count(*) FROM nodes WHERE run_id = ?1 AND role = 'node') AS joined,
        EXISTS (SELECT 1 FROM shares WHERE run_id = ?1) AS has_shares,
+       (SELECT count(*) FROM rejections
+        WHERE run_id = ?1 AND reason NOT GLOB 'unscored:*') AS rejections,
        (SELECT group_concat(tag, ', ') FROM tags WHERE run_id = ?1) AS tags
 FROM runs
 LEFT JOIN (SELECT round, seconds FROM rounds WHERE run_id = ?1 ORDER BY round DESC LIMIT 1) AS last

@@ -129,6 +129,7 @@ void fm_standings_cleanup(fm_standings *standings)
 /* What the nodes' last scores, or their best ones, come to. NaN if there are none. */
 typedef struct spread {
     size_t count;
+    size_t diverged; /* not among those */
     fm_score pooled;
     double lowest;
     double highest;
@@ -146,6 +147,11 @@ static double mean_of_worst_tenth(double *scores, size_t count, bool falls)
     return sum / (double)tenth;
 }
 
+static bool has_diverged(fm_score score)
+{
+    return score.samples > 0 && isnan(score.loss) && isnan(score.accuracy) && isnan(score.ndcg);
+}
+
 static fm_status measure(spread *out, const fm_standings *standings, bool best, fm_error *error)
 {
     FM_OWNED_MEMORY double *scores = NULL;
@@ -158,6 +164,7 @@ static fm_status measure(spread *out, const fm_standings *standings, bool best, 
         const fm_score score = best ? nodes[i].best.score : nodes[i].last.score;
         const double value = fm_score_value(score, standings->criterion);
         fm_score_sum_add(&sum, score);
+        out->diverged += has_diverged(score);
         if (isnan(value))
             continue;
 
@@ -206,8 +213,9 @@ fm_status fm_standings_summarize(json_t *run, const fm_standings *standings, fm_
     const fm_criterion by = standings->criterion;
 
     FM_OWNED(json_t) *lasts =
-        json_pack("{so so so}", "global", value_of(global->last.score, by), "local",
-                  value_of(last.pooled, by), "worst_tenth", fm_json_number(last.worst_tenth));
+        json_pack("{so so so sI sI}", "global", value_of(global->last.score, by), "local",
+                  value_of(last.pooled, by), "worst_tenth", fm_json_number(last.worst_tenth),
+                  "nodes", (json_int_t)last.count, "diverged_nodes", (json_int_t)last.diverged);
     FM_OWNED(json_t) *bests =
         json_pack("{so so so so so sI}", "global_round", round_of(global->best, by), "global",
                   value_of(global->best.score, by), "local", value_of(best.pooled, by),
@@ -233,7 +241,8 @@ static json_t *describe(const standing *s, fm_criterion criterion)
 
 static bool has_scored(const standing *s, fm_criterion criterion)
 {
-    return !isnan(fm_score_value(s->best.score, criterion)) || !isnan(s->last.score.accuracy);
+    return !isnan(fm_score_value(s->best.score, criterion)) || !isnan(s->last.score.accuracy) ||
+           has_diverged(s->last.score);
 }
 
 fm_status fm_standings_list(json_t **out, const fm_standings *standings, fm_error *error)

@@ -22,7 +22,7 @@ void fm_standings_cleanup(fm_standings *standings);
 /*
  * Gives `run` two objects of scores by the criterion:
  *
- *     "last": global, local, worst_tenth
+ *     "last": global, local, worst_tenth, nodes, diverged_nodes
  *     "best": global_round, global, local, local_lowest, local_highest, nodes
  *
  * "last" also has the others, as global_accuracy, local_auc and so on.
@@ -32,8 +32,9 @@ FM_CHECKED fm_status fm_standings_summarize(json_t *run, const fm_standings *sta
                                             fm_error *error);
 
 /*
- * A new array with an object for each node that has had a score: node, holdout_rows, best_round,
- * and for each criterion such as auc and best_auc. All but the run's own have a best of null.
+ * A new array with an object for each node that has had a score or has diverged: node,
+ * holdout_rows, best_round, and for each criterion such as auc and best_auc. All but the run's own
+ * have a best of null.
  */
 FM_CHECKED fm_status fm_standings_list(json_t **out, const fm_standings *standings,
                                        fm_error *error);

@@ -79,6 +79,7 @@ static bool mostly_differs(const fm_trait *trait)
     return 2 * trait->distinct > trait->counted;
 }
 
+/* Also where some rows lack it, so that those are refused by their lines. */
 static void guess_site(fm_use *uses, const fm_traits *traits)
 {
     fm_use *best = NULL;
@@ -87,7 +88,7 @@ static void guess_site(fm_use *uses, const fm_traits *traits)
         const fm_trait *trait = &traits->of[i];
         const size_t rank = site_rank(trait->role.name.text);
         const bool divides = (is_text(trait) || !trait->fractions) &&
-                             trait->counted == traits->rows && trait->distinct >= 2 &&
+                             2 * trait->counted > traits->rows && trait->distinct >= 2 &&
                              trait->distinct * FEWEST_SITE_ROWS <= traits->rows;
         if (trait->role.kind == FM_INPUT && divides && rank < best_rank) {
             best = &uses[i];

@@ -26,6 +26,7 @@ const SCORE_COLUMNS = [
   { title: "Epsilon", of: (run) => run.facts.epsilon, show: digits },
   { title: "Staleness", of: (run) => latest(run, "staleness"), show: digits },
   { title: "Distance", of: (run) => latest(run, "distance"), show: digits, varies: true },
+  { title: "Rejected updates", of: (run) => run.facts.rejections || undefined, show: digits },
 ];
 
 const COST_COLUMNS = [

@@ -45,6 +45,7 @@ TEST(runs_are_chosen_by_numbers_filters_and_tags)
 
     assert_usage_error("runs list 4", "there is no run 4");
     assert_usage_error("runs list --where lr.bse=1", "did you mean \"base\"");
+    assert_usage_error("runs list --where lr=0.5", "such as lr.base");
     assert_usage_error("runs list --format cvs", "did you mean \"csv\"");
     assert_usage_error("runs list --format csv --json", "only one of the two");
     assert_usage_error("runs annotate 1", "give --note");
@@ -102,6 +103,22 @@ TEST(a_result_says_which_nodes_have_no_score)
     assert_contains(errors_of(fedmeme(0, "runs show 2 --nodes")), "No node has a score");
     assert_usage_error("eval 2 images", "`fedmeme export 2 -o FILE`");
     assert_usage_error("runs report -o figure.svg", "a report is an HTML page");
+}
+
+TEST(a_node_that_has_diverged_is_counted_wherever_its_score_is_missed)
+{
+    simulate("algorithm=local");
+    assert_null(strstr(output_of(fedmeme(0, "runs compare")), "diverged"));
+
+    simulate(
+        "algorithm=local overrides=[{'nodes':[2],'train':{'lr_scale':1e6}}] lr.base=100 rounds=9");
+    assert_contains(output_of(fedmeme(0, "runs show 2")), "on the holdouts of 3 of the 4 nodes;");
+    assert_contains(output_of(fedmeme(0, "runs compare")), "diverged nodes");
+
+    FM_OWNED(json_t) *lines = json_of(fedmeme(0, "runs compare --mean --json"));
+    FM_OWNED(json_t) *nodes = json_of(fedmeme(0, "runs show 2 --nodes --json"));
+    assert_int_equal(fm_json_count(json_array_get(lines, 1), "diverged_nodes"), 1);
+    assert_int_equal(json_array_size(nodes), 4);
 }
 
 TEST(compare_shows_only_the_settings_that_differ)
@@ -184,7 +201,7 @@ TEST(compare_gives_last_best_worst_and_the_cost_of_a_target)
     assert_near(fm_json_real(row, "target_bytes"), 60, 0);
 
     assert_contains(output_of(fedmeme(0, "runs compare --target 0.9 --format csv")),
-                    ",false,,,,\n");
+                    ",false,,,,,0,0\n");
     assert_contains(output_of(fedmeme(0, "runs compare --target local=0.1")), "  no\n");
     assert_usage_error("runs compare --target 85", "at most 1");
     assert_usage_error("runs compare --target meme=0.5", "expected a score");
@@ -454,6 +471,7 @@ int main(void)
         rigged(a_condition_finds_paths_modes_and_keys_that_were_not_recorded),
         rigged(compare_tells_trees_from_networks_by_name),
         rigged(a_result_says_which_nodes_have_no_score),
+        rigged(a_node_that_has_diverged_is_counted_wherever_its_score_is_missed),
         rigged(compare_shows_only_the_settings_that_differ),
         rigged(compare_shows_the_hash_of_a_file_that_has_changed_and_no_other),
         rigged(compare_gives_last_best_worst_and_the_cost_of_a_target),

@@ -234,6 +234,20 @@ TEST(a_run_is_not_resumed_once_its_classes_have_other_names)
     assert_usage_error("sim --resume 1 --set rounds=2", "data");
 }
 
+TEST(init_does_not_pass_over_a_site_column_for_one_empty_cell)
+{
+    FM_OWNED(fm_buffer) file = {0};
+    fm_buffer_print(&file, "hospital,age,y\n");
+    for (int row = 0; row < 40; row++)
+        fm_buffer_print(&file, "%s,%d,%d\n",
+                        row == 7  ? ""
+                        : row % 2 ? "North"
+                                  : "South",
+                        row % 9, row % 3);
+    write_bytes("t.csv", fm_buffer_bytes(&file));
+    assert_usage_error("init t.csv", "line 9, column \"hospital\": the site is empty");
+}
+
 TEST(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too)
 {
     write_text("t.csv", "id,gr\xf6\xdf"
@@ -317,6 +331,7 @@ int main(void)
         sandboxed(a_column_that_no_training_row_has_filled_changes_no_answer),
         sandboxed(a_test_set_that_would_mislead_is_warned_of),
         sandboxed(a_run_is_not_resumed_once_its_classes_have_other_names),
+        sandboxed(init_does_not_pass_over_a_site_column_for_one_empty_cell),
         sandboxed(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too),
         sandboxed(long_headers_that_differ_only_at_their_ends_are_told_apart),
         sandboxed(a_sites_node_is_shown_and_exported_by_its_name),
