@@ -58,7 +58,7 @@ fm_status fm_judging_open_tuning(fm_aggregator *a, fm_error *error)
 {
     fm_buffer_clear(&a->members);
     for (size_t node = 1; node <= a->experiment->nodes; node++)
-        if (fm_lineup_is_free(a, node))
+        if (fm_lineup_may_tune(a, node))
             fm_buffer_append(&a->members,
                              &(fm_member){node, a->roster.rows(a->roster.context, node)},
                              sizeof(fm_member));

@@ -50,12 +50,14 @@ void fm_lineup_recall(fm_aggregator *a)
     fm_buffer_clear(&a->laggards.nodes);
 }
 
-/* A node without rows would answer at once, and fill every buffer with nothing. */
+/* A node without rows would answer at once, and win every race with nothing. Gossip needs it. */
 static bool may_be_drawn(const void *aggregator, fm_member member)
 {
     const fm_aggregator *a = aggregator;
-    return !a->lineup.carries_over ||
-           (member.rows > 0 && !fm_laggards_find(&a->laggards, member.node));
+    if (a->lineup.carries_over)
+        return member.rows > 0 && !fm_laggards_find(&a->laggards, member.node);
+    return member.rows > 0 || a->experiment->attendance.extra == 0 ||
+           a->experiment->nodes_keep_memes;
 }
 
 /* The laggards, and as many more as make up a round. */
@@ -281,6 +283,11 @@ void fm_lineup_thin_out(fm_aggregator *a)
         if (!has_missed(a, members[i].node) &&
             !(has_trained && fm_laggards_find(&a->laggards, members[i].node)))
             members[a->round.member_count++] = members[i];
+}
+
+bool fm_lineup_may_tune(const fm_aggregator *a, size_t node)
+{
+    return fm_aggregator_has_strangers(a) ? fm_lineup_is_free(a, node) : is_expected(a, node);
 }
 
 bool fm_lineup_is_free(const fm_aggregator *a, size_t node)

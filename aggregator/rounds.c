@@ -105,7 +105,8 @@ static bool was_all_rejected(const fm_aggregator *a)
 {
     const fm_queue *queue = &a->queue;
     if (a->exchange.audience == FM_THE_NEXT &&
-        (queue->terms.quorum == 0 || a->ledger.report.participants > 0))
+        (queue->terms.quorum == 0 || a->exchange.turns_left > 0 ||
+         a->ledger.report.participants > 0 || a->missed.size > 0))
         return false;
     return !a->lineup.by_chance && a->phase == FM_EXCHANGING &&
            a->merged + a->exchange.counted == 0 && queue->done == queue->count &&
@@ -116,7 +117,9 @@ static fm_status fail_diverged(const fm_round_report **report, fm_aggregator *a,
 {
     a->ledger.report.has_diverged = true;
     FM_TRY(close_round(report, a, error));
-    fm_error_set(error, "training has diverged, so lower lr.base or set train.clip");
+    fm_error_set(error, "training has diverged, so lower lr.base or %s",
+                 fm_experiment_has_trees(a->experiment) ? "scale the labels and weights down"
+                                                        : "set train.clip");
     blame(error, a, "every update was rejected");
     return FM_FAILED;
 }

@@ -3,6 +3,7 @@
 #include "aggregator/agreement.h"
 #include "aggregator/best.h"
 #include "aggregator/resume.h"
+#include "algorithms/boost/boost.h"
 #include "algorithms/idle_keys.h"
 #include "algorithms/plugin.h"
 #include "algorithms/route.h"
@@ -142,6 +143,8 @@ static fm_status warn(fm_run *run, fm_error *error)
     const fm_experiment *experiment = run->experiment;
     FM_TRY(fm_idle_keys_warn(&run->warnings, experiment, run->data, error));
     FM_TRY(fm_doubts_warn(&run->warnings, run->data, &experiment->data, error));
+    if (fm_experiment_has_trees(experiment))
+        fm_boost_warn(&run->warnings, experiment, &run->data->columns);
     warn_of_idle_rounds(run);
     if (fm_route_of(experiment)->warn)
         FM_TRY(fm_route_of(experiment)->warn(&run->warnings, experiment, error));

@@ -108,11 +108,15 @@ static bool is_in_range(const fm_desk *desk, const fm_work *work, const float *w
 
 void fm_meme_undo_if_wild(const fm_desk *desk, const fm_work *work, float *weights)
 {
-    if (desk->undo.size == 0 || (!*work->fault.reason && is_in_range(desk, work, weights)))
+    const bool feeds_back = fm_codec_of(work->setup->experiment->codec)->feeds_back;
+    if ((desk->undo.size == 0 && !feeds_back) ||
+        (!*work->fault.reason && is_in_range(desk, work, weights)))
         return;
 
+    fm_update_forget(work->state);
     const size_t kept = kept_bytes(work->setup);
-    memcpy(weights, desk->undo.data, kept);
+    if (kept > 0)
+        memcpy(weights, desk->undo.data, kept);
     if (desk->undo.size > kept)
         memcpy(fm_state_edit(work->state, MEMORY)->data, (const char *)desk->undo.data + kept,
                desk->undo.size - kept);

@@ -20,7 +20,8 @@ FM_CHECKED fm_status fm_meme_slice(fm_task *task, fm_desk *desk, const fm_work *
 /*
  * Training that blows up must not stay with the node, or it would never train well again. So the
  * first copies its memory and its private part, once the meme has its slices. The second puts them
- * back, if the work has a fault or the aggregator would find the update out of range.
+ * back, and drops what a codec has yet to send, if the work has a fault or the aggregator would
+ * find the update out of range.
  */
 FM_CHECKED fm_status fm_meme_save(fm_desk *desk, const fm_work *work, const float *weights,
                                   fm_error *error);

@@ -91,6 +91,13 @@ fm_status fm_update_pack(fm_bytes *payload, fm_packer *packer, const fm_update *
     return FM_OK;
 }
 
+void fm_update_forget(fm_state *state)
+{
+    const size_t size = fm_state_read(state, UNSENT).size;
+    if (size > 0)
+        memset(fm_state_edit(state, UNSENT)->data, 0, size);
+}
+
 fm_status fm_packer_open(fm_packer *packer, const fm_setup *setup, fm_error *error)
 {
     if (!fm_codec_of(setup->experiment->codec)->decode)

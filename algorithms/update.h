@@ -39,6 +39,9 @@ typedef struct fm_sender {
 FM_CHECKED fm_status fm_update_pack(fm_bytes *payload, fm_packer *packer, const fm_update *update,
                                     fm_sender sender, fm_error *error);
 
+/* Drops what a codec has yet to send. */
+void fm_update_forget(fm_state *state);
+
 /* Makes the room that unpacking needs. */
 FM_CHECKED fm_status fm_packer_open(fm_packer *packer, const fm_setup *setup, fm_error *error);
 

@@ -252,12 +252,20 @@ static fm_status measure_ndcg(fm_score *score, const double *raw, const fm_truth
     return FM_OK;
 }
 
+static bool has_weight(const fm_truth *truth)
+{
+    for (size_t row = 0; row < truth->rows; row++)
+        if (fm_truth_weight(truth, row) > 0)
+            return true;
+    return false;
+}
+
 fm_status fm_measure(fm_score *score, const double *raw, const fm_truth *truth, size_t k,
                      fm_error *error)
 {
     *score = fm_score_none(score->model, score->split);
-    score->samples = truth->rows;
-    if (truth->rows == 0 || has_nan(raw, truth->rows * truth->outputs))
+    score->samples = has_weight(truth) ? truth->rows : 0;
+    if (score->samples == 0 || has_nan(raw, truth->rows * truth->outputs))
         return FM_OK;
     if (truth->goal == FM_GOAL_RANKING)
         return k > 0 ? measure_ndcg(score, raw, truth, k, error) : FM_OK;

@@ -56,3 +56,16 @@ fm_inputs fm_boost_inputs(fm_rows rows)
     return (fm_inputs){dataset->values, dataset->encoding == FM_PIXELS,
                        fm_shape_size(dataset->shape), rows.indices, rows.count};
 }
+
+void fm_boost_warn(fm_buffer *warnings, const fm_experiment *experiment, const fm_columns *columns)
+{
+    const size_t most = fm_boosting_of(experiment)->max_bin - 1;
+    for (size_t i = 0; i < columns->count; i++) {
+        const fm_table_column *column = fm_columns_at(columns, i);
+        if (column->categories && column->categories->count > most)
+            fm_buffer_print(warnings,
+                            "the column \"%s\" has %zu categories, and by model.max_bin all but "
+                            "the commonest %zu count as missing\n",
+                            column->name.text, column->categories->count, most);
+    }
+}

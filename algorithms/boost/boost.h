@@ -52,6 +52,9 @@ static inline bool fm_boost_needs_all_rows(const fm_experiment *experiment)
            fm_boost_of(experiment)->learner == FM_LEARNER_FEATURE;
 }
 
+/* Adds a line for each column that has more categories than bins. */
+void fm_boost_warn(fm_buffer *warnings, const fm_experiment *experiment, const fm_columns *columns);
+
 /* Sets the goal, and refuses data or settings that do not go with it. */
 FM_CHECKED fm_status fm_boost_fit(fm_setup *setup, fm_error *error);
 

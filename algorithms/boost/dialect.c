@@ -104,7 +104,7 @@ static fm_status move_alias(json_t *experiment, const char *name, place p, fm_er
     const json_t *other = value_at(experiment, p);
     if (other && !json_equal(other, value))
         return FM_REFUSE(error,
-                         "model.%s: that is another name for %s, which is given too; keep one",
+                         "model.%s: that is another name for %s, which is given too; set only that",
                          name, path_of(p).text);
     return offer(experiment, p, FM_MOVE(value), error);
 }

@@ -11,11 +11,13 @@ typedef enum step {
     TRAINING = 0,
     MIXING,
     SHOWING,
+    DONE,
 } step;
 
 typedef struct caller {
     fm_onlooker onlooker;
     const fm_setup *setup;
+    step step;
     fm_buffer roll;
     fm_buffer squares; /* of double: each member's, to be added up in the members' order */
     size_t terms;
@@ -78,10 +80,24 @@ static fm_status open_mixing(caller *c, fm_exchange *exchange, const fm_round *r
     for (size_t i = 0; knows_of_gaps && i < round->member_count; i++)
         roll[round->members[i].node / 8] |= (uint8_t)(1U << round->members[i].node % 8);
 
-    *exchange = (fm_exchange){FM_TASK_MIX, round->members, round->member_count,
-                              fm_buffer_bytes(&c->roll), .cost = cost_of_mixing};
+    *exchange = (fm_exchange){FM_TASK_MIX,
+                              round->members,
+                              round->member_count,
+                              fm_buffer_bytes(&c->roll),
+                              .cost = cost_of_mixing,
+                              .has_sequel = true};
     c->terms = 0;
     return fm_buffer_zero(&c->squares, round->member_count * sizeof(double), error);
+}
+
+/* In a round that is skipped nodes do not mix, but what they have is still measured. */
+static step step_after(step last, const fm_round *round)
+{
+    if (round->exchanges == 0)
+        return TRAINING;
+    if (last == TRAINING && !round->is_skipped)
+        return MIXING;
+    return last < SHOWING ? SHOWING : DONE;
 }
 
 static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round *round,
@@ -89,14 +105,15 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
 {
     caller *c = self;
     c->onlooker.round = *round;
+    c->step = step_after(c->step, round);
     fm_buffer_clear(&c->onlooker.heard);
 
-    if (round->exchanges == TRAINING)
+    if (c->step == TRAINING)
         *exchange = (fm_exchange){FM_TASK_TRAIN, round->members, round->member_count,
-                                  .cost = cost_of_training};
-    else if (round->exchanges == MIXING)
+                                  .cost = cost_of_training, .has_sequel = true};
+    else if (c->step == MIXING)
         FM_TRY(open_mixing(c, exchange, round, error));
-    else if (round->exchanges == SHOWING)
+    else if (c->step == SHOWING)
         *exchange = fm_onlooker_ask(&c->onlooker, round->members, round->member_count);
     return FM_OK;
 }
@@ -121,9 +138,9 @@ static void accept_mixing(caller *c, fm_rejection *rejection, fm_answer answer)
 static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)
 {
     caller *c = self;
-    if (c->onlooker.round.exchanges == MIXING)
+    if (c->step == MIXING)
         accept_mixing(c, rejection, answer);
-    else if (c->onlooker.round.exchanges == SHOWING)
+    else if (c->step == SHOWING)
         fm_onlooker_accept(&c->onlooker, rejection, answer.payload);
 }
 
@@ -131,8 +148,8 @@ static fm_status close_exchange(void *self, fm_error *error)
 {
     caller *c = self;
     const fm_round *round = &c->onlooker.round;
-    if (round->exchanges != MIXING)
-        return round->exchanges == SHOWING ? fm_onlooker_close(&c->onlooker, error) : FM_OK;
+    if (c->step != MIXING)
+        return c->step == SHOWING ? fm_onlooker_close(&c->onlooker, error) : FM_OK;
 
     double squares = 0;
     for (size_t i = 0; i < round->member_count; i++)

@@ -19,6 +19,7 @@ typedef struct steward {
     fm_onlooker onlooker;
     const fm_setup *setup;
     fm_buffer runners; /* of fm_member: the round's that have rows, in their order */
+    size_t turn; /* among those; after the last the meme is shown, and then the round is over */
     fm_member next;
     fm_trail trail; /* of the exchange under way; the one for the next is in the state */
 } steward;
@@ -101,15 +102,21 @@ static fm_status open_exchange(void *self, fm_exchange *exchange, const fm_round
                        s->setup->experiment))
         return FM_REFUSE(error, "the run's checkpoint is damaged");
 
-    if (round->exchanges < runner_count(s)) {
-        s->next = ((const fm_member *)s->runners.data)[round->exchanges];
+    /* A round that is skipped has no more turns, but the meme is still measured. */
+    s->turn = round->exchanges == 0 ? 0 : s->turn + 1;
+    if (round->is_skipped)
+        s->turn = fm_max(s->turn, runner_count(s));
+
+    if (s->turn < runner_count(s)) {
+        s->next = ((const fm_member *)s->runners.data)[s->turn];
         *exchange = (fm_exchange){FM_TASK_TRAIN,
                                   &s->next,
                                   1,
                                   .audience = FM_THE_NEXT,
-                                  .turns_left = runner_count(s) - round->exchanges - 1,
-                                  .cost = cost_of_turn};
-    } else if (round->exchanges == runner_count(s) && s->trail.holders[0].node != 0) {
+                                  .turns_left = runner_count(s) - s->turn - 1,
+                                  .cost = cost_of_turn,
+                                  .has_sequel = true};
+    } else if (s->turn == runner_count(s) && s->trail.holders[0].node != 0) {
         s->next = (fm_member){.node = s->trail.holders[0].node};
         *exchange = fm_onlooker_ask(&s->onlooker, &s->next, 1);
     }
@@ -129,7 +136,7 @@ static fm_trail trail_after(const fm_trail *before, size_t source, fm_holder lat
 
 static bool is_showing(const steward *s)
 {
-    return s->onlooker.round.exchanges == runner_count(s);
+    return s->turn == runner_count(s);
 }
 
 static void accept_update(void *self, fm_rejection *rejection, fm_answer answer)

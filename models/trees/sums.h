@@ -64,11 +64,15 @@ static inline fm_rounding fm_rounding_of(fm_units units)
                          (fm_sum){0, UINT64_C(1) << units.count_shift} - (fm_sum)FM_SUM_BIAS};
 }
 
-/* Of one row, to the nearest unit. */
+/*
+ * Of one row, to the nearest unit; but a hessian that is above 0 stays so. Many rows with gradients
+ * and without hessians would make a leaf whose value has no bound.
+ */
 static inline fm_sum fm_sum_of(fm_slope slope, fm_rounding rounding)
 {
-    const fm_pair both = {slope.gradient, slope.hessian};
-    return (fm_sum)(both * rounding.scale + FM_SUM_BIAS) + rounding.offset;
+    const fm_pair scaled = (fm_pair){slope.gradient, slope.hessian} * rounding.scale;
+    const fm_sum is_lost = (fm_sum)((scaled > 0) & (scaled <= (fm_pair){0, 0.5}));
+    return (fm_sum)(scaled + FM_SUM_BIAS) + rounding.offset + (is_lost & 1);
 }
 
 static inline size_t fm_sum_count(fm_sum sum, fm_units units)

@@ -77,7 +77,7 @@ TEST(what_has_no_meaning_for_trees_is_refused_with_the_reason)
         {"model=gbdt route=gossip", "route: that is for networks"},
         {"model=gbdt privacy.noise=1", "privacy: that is for networks"},
         {"model=gbdt model.eta=0.2 lr.base=0.3", "another name for lr.base"},
-        {"model=gbdt model.min_data=2 model.min_child_samples=3", "keep one"},
+        {"model=gbdt model.min_data=2 model.min_child_samples=3", "set only that"},
         {"model=gbdt model.objective=binary", "follows from data.task"},
         {"model=gbdt model.num_leafs=9", "num_leaves"},
         {"model=gbdt model.subsample=0.5", "bagging_freq"},

@@ -248,6 +248,24 @@ TEST(init_does_not_pass_over_a_site_column_for_one_empty_cell)
     assert_usage_error("init t.csv", "line 9, column \"hospital\": the site is empty");
 }
 
+TEST(trees_warn_of_categories_past_their_bins_and_take_no_weightless_site_for_diverged)
+{
+    FM_OWNED(fm_buffer) file = {0};
+    fm_buffer_print(&file, "site,tint,w,y\n");
+    for (int row = 0; row < 120; row++)
+        fm_buffer_print(&file, "%c,t%d,%d,%d\n", 'a' + row % 3, row % 4, row % 3, row % 2);
+    write_bytes("t.csv", fm_buffer_bytes(&file));
+    write_text("t.json", "{\"data\": {\"source\": \"t.csv\"}, \"model\": \"gbdt\", \"rounds\": 1}");
+
+    const program *p =
+        fedmeme(0, "sim t.json --set model.max_bin=4 --set data.weight=w --set nodes=3 --set "
+                   "data.holdout=0.2 --set data.partition={'kind':'column','name':'site'}");
+    assert_contains(errors_of(p),
+                    "\"tint\" has 4 categories, and by model.max_bin all but the commonest 3");
+    assert_contains(output_of(p), "of 2 of the 3 nodes");
+    assert_null(strstr(output_of(p), "diverged"));
+}
+
 TEST(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too)
 {
     write_text("t.csv", "id,gr\xf6\xdf"
@@ -332,6 +350,8 @@ int main(void)
         sandboxed(a_test_set_that_would_mislead_is_warned_of),
         sandboxed(a_run_is_not_resumed_once_its_classes_have_other_names),
         sandboxed(init_does_not_pass_over_a_site_column_for_one_empty_cell),
+        sandboxed(
+            trees_warn_of_categories_past_their_bins_and_take_no_weightless_site_for_diverged),
         sandboxed(a_model_reads_the_encoding_that_it_was_trained_on_and_utf8_too),
         sandboxed(long_headers_that_differ_only_at_their_ends_are_told_apart),
         sandboxed(a_sites_node_is_shown_and_exported_by_its_name),

@@ -179,6 +179,19 @@ TEST(the_most_rows_at_the_peak_overflow_no_sum)
     }
 }
 
+TEST(no_hessian_above_0_is_rounded_to_0)
+{
+    const fm_units units = fm_units_for(1000000, (fm_slope){1, 0.25F});
+    const float shares[] = {0, 1e-9F, 0.5F, 0.6F, 1.4F, 1.6F};
+    const double wanted[] = {0, 1, 1, 1, 1, 2};
+    for (size_t i = 0; i < FM_COUNT(shares); i++) {
+        const fm_slope slope = {1e-30F, shares[i] * (float)units.hessian};
+        const fm_sum sum = fm_sum_of(slope, fm_rounding_of(units));
+        assert_near(fm_sum_hessian(sum, units), wanted[i] * units.hessian, 0);
+        assert_near(fm_sum_gradient(sum, units), 0, 0);
+    }
+}
+
 TEST(a_mean_label_survives_what_doubles_would_cancel)
 {
     const float numbers[] = {3e38F, 6, -3e38F, 0x1p-149F};
@@ -201,6 +214,7 @@ int main(void)
         cmocka_unit_test(the_commonest_categories_are_found_among_the_most_that_there_can_be),
         cmocka_unit_test(packed_histograms_carry_the_plain_sums_of_few_or_many_rows_and_columns),
         cmocka_unit_test(the_most_rows_at_the_peak_overflow_no_sum),
+        cmocka_unit_test(no_hessian_above_0_is_rounded_to_0),
         cmocka_unit_test(a_mean_label_survives_what_doubles_would_cancel),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,7 +11,8 @@ static fm_score measured(const double *raw, fm_truth truth, size_t k)
 {
     fm_score score = fm_score_none(FM_MEME, FM_HOLDOUT);
     assert_ok(fm_measure(&score, raw, &truth, k, &check_error));
-    require(score.model == FM_MEME && score.split == FM_HOLDOUT && score.samples == truth.rows);
+    require(score.model == FM_MEME && score.split == FM_HOLDOUT);
+    require(score.samples == truth.rows || isnan(score.loss));
     return score;
 }
 
@@ -120,6 +121,9 @@ TEST(no_rows_no_weight_and_nan_have_no_measures)
     };
     for (size_t i = 0; i < FM_COUNT(scores); i++)
         require(isnan(scores[i].loss) && isnan(scores[i].accuracy) && isnan(scores[i].auc));
+
+    /* Rows without a measure mean that the model has diverged. */
+    require(scores[1].samples == 0 && scores[2].samples == 2);
 }
 
 int main(void)

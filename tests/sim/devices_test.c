@@ -71,6 +71,22 @@ TEST(over_selection_ends_a_round_with_its_quickest_nodes)
 
 #define THIRD_DIVERGES "overrides=[{'nodes':[3],'train':{'lr_scale':1e6}}] algorithm=fedavg "
 
+TEST(nodes_without_rows_do_not_win_the_race)
+{
+    simulate("nodes=8 data.limit=2 data.holdout=0 nodes_per_round=2 attendance.extra=6 "
+             "devices.speed=0.001");
+    assert_rows("SELECT participants FROM rounds", "2 2 2");
+}
+
+TEST(a_node_that_was_too_slow_for_the_last_round_is_still_tuned)
+{
+    write_latencies();
+    simulate(TRACED "rounds=1 nodes_per_round=2 attendance.extra=2 finetune.epochs=1");
+    assert_rows(
+        "SELECT node FROM metrics WHERE model = 'tuned' AND split = 'holdout' ORDER BY node",
+        "1 2 3 4");
+}
+
 TEST(a_rejected_update_brings_in_the_next_quickest)
 {
     write_latencies();
@@ -179,6 +195,8 @@ int main(void)
         rigged(a_task_takes_its_bytes_by_the_bandwidth_and_its_work_by_the_speed),
         rigged(a_late_node_costs_the_deadline_and_does_not_train),
         rigged(over_selection_ends_a_round_with_its_quickest_nodes),
+        rigged(nodes_without_rows_do_not_win_the_race),
+        rigged(a_node_that_was_too_slow_for_the_last_round_is_still_tuned),
         rigged(a_rejected_update_brings_in_the_next_quickest),
         rigged(a_node_that_goes_offline_loses_its_task_and_is_then_not_drawn),
         rigged(a_round_waits_for_its_quorum_to_be_online),

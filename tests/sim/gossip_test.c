@@ -208,6 +208,29 @@ TEST(a_relay_has_its_quorum_over_the_whole_round)
     assert_rows("SELECT participants FROM rounds", "2 2 2");
     assert_failed(simulate_with((fm_sim_options){0}, RELAY TRACED "attendance.quorum=3"), "quorum");
     assert_failed(simulate_with((fm_sim_options){0}, PLAIN RELAY "train.lr_scale=1e6"), "diverged");
+
+    /* The first turn does not speak for the others. */
+    assert_failed(
+        simulate_with((fm_sim_options){0}, PLAIN RELAY
+                      "attendance.quorum=all overrides=[{'nodes':[1],'train':{'lr_scale':1e6}}]"),
+        "for a quorum");
+}
+
+TEST(a_last_round_that_is_skipped_still_measures_what_the_nodes_have)
+{
+    static const char *const routes[] = {GOSSIP, RELAY};
+    for (size_t i = 0; i < FM_COUNT(routes); i++) {
+        FM_OWNED(fm_buffer) settings = {0};
+        fm_buffer_print(&settings,
+                        "%s" PLAIN THIRD_DIVERGES
+                        "attendance={'quorum':4,'if_short':'skip'} eval.every=100",
+                        routes[i]);
+        simulate(settings.data);
+        fm_buffer_print(&settings, " lr.base=0 attendance.quorum=1");
+        simulate(settings.data);
+        assert_true(distance(meme_of(2 * i + 1, 0), meme_of(2 * i + 2, 0)) > 1e-3);
+    }
+    assert_rows("SELECT sum(participants) FROM rounds WHERE run_id IN (1, 3)", "0");
 }
 
 TEST(what_needs_an_aggregator_is_refused)
@@ -255,6 +278,7 @@ int main(void)
         rigged(a_relay_passes_over_a_node_that_is_absent_fails_or_spoils_the_meme),
         rigged(a_relay_goes_back_a_node_if_the_last_one_has_lost_the_meme),
         rigged(a_relay_has_its_quorum_over_the_whole_round),
+        rigged(a_last_round_that_is_skipped_still_measures_what_the_nodes_have),
         rigged(what_needs_an_aggregator_is_refused),
         rigged(the_budget_counts_each_nodes_meme_and_letter),
     };

@@ -210,6 +210,14 @@ static double worst_accuracy(size_t run)
                         run);
 }
 
+TEST(what_topk_kept_of_a_meme_that_blew_up_is_never_sent)
+{
+    simulate("algorithm=fedavg codec=topk rounds=6 lr.base=1 "
+             "lr.decay={'kind':'milestones','after':[1],'factor':1e-8} "
+             "overrides=[{'nodes':[1],'train':{'lr_scale':1e6}}]");
+    assert_rows("SELECT round, node FROM rejections", "1|1");
+}
+
 TEST(with_private_heads_nodes_learn_different_tasks)
 {
     write_sites((const char *[]){"cat", "dog", "blue", "red"});
@@ -380,6 +388,7 @@ int main(void)
         rigged(a_step_of_zero_leaves_the_model_as_it_was),
         rigged(one_nan_anywhere_in_an_update_keeps_all_of_it_out),
         rigged(a_node_whose_meme_blows_up_once_trains_well_in_the_next_round),
+        rigged(what_topk_kept_of_a_meme_that_blew_up_is_never_sent),
         rigged(with_private_heads_nodes_learn_different_tasks),
         rigged(private_tensors_are_not_in_the_bytes_that_travel),
         rigged(every_rule_learns_a_regression),
