@@ -2,7 +2,9 @@
 # What the machine of test-systemd does once it has booted.
 set -euo pipefail
 cd /
+# shellcheck source=scripts/lib/packages.sh
 source packages.sh
+# shellcheck source=scripts/lib/installed.sh
 source installed.sh
 trap '(($? == 0)) || journalctl --no-pager --lines 60 --unit "fedmeme-*"' EXIT
 
