@@ -3,7 +3,6 @@
 #define FM_AGGREGATOR_LEDGER_H
 
 #include "base/round_report.h"
-#include "base/score.h"
 
 /* Starts as {0}. */
 typedef struct fm_ledger {

@@ -96,7 +96,7 @@ void fm_lineup_thin_out(fm_aggregator *a);
 /* Whether the node has missed no exchange of this round, and can take a task now. */
 bool fm_lineup_is_free(const fm_aggregator *a, size_t node);
 
-/* The same, but a simulated node has nothing to catch up on, and costs no deadline. */
+/* As the last; but a simulated node that has missed an exchange would cost no further deadline. */
 bool fm_lineup_may_tune(const fm_aggregator *a, size_t node);
 
 /* Calls off all training for earlier rounds. */

@@ -76,8 +76,8 @@ const fm_command fm_command_checkgrad = {
         "random rows, and fails if any differs by more than 0.001 of its norm.\n\n"
         "MODEL is a name in the zoo; {\"layers\": [...]}, as it is or in a JSON file; an "
         "experiment file, for its model and not its data; or a .safetensors file from `export`, "
-        "which brings its own weights, "
-        "input and classes. FEDMEME_KERNELS chooses the kernels to check.",
+        "which brings its own weights, input and classes. FEDMEME_KERNELS chooses the kernels to "
+        "check.",
     .examples = "  fedmeme checkgrad lenet5\n"
                 "  fedmeme checkgrad '{\"layers\": [{\"kind\": \"dense\", \"out\": 8}, \"tanh\", "
                 "\"dense\"]}' --input 20\n"

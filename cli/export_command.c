@@ -54,10 +54,9 @@ const fm_command fm_command_export = {
         "equivalent torch.nn.Sequential, and trees as LightGBM's text. A run that has not finished "
         "gives what its last checkpoint holds.\n\n"
         "The best global model is that of the run's best round, by eval.on, and a node's the best "
-        "on its holdout. "
-        "Under fedavg every node's own model is the global one. After `finetune`, a node's model "
-        "is its tuned one. Under simulated gossip the global model is the mean of the nodes' "
-        "memes.\n\n"
+        "on its holdout. Under fedavg every node's own model is the global one. After `finetune`, "
+        "a node's model is its tuned one. Under simulated gossip the global model is the mean of "
+        "the nodes' memes.\n\n"
         "With --state it writes a deployed node's local model: of its latest run, or of RUN as "
         "`fedmeme runs list --db DIR/node.db` numbers them. A state folder has no global model, "
         "and no other node's.",

@@ -106,8 +106,7 @@ static fm_status respell(fm_buffer *name, const fm_glossary *glossary, fm_error 
     if (strcasecmp(text, "true") == 0 || strcasecmp(text, "false") == 0) {
         plain = fm_name_gist(text);
     } else if (text[strspn(text, "0123456789")] && fm_decimal_parse(&number, &seen, text)) {
-        /* Where a text such as 1e5, 038.0 or 1,000 may be a code or have another value, it stays.
-         */
+        /* What may be a code, as 1e5 or 038.0, or have another value, as 1,000, stays. */
         const bool is_sure = !seen.has_doubts || !*seen.doubtful[1].text;
         const bool is_code = (!glossary->labels && strpbrk(text, "eE") && !strpbrk(text, ".,")) ||
                              (text[0] == '0' && strspn(text, "0123456789") > 1);

@@ -24,8 +24,7 @@ bool fm_partition_only_deals(const char *name)
     const fm_kind *const *kind = kinds;
     while (*kind && strcmp((*kind)->name, name) != 0)
         kind++;
-    return *kind && !((const fm_partitioner *)*kind)->alter &&
-           *kind != &fm_partitioner_column.kind && *kind != &fm_partitioner_files.kind;
+    return *kind && !((const fm_partitioner *)*kind)->alter && !fm_partitioner_has_sites(*kind);
 }
 
 static fm_status deal(fm_partition **out, fm_partition undealt, fm_error *error)

@@ -24,9 +24,7 @@ static const fm_option file_options[] = {
 
 const fm_grouping *fm_partition_grouping(const fm_data_settings *settings)
 {
-    const fm_kind *kind = settings->partition.kind;
-    const bool grouped = kind == &fm_partitioner_column.kind || kind == &fm_partitioner_files.kind;
-    return grouped ? settings->partition.settings : NULL;
+    return fm_partitioner_has_sites(settings->partition.kind) ? settings->partition.settings : NULL;
 }
 
 /* Each node as "iid" would shuffle it alone, so that a deployed node can do it by itself. */

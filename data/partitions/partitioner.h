@@ -48,6 +48,11 @@ extern const fm_partitioner fm_partitioner_rotated;
 extern const fm_partitioner fm_partitioner_column;
 extern const fm_partitioner fm_partitioner_files;
 
+static inline bool fm_partitioner_has_sites(const fm_kind *kind)
+{
+    return kind == &fm_partitioner_column.kind || kind == &fm_partitioner_files.kind;
+}
+
 /* For kinds that deal each row once. Starts with the rows in file order, and none dealt. */
 FM_CHECKED fm_status fm_deal_start(fm_partition *partition, fm_error *error);
 size_t fm_deal_count(const fm_partition *partition, size_t node);

@@ -279,7 +279,10 @@ static fm_status read_row(reader *r, fm_csv_row row, fm_error *error)
     return FM_OK;
 }
 
-/* Among rows to predict they are rows with all values missing, or later answers would move up. */
+/*
+ * Where rows to predict have nothing but inputs, bare separators may be a row with all values
+ * missing. It gets an answer, or the later ones would move up.
+ */
 static fm_status read_hollows(reader *r, fm_csv_row next, fm_error *error)
 {
     FM_OWNED_MEMORY const char **fields = NULL;
@@ -303,7 +306,7 @@ static fm_status read_table(fm_dataset *dataset, const fm_excerpt *excerpt, fm_e
         FM_TRY(fm_csv_next(&row, r.csv, error));
         if (row.count == 0)
             break;
-        if (row.hollows > 0 && !excerpt->classes)
+        if (row.hollows > 0 && !excerpt->classes && row.count == excerpt->columns->count)
             FM_TRY(read_hollows(&r, row, error));
         FM_TRY(read_row(&r, row, error));
     }

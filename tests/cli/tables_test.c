@@ -46,6 +46,9 @@ TEST(predict_matches_columns_by_name_and_warns_of_new_categories)
     write_text("t.csv", "tint;x\nblue;13\n;\n\nred;10\n;\n");
     assert_prints("predict model t.csv --give scores", "hot,mild\n2.5,0\n0,0\n-3,0\n");
 
+    write_text("t.csv", "id;tint;x\n1;blue;13\n;;\n2;red;10\n");
+    assert_prints("predict model t.csv --keep id", "id,label\n1,hot\n2,mild\n");
+
     write_text("t.csv", "x,hue\n1,red\n");
     assert_usage_error("predict model t.csv", "t.csv, line 1: there is no column \"tint\"");
 }
