@@ -9,7 +9,7 @@
 
 static char on_one_line(char letter)
 {
-    return letter == '\n' || letter == '\t' ? (char)' ' : letter;
+    return (char)(letter == '\n' || letter == '\t' ? ' ' : letter);
 }
 
 /* One that is too long is cut between two characters, and ends in a checksum of the whole. */
