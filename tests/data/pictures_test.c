@@ -220,7 +220,7 @@ TEST(test_pictures_in_colour_are_made_grey_as_the_training_ones_are)
     copy(FIXTURE("noise.png"), "set/test/a/1.png");
 
     FM_OWNED(fm_data) *data = NULL;
-    assert_ok(fm_data_load(&data, &(fm_data_settings){"set", .images = {1, 1}}, &check_error));
+    assert_ok(fm_data_load(&data, &(fm_data_settings){"set", .images = {1, 1, 0}}, &check_error));
     assert_int_equal(data->test.shape.channels, 1);
 }
 
