@@ -178,34 +178,32 @@ TEST(an_unseen_category_cannot_turn_the_terminals_writing)
     assert_contains(errors_of(fedmeme(0, "predict model t.csv")), "such as \"a?");
 }
 
-TEST(a_model_remembers_which_mark_groups_thousands)
+/* A regression on the table `training` must give one answer to both rows of `asked`. */
+static void assert_answers_alike(const char *training, const char *flags, const char *asked)
 {
-    write_text("t.tsv", "income\ty\n10.000\t1\n20.000\t2\n30.000\t3\n40.000\t4\n50.000\t5\n");
-    write_text("t.json",
-               "{\"data\": {\"source\": \"t.tsv\", \"task\": \"regress\"}, \"nodes\": 1}");
-    fedmeme(0, "sim t.json --set data.csv.decimal=comma --set rounds=1 --set model=linear");
-    fedmeme(0, "export 1 -o model");
-
-    write_text("t.tsv", "income\tid\n30.000\ta\n30000\tb\n");
-    char *second;
-    const double first =
-        strtod(strchr(output_of(fedmeme(0, "predict model t.tsv")), '\n'), &second);
-    assert_near(first, strtod(second, NULL), 0);
-}
-
-TEST(a_column_that_no_training_row_has_filled_changes_no_answer)
-{
-    write_text("t.csv", "age,platelets,ill\n1,,1\n2,,2\n3,,3\n4,,4\n5,,5\n");
+    write_text("t.csv", training);
     write_text("t.json",
                "{\"data\": {\"source\": \"t.csv\", \"task\": \"regress\"}, \"nodes\": 1}");
-    fedmeme(0, "sim t.json --set rounds=1 --set model=linear");
+    fedmeme(0, "sim t.json --set rounds=1 --set model=linear %s", flags);
     fedmeme(0, "export 1 -o model");
 
-    write_text("t.csv", "age,platelets\n1,\n1,250000\n");
+    write_text("t.csv", asked);
     char *second;
     const double first =
         strtod(strchr(output_of(fedmeme(0, "predict model t.csv")), '\n'), &second);
     assert_near(first, strtod(second, NULL), 0);
+}
+
+TEST(a_model_remembers_which_mark_groups_thousands)
+{
+    assert_answers_alike("income\ty\n10.000\t1\n20.000\t2\n30.000\t3\n40.000\t4\n50.000\t5\n",
+                         "--set data.csv.decimal=comma", "income\tid\n30.000\ta\n30000\tb\n");
+}
+
+TEST(a_column_that_no_training_row_has_filled_changes_no_answer)
+{
+    assert_answers_alike("age,platelets,ill\n1,,1\n2,,2\n3,,3\n4,,4\n5,,5\n", "",
+                         "age,platelets\n1,\n1,250000\n");
 }
 
 static void assert_doubted(const char *settings, const char *words)
